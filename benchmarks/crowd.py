@@ -15,7 +15,7 @@ import psutil
 
 import bfsurface
 from benchmarks.harness import DATA, ROOT, Row, duration
-from bfsurface.display import Display
+from bfsurface.text.display import Display
 from tests.serving import SERVE, ask, send_file, serving
 
 VISITORS, SECONDS = 20, 60

@@ -11,9 +11,9 @@ import numpy as np
 
 import bfsurface
 from benchmarks.harness import Row, best
-from bfsurface import gallery
-from bfsurface.exports import export
-from bfsurface.surface import compute
+from bfsurface.analysis import gallery
+from bfsurface.analysis.surface import compute
+from bfsurface.report import export
 
 ENTRIES = 50
 

@@ -18,7 +18,7 @@ import pandas as pd
 import bfsurface
 from benchmarks.cases import inputs
 from benchmarks.harness import Row, best, duration, output
-from bfsurface.exports import FORMATS
+from bfsurface.report import FORMATS
 from tests.serving import Visitor, ask, chromium, serving
 
 # Started from a small process, because a child's peak memory would otherwise count its parent's.

@@ -13,7 +13,7 @@ import pandas as pd
 
 import bfsurface
 from benchmarks.harness import ROOT, Row, best, in_peer_python
-from bfsurface.analysis import analyse
+from bfsurface.analysis.analysis import analyse
 from bfsurface.surrogate.design import maximin_latin_hypercube
 from bfsurface.surrogate.fit import fit
 from bfsurface.surrogate.refine import choose_runs

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import optimize, stats
 
 from benchmarks.harness import Row, best, in_r
-from bfsurface.analysis import parse
-from bfsurface.surface import compute
+from bfsurface.analysis import Request
+from bfsurface.analysis.opening import resolve
+from bfsurface.analysis.surface import compute
 from bfsurface.verdict import influence, judge
 
 IN_R = """
@@ -63,7 +64,7 @@ def scipy_searches(analysis):
 
 
 def run():
-    curve = parse("zellner-siow", [("n", "40"), ("p", "2"), ("r2", "0.2"), ("vary", "scale:0.01:10")])
+    curve = resolve(Request("zellner-siow", [("n", "40"), ("p", "2"), ("r2", "0.2"), ("vary", "scale:0.01:10")]))
     yield Row(
         "A curve with its tipping points and extremes",
         best(lambda: judge(compute(curve))),
@@ -71,7 +72,7 @@ def run():
         in_r(IN_R)[0],
     )
     for name, words in (("regression", []), ("hierarchical", [("example", "schools")])):
-        analysis = parse(name, words)
+        analysis = resolve(Request(name, words))
         surface, count = compute(analysis), len(analysis.model.hyperparameters)
         yield Row(
             f"The whole verdict, {count} hyperparameters ({name})",

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bfsurface import analysis as analyses
-from bfsurface import links, models
-from bfsurface import surface as surfaces
-from bfsurface.analysis import THRESHOLD, Analysis
+from bfsurface import models
+from bfsurface.analysis import links, loading
+from bfsurface.analysis import surface as surfaces
+from bfsurface.analysis.analysis import analyse
+from bfsurface.analysis.opening import open_analysis
+from bfsurface.analysis.settings import THRESHOLD
 from bfsurface.arrays import Floats, Mask
 from bfsurface.errors import InputError, quoted
 from bfsurface.models import base
@@ -66,7 +68,7 @@ class Surface:
 
     def plot(self, mesh: bool = False) -> "plotly.graph_objects.Figure":
         """The surface or curve as a Plotly figure; with `mesh`, in three dimensions."""
-        from bfsurface.figures import notebook
+        from bfsurface.plots import notebook
 
         return notebook.figure(self.record, mesh)
 
@@ -91,7 +93,7 @@ class Surface:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write csv, json (a saved surface), html (the report), pdf, svg or png, as the extension says."""
-        from bfsurface.exports import export
+        from bfsurface.report import export
 
         path = Path(path)
         content = export(self.record, path.suffix)
@@ -144,7 +146,7 @@ class Model:
         Other keywords are your prior, or the settings range, points, threshold, direction, log_base, evidence, title
         and note.
         """
-        return Surface(surfaces.compute(analyses.analyse(self.record, {**self.given, **settings, "vary": vary})))
+        return Surface(surfaces.compute(analyse(self.record, {**self.given, **settings, "vary": vary})))
 
     def __getattr__(self, name: str) -> Any:
         if name == "record" or name not in self.record.extras:
@@ -157,7 +159,7 @@ class Model:
 
 def model(name: str, /, data: Any = None, **inputs: Any) -> Model:
     """A model of a file or DataFrame, or of summary statistics alone. `bfsurface models` lists names and inputs."""
-    record, prior = analyses.load(name, data, inputs)
+    record, prior = loading.load(name, data, inputs)
     if strangers := sorted(prior.keys() - record.parameters.keys() - set(record.accepted)):
         raise InputError(f"{quoted(strangers[0])} is not an input. {models.ways(type(record))}", strangers[0])
     return Model(record, {name: value for name, value in prior.items() if name in record.parameters})
@@ -166,17 +168,3 @@ def model(name: str, /, data: Any = None, **inputs: Any) -> Model:
 def load(source: str | os.PathLike[str]) -> Surface:
     """The surface behind a link, or in a saved-surface file."""
     return Surface(surfaces.compute(open_analysis(os.fspath(source))))
-
-
-def open_analysis(source: str, changes: tuple[analyses.Word, ...] = ()) -> Analysis:
-    """A link or a saved-surface file, with some words replaced."""
-    link = links.read(source) if links.looks_like_link(source) else None
-    if link and link.model != links.GALLERY:
-        return links.parse(source, changes)
-    from bfsurface import gallery
-
-    try:
-        saved = gallery.open_entry(link.entry) if link else gallery.read(Path(source).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {quoted(source)}: {error.strerror}.") from None
-    return analyses.analyse(saved.model, analyses.changed(saved.settings(), changes))

@@ -1,9 +1,10 @@
-"""Plain records that describe a chart. Models and `figures/` make them; each back end draws any of them.
+"""Plain records that describe a chart. Models and `plots/` make them; each back end draws any of them.
 
 All text is plain text, which the back ends escape. Log Bayes factors are always natural logs of H1 over H0: a `Scale`
 or `Field` marked `evidence` is converted by the display switches when it is drawn. NaN leaves a gap.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,6 +16,7 @@ from bfsurface.arrays import Floats
 # What a layer stands for, which decides its colour and dash. The numbered tones tell like things apart.
 Tone = Literal["main", "prior", "author", "data", "faint", "boundary", "first", "second", "third", "fourth"]
 SERIES: tuple[Tone, ...] = ("first", "second", "third", "fourth")
+STANDARD_ERROR = "Standard error of ln BF"
 
 
 @dataclass(frozen=True)
@@ -132,3 +134,15 @@ class Chart:
         rules = [("y" if rule.x is None else "x", rule) for rule in self.layers if isinstance(rule, Rule)]
         limits = {which: self.limits(which) for which in dict(rules)}
         return [(which, rule) for which, rule in rules if limits[which][0] <= getattr(rule, which) <= limits[which][1]]
+
+
+def over_axes(
+    axes: Sequence[tuple[Scale, Floats]], values: Floats, top: float | None, title: str, label: str, caption: str
+) -> Chart:
+    """A line over one axis, or over two a field whose colours run from 0 to `top`, if that is given."""
+    (x_scale, x), *second = axes
+    if second:
+        y_scale, y = second[0]
+        field = Field(x, y, values, label, limits=None if top is None else (0, top))
+        return Chart(title, x_scale, y_scale, (field,), caption)
+    return Chart(title, x_scale, Scale(label), (Line(x, values),), caption)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import bfsurface
-from bfsurface.display import Display, figure
+from bfsurface.text.display import Display
+from bfsurface.text.numbers import format_number
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +109,7 @@ def test_a_bayes_factor_loads_no_heavy_library():
     ],
 )
 def test_figures_for_people(value, text):
-    assert figure(value) == text
+    assert format_number(value) == text
 
 
 def test_the_display_switches_agree():

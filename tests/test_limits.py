@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from bfsurface import InputError, gallery
+from bfsurface import InputError
+from bfsurface.analysis import gallery
 from bfsurface.tables import parse_table
 
 SPARE_BYTES = 400 * 2**20

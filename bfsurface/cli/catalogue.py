@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from bfsurface import analysis as analyses
 from bfsurface import models
-from bfsurface.display import figure
+from bfsurface.analysis.loading import load
 from bfsurface.models.base import Choice, Input, Model, Number
+from bfsurface.text.numbers import format_number
 
 
 def overview() -> Iterator[str]:
@@ -29,7 +29,7 @@ def details(kind: type[Model]) -> Iterator[str]:
     elif kind.question:
         yield "\nHyperparameters (defaults for the default inputs; they may follow your data)"
     if kind.question:
-        yield from _lines(analyses.load(kind.name, None, given)[0].hyperparameters.values())
+        yield from _lines(load(kind.name, None, given)[0].hyperparameters.values())
     if kind.examples:
         yield "\nExamples"
         yield from (f"  example={example.name}: {example.title}\n      {example.credit}" for example in kind.examples)
@@ -41,7 +41,7 @@ def _lines(declarations: Iterable[Input]) -> Iterator[str]:
             continue
         default = item.default
         text = (
-            figure(default, 6)
+            format_number(default, 6)
             if isinstance(default, float)
             else item.write(item.read(default))
             if default is not None
@@ -51,5 +51,7 @@ def _lines(declarations: Iterable[Input]) -> Iterator[str]:
         if isinstance(item, Choice):
             facts.insert(0, item.allowed)
         if isinstance(item, Number) and item.view:
-            facts.append(f"viewed from {figure(item.view[0])} to {figure(item.view[1])}{', log axis' * item.log}")
+            facts.append(
+                f"viewed from {format_number(item.view[0])} to {format_number(item.view[1])}{', log axis' * item.log}"
+            )
         yield f"  {item.name:<17}{item.label}. {item.help}".rstrip() + f" [{'; '.join(facts)}]"

@@ -9,14 +9,14 @@ from typing import Any
 
 import click
 
-from bfsurface import api, links, progress
-from bfsurface import surface as surfaces
-from bfsurface.analysis import Analysis
+from bfsurface import api, progress
+from bfsurface.analysis import Analysis, links
+from bfsurface.analysis import surface as surfaces
 from bfsurface.cli import catalogue, words
 from bfsurface.errors import InputError, quoted
 from bfsurface.models import find
-from bfsurface.outcome import Outcome
 from bfsurface.storage.files import data_folder
+from bfsurface.verdict.outcome import Outcome
 from bfsurface.version import VERSION
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -44,7 +44,7 @@ def _surface(analysis: Analysis) -> api.Surface:
 def _export_path(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
     """Checked as the command is read, not after the work."""
     if path:
-        from bfsurface.exports import checked
+        from bfsurface.report import checked
 
         checked(path.suffix)
     return path

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bfsurface import progress
-from bfsurface.analysis import gather
+from bfsurface.analysis.request import gather
 from bfsurface.cli import words
 from bfsurface.errors import InputError, quoted
 
@@ -80,7 +80,7 @@ def _value(text: str) -> Any:
 
 
 def _conclude(runs: "Runs") -> None:
-    from bfsurface.models.base.fitted_runs import MOST_POINTS
+    from bfsurface.models.runs.fitted import MOST_POINTS
 
     if runs.design.distinct > MOST_POINTS:
         click.echo(f"A surrogate takes at most {MOST_POINTS:,} distinct points, so give it a part of these.", err=True)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bfsurface import analysis as analyses
-from bfsurface import api, links, progress
-from bfsurface.analysis import Analysis, Word
+from bfsurface import progress
+from bfsurface.analysis import Analysis, Request, links
+from bfsurface.analysis.opening import open_analysis, resolve
+from bfsurface.analysis.request import Word
 from bfsurface.errors import InputError, quoted
 
 
@@ -24,6 +25,6 @@ def read(model: str, words: Sequence[str]) -> Analysis:
     if links.looks_like_link(model) or model.lower().endswith(".json"):
         if files:
             raise InputError(f"A link or saved surface has its data already, so {quoted(files[0])} cannot be used.")
-        return api.open_analysis(model, pairs)
+        return open_analysis(model, pairs)
     with progress.bar():
-        return analyses.parse(model, pairs, files if len(files) > 1 else next(iter(files), None))
+        return resolve(Request(model, pairs), files if len(files) > 1 else next(iter(files), None))

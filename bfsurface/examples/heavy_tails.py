@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import bfsurface
-from bfsurface.models.heavy_tails import FITTED_EXAMPLE
+from bfsurface.models.heavy_tails.model import FITTED_EXAMPLE
 
 ROWS, DEGREES_OF_FREEDOM, SEED = 200, 5, 6
 INTERCEPT, COEFFICIENTS = 1.0, (2.0, -3.0, 0.0, 0.75, 0.0, 0.0, -0.9)

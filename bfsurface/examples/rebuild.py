@@ -6,7 +6,7 @@ from collections.abc import Callable
 import bfsurface
 from bfsurface.api import Surface
 from bfsurface.examples import tail_experiments
-from bfsurface.saved.folders import PACKAGED
+from bfsurface.models.saved.folders import PACKAGED
 
 
 def regression_slope() -> Surface:

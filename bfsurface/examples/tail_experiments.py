@@ -9,9 +9,9 @@ import bfsurface
 from bfsurface.api import Model, Surface
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart, Field, Line, Points, Scale
-from bfsurface.figures.views import scale_of
 from bfsurface.models.base.sources import EXAMPLES
-from bfsurface.models.runs import Runs
+from bfsurface.models.runs.model import RunsSurrogate
+from bfsurface.plots.views import scale_of
 from bfsurface.surrogate.design import maximin_latin_hypercube
 
 EXPONENTIAL = {"nu_rate": (0.001, 10)}
@@ -55,7 +55,7 @@ def _noisy(
     fitted = bfsurface.model("runs", runs, axes=list(vary), log_axes=list(vary), **names).record
     beside = _accurate_chart(accurate(vary, 41), runs)
 
-    class Compared(Runs):
+    class Compared(RunsSurrogate):
         def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
             return beside, *super().charts(prior)
 

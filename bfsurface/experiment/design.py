@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from bfsurface.analysis import Axis, range_entries, read_axis
+from bfsurface.analysis.axis import Axis, range_entries, read_axis
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base import Choice, Number, whole
 from bfsurface.models.base.axis_names import name_problem
 from bfsurface.models.base.declarations import POSITIVE, REAL, read_all
-from bfsurface.models.base.run_table import MOST_AXES
-from bfsurface.models.runs import RESERVED
+from bfsurface.models.runs.model import RESERVED
+from bfsurface.models.runs.table import MOST_AXES
 from bfsurface.numerics.streams import uniforms
 from bfsurface.surrogate.design import maximin_latin_hypercube
 
@@ -43,7 +43,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Result:
+class RunResult:
     """A run that has ended. A failed one has no `log_bf`, and a `status` that says why."""
 
     run: Run
@@ -53,7 +53,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Design:
+class ExperimentDesign:
     """`points` counts all the points of a Latin hypercube, or those along each axis of a grid."""
 
     axes: tuple[Axis, ...]
@@ -112,7 +112,7 @@ def _values(axis: Axis, positions: Any) -> list[float]:
     return list(np.where((positions == 0) | (positions == 1), values, rounded).tolist())
 
 
-def read_design(vary: Any, given: Mapping[str, Any]) -> Design:
+def read_design(vary: Any, given: Mapping[str, Any]) -> ExperimentDesign:
     """`vary` maps names to (low, high) or (low, high, "log"), or lists texts "name:low:high[:log]"."""
     settings = read_all(SETTINGS, given)
     if isinstance(vary, str | list | tuple):
@@ -129,7 +129,7 @@ def read_design(vary: Any, given: Mapping[str, Any]) -> Design:
         if problem := name_problem(axis.name, RESERVED):
             raise InputError(f"{quoted(axis.name)} cannot be varied: {problem}.", "vary")
     points = settings["points"] or (5 if settings["design"] == "grid" else 20 * len(axes))
-    design = Design(axes, settings["design"], points, settings["replicates"], settings["seed"])
+    design = ExperimentDesign(axes, settings["design"], points, settings["replicates"], settings["seed"])
     if design.size > MOST_RUNS:
         raise InputError(f"That design has {design.size:,} runs. The limit is {MOST_RUNS:,}.", "points")
     return design

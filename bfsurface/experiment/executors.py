@@ -1,6 +1,6 @@
 """Where the runs happen: this computer or a Dask cluster, each as a `concurrent.futures.Executor`.
 
-Either way a thread of the executor hands its run to a `Pool` and waits.
+Either way a thread of the executor hands its run to a `WorkerPool` and waits.
 """
 
 import threading
@@ -9,20 +9,20 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from bfsurface.errors import InputError, quoted
-from bfsurface.experiment.design import Result, Run
+from bfsurface.experiment.design import Run, RunResult
 from bfsurface.experiment.job import Job
-from bfsurface.experiment.pool import Pool
+from bfsurface.experiment.pool import WorkerPool
 
-Submit = Callable[[Run], Future[Result]]
+Submit = Callable[[Run], Future[RunResult]]
 CONNECT_SECONDS = 10
 
 
 @contextmanager
 def local(job: Job, workers: int) -> Iterator[Submit]:
     stop = threading.Event()
-    pool, executor = Pool(job, stop.is_set), ThreadPoolExecutor(workers)
+    pool, executor = WorkerPool(job, stop.is_set), ThreadPoolExecutor(workers)
     try:
-        yield lambda run: executor.submit(Pool.attempt, pool, run)
+        yield lambda run: executor.submit(WorkerPool.attempt, pool, run)
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
         stop.set()
@@ -42,9 +42,9 @@ def cluster(job: Job, address: str) -> Iterator[Submit]:
         raise InputError(f"Cannot reach a Dask scheduler at {quoted(address)}: {error}", "scheduler") from None
     try:
         # As a task's result the pool travels once to each machine, and is dropped there when this client goes.
-        pool = client.submit(Pool, job, _cancelled, pure=False)
+        pool = client.submit(WorkerPool, job, _cancelled, pure=False)
         executor = client.get_executor(pure=False)
-        yield lambda run: executor.submit(Pool.attempt, pool, run)
+        yield lambda run: executor.submit(WorkerPool.attempt, pool, run)
     except (CancelledError, distributed.client.ClosedClientError):
         raise InputError(f"Lost the Dask scheduler at {quoted(address)}. The same command resumes.") from None
     except distributed.KilledWorker:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from bfsurface.errors import InputError
-from bfsurface.experiment.design import Result, Run
+from bfsurface.experiment.design import Run, RunResult
 from bfsurface.experiment.job import Job
 
 POLL_SECONDS, PARTING_SECONDS = 0.1, 2.0
@@ -104,7 +104,7 @@ def _dismiss(workers: list[Worker]) -> None:
         workers.pop().kill()
 
 
-class Pool:
+class WorkerPool:
     """Gives a worker to each thread that asks. A copy sent to another machine starts workers of its own there."""
 
     def __init__(self, job: Job, abandoned: Callable[[], bool]) -> None:
@@ -113,9 +113,9 @@ class Pool:
         self.close = weakref.finalize(self, _dismiss, self.idle)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Pool, (self.job, self.abandoned)
+        return WorkerPool, (self.job, self.abandoned)
 
-    def attempt(self, run: Run) -> Result:
+    def attempt(self, run: Run) -> RunResult:
         worker, start = self._worker(), time.perf_counter()
         request = json.dumps(self.job.arguments(run)).encode() + b"\n"
         try:
@@ -124,12 +124,12 @@ class Pool:
             seconds = time.perf_counter() - start
             worker.kill()
             late = f"timeout: stopped after {self.job.timeout:g} seconds"
-            return Result(run, None, seconds, f"crash: {error}" if isinstance(error, Died) else late)
+            return RunResult(run, None, seconds, f"crash: {error}" if isinstance(error, Died) else late)
         except BaseException:
             worker.kill()
             raise
         self.idle.append(worker)
-        return Result(run, *reply)
+        return RunResult(run, *reply)
 
     def _worker(self) -> Worker:
         """One that has loaded the job. If none can, no run is to blame, and the experiment stops."""

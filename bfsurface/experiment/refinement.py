@@ -10,7 +10,7 @@ from bfsurface.errors import InputError
 from bfsurface.experiment.design import Run
 from bfsurface.experiment.runfile import RunFile
 from bfsurface.experiment.runs import Runs
-from bfsurface.models import runs
+from bfsurface.models.runs import model as runs
 
 
 def batches(file: RunFile, count: int, size: int, threshold: float) -> Iterator[list[Run]]:
@@ -30,7 +30,7 @@ def _batch(file: RunFile, start: int, size: int, threshold: float) -> Iterator[R
     try:
         with progress.listening(lambda *_: None):  # The bar counts runs, not the steps of a fit.
             model = Runs(file.path, design, earlier).model().record
-        assert isinstance(model, runs.Runs)
+        assert isinstance(model, runs.RunsSurrogate)
         chosen = model.next_runs(size, threshold)
     except InputError as error:
         raise InputError(f"The runs so far are saved, but cannot be refined. {error}", "refine") from None

@@ -14,15 +14,15 @@ import filelock
 import numpy as np
 
 from bfsurface.errors import InputError, quoted
-from bfsurface.experiment.design import COLUMNS, MOST_RUNS, Design, Result, Run
-from bfsurface.exports import table_csv
+from bfsurface.experiment.design import COLUMNS, MOST_RUNS, ExperimentDesign, Run, RunResult
+from bfsurface.report import table_csv
 from bfsurface.storage.files import write_atomically
 
 MARK, FORMAT = "# bfsurface runs: format ", "1"
 ELSEWHERE = "Give another file as out, or delete this one to start again."
 
 
-def run_columns(design: Design, runs: Sequence[Run]) -> dict[str, list[Any]]:
+def run_columns(design: ExperimentDesign, runs: Sequence[Run]) -> dict[str, list[Any]]:
     points = {name: [run.point[i] for run in runs] for i, name in enumerate(design.names)}
     return {**points, "replicate": [run.replicate for run in runs], "seed": [run.seed for run in runs]}
 
@@ -35,7 +35,7 @@ def _access(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot write {quoted(path)}: {error.strerror or error}.", "out") from None
 
 
-def write_design(path: Path, design: Design) -> None:
+def write_design(path: Path, design: ExperimentDesign) -> None:
     """A plain table with no comments, so that line i + 1 is task i of a job array. More replicates add lines."""
     content = table_csv(run_columns(design, design.runs))
     with _access(path):
@@ -47,15 +47,15 @@ def write_design(path: Path, design: Design) -> None:
 class RunFile:
     """`results` has every run in the file, by its number. A new file appears with its first run."""
 
-    def __init__(self, path: Path, design: Design, facts: Mapping[str, str]) -> None:
+    def __init__(self, path: Path, design: ExperimentDesign, facts: Mapping[str, str]) -> None:
         self.path, self.design, self.facts = path, design, {**facts, **design.facts()}
         self.header = ",".join((*design.names, *COLUMNS))
-        self.results: dict[int, Result] = {}
+        self.results: dict[int, RunResult] = {}
         self.length = 0  # In bytes, up to the end of the last whole line.
         self.synced = 0  # The length at the last sync.
         self.writing = threading.Lock()
 
-    def add(self, result: Result) -> None:
+    def add(self, result: RunResult) -> None:
         """Returns once the system has the row, so that only a power cut before the next `sync` can lose it."""
         run, status = result.run, table_csv({"": np.array([result.status], object)}).partition(b"\n")[2]
         numbers = (*run.point, run.replicate, run.seed, result.log_bf, round(result.seconds, 6))
@@ -142,13 +142,13 @@ class RunFile:
             )
         return int(stored["replicates"])
 
-    def _result(self, cells: list[str], size: int) -> Result:
+    def _result(self, cells: list[str], size: int) -> RunResult:
         *point, replicate, seed, log_bf, seconds, status = cells
         run = Run(self.design.number(int(seed)), tuple(map(float, point)), int(replicate), int(seed))
         value = float(log_bf) if log_bf else None
         if run.number in self.results or not self._belongs(run, size) or not math.isfinite(value or 0):
             raise ValueError
-        return Result(run, value, float(seconds), status)
+        return RunResult(run, value, float(seconds), status)
 
     def _belongs(self, run: Run, size: int) -> bool:
         """`size` is that of the design that the file was written for."""
@@ -161,7 +161,7 @@ class RunFile:
 
 
 @contextmanager
-def opened(path: Path, design: Design, facts: Mapping[str, str]) -> Iterator[RunFile]:
+def opened(path: Path, design: ExperimentDesign, facts: Mapping[str, str]) -> Iterator[RunFile]:
     """The file, for this runner alone. The system releases the lock when the runner ends, however it does."""
     real, file = path.resolve(), RunFile(path, design, facts)
     with _access(path):

@@ -12,15 +12,15 @@ from typing import Any
 import psutil
 
 from bfsurface import progress
-from bfsurface.analysis import THRESHOLD
+from bfsurface.analysis.settings import THRESHOLD
 from bfsurface.errors import InputError, quoted
 from bfsurface.experiment import executors, refinement, runfile
-from bfsurface.experiment.design import MOST_RUNS, Result, Run, read_design
+from bfsurface.experiment.design import MOST_RUNS, Run, RunResult, read_design
 from bfsurface.experiment.job import read_job
 from bfsurface.experiment.runs import Runs
 from bfsurface.models.base import Domain, Number, whole
 from bfsurface.models.base.declarations import read_all
-from bfsurface.models.base.fitted_runs import MOST_POINTS
+from bfsurface.models.runs.fitted import MOST_POINTS
 
 SYNC_SECONDS = 0.25
 SETTINGS = (
@@ -102,7 +102,7 @@ def _make(runs: Sequence[Run], submit: executors.Submit, file: runfile.RunFile, 
     failures = [number for number, result in file.results.items() if result.log_bf is None]
     end = len(file.results) + len(runs)
 
-    def record(future: Future[Result]) -> None:
+    def record(future: Future[RunResult]) -> None:
         # On the executor's thread, so that Ctrl-C cannot come between the end of a run and its row.
         try:
             file.add(result := future.result())

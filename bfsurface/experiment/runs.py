@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bfsurface import api
-from bfsurface.experiment.design import Design, Result
+from bfsurface.experiment.design import ExperimentDesign, RunResult
 from bfsurface.experiment.runfile import run_columns
 
 if TYPE_CHECKING:
@@ -21,12 +21,12 @@ class Runs:
     """`results` are in the design's order, whichever ended first. `resumed` of them were in the file already."""
 
     path: Path
-    design: Design
-    results: tuple[Result, ...]
+    design: ExperimentDesign
+    results: tuple[RunResult, ...]
     resumed: int = 0
 
     @property
-    def failed(self) -> tuple[Result, ...]:
+    def failed(self) -> tuple[RunResult, ...]:
         return tuple(result for result in self.results if result.log_bf is None)
 
     @property

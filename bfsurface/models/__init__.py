@@ -1,4 +1,4 @@
-"""One file a model, named after it. This finds them, and builds one from its inputs."""
+"""Each model is a module named after it, or a package with a `model` module. This finds and builds them."""
 
 import importlib
 import pkgutil
@@ -15,19 +15,23 @@ from bfsurface.models.base.model import DEFINED
 if TYPE_CHECKING:
     from bfsurface.tables import Table
 
-_FILES = {found.name.replace("_", "-"): found.name for found in pkgutil.iter_modules(__path__) if not found.ispkg}
+_MODULES = {
+    found.name.replace("_", "-"): f"{found.name}.model" if found.ispkg else found.name
+    for found in pkgutil.iter_modules(__path__)
+    if found.name not in ("base", "_shared")
+}
 
 
 def names() -> list[str]:
-    return sorted({*_FILES, *DEFINED})
+    return sorted({*_MODULES, *DEFINED})
 
 
 def find(name: str) -> type[Model]:
-    """A model by name. Only its own file is imported, so that no model waits for another's libraries."""
+    """A model by name. Only its own module is imported, so that no model waits for another's libraries."""
     if name not in names():
         raise InputError(f"There is no model {quoted(name)}. The models are {', '.join(names())}.", "model")
     if name not in DEFINED:
-        importlib.import_module(f"{__name__}.{_FILES[name]}")
+        importlib.import_module(f"{__name__}.{_MODULES[name]}")
     return DEFINED[name]
 
 
@@ -106,6 +110,6 @@ def build(kind: type[Model], given: Mapping[str, Any], reduction: Reduction | No
         for number in model.hyperparameters.values():
             assert number.view
             ends = np.array([*number.view, number.view[0] if number.default is None else number.default])
-            if not (number.domain.holds(ends).all() and ends[0] < ends[1]):
+            if not (number.domain.contains(ends).all() and ends[0] < ends[1]):
                 raise InputError(f"The data's units are too extreme to set a default for {number.name}. Rescale them.")
     return model

@@ -9,14 +9,14 @@ from functools import cached_property
 from scipy import special
 
 from bfsurface.arrays import Floats
-from bfsurface.display import figure
 from bfsurface.errors import InputError
-from bfsurface.models.base import Description, Domain, Example, Number, Reading, Source, printed
-from bfsurface.models.base.declarations import spell
-from bfsurface.models.base.effect import Effect
-from bfsurface.models.base.integrated import IntegratedEffect
+from bfsurface.models._shared import reported_results
+from bfsurface.models._shared.effect import Effect
+from bfsurface.models._shared.integrated import IntegratedEffect
+from bfsurface.models.base import Description, Domain, Example, Number, Reading, Source
 from bfsurface.numerics.effect.likelihood_table import Likelihood
 from bfsurface.numerics.effect.likelihoods import normal_likelihood
+from bfsurface.text.numbers import format_exact, format_number
 
 SIGNED, SIZE = Domain(-1e40, 1e40), Domain(1e-40, 1e40)
 LARGEST_Z = 1e9
@@ -73,8 +73,8 @@ class Coefficient(IntegratedEffect):
 
     @classmethod
     def readings(cls, text: str) -> tuple[Reading, ...]:
-        return printed.distinct(
-            x for result in printed.results(text, f"{DIFFERENCES}|{RATIOS}") for x in _readings(result)
+        return reported_results.distinct(
+            x for result in reported_results.results(text, f"{DIFFERENCES}|{RATIOS}") for x in _readings(result)
         )
 
     def check(self) -> None:
@@ -83,27 +83,32 @@ class Coefficient(IntegratedEffect):
         super().check()
         estimate, se = self.estimate_and_se
         if not SIZE.low <= se >= abs(estimate) / LARGEST_Z:
-            problem = f"The standard error of {figure(se)} is too small"
+            problem = f"The standard error of {format_number(se)} is too small"
             name = "se" if self.source == STANDARD_ERROR else "ci_high"
             raise InputError(f"{problem}: {name} must make it at least 10⁻⁹ of the estimate, and 10⁻⁴⁰.", name)
 
     def _check_interval(self) -> None:
         (value, low, high), name = self.printed_interval, self.source.inputs[0].name
         if low >= high:
-            raise InputError(f"ci_high must be above ci_low = {spell(low)}, not {spell(high)}.", "ci_high")
+            raise InputError(
+                f"ci_high must be above ci_low = {format_exact(low)}, not {format_exact(high)}.", "ci_high"
+            )
         if not low <= value <= high:
             raise InputError(
-                f"{name} must lie within its interval, {spell(low)} to {spell(high)}, not at {spell(value)}.", name
+                f"{name} must lie within its interval, {format_exact(low)} to {format_exact(high)}, not at {format_exact(value)}.",
+                name,
             )
-        other = f"give estimate and se = {figure(self.estimate_and_se[1])}"
+        other = f"give estimate and se = {format_number(self.estimate_and_se[1])}"
         if self.source == RATIO:
             # Half a unit of rounding in a small limit is a large change in its logarithm.
             slack = _last_digit(low) / low + _last_digit(value) / value + _last_digit(high) / high
             lopsided = abs(math.log(value**2 / (low * high))) > slack + LOPSIDED * math.log(high / low)
-            other = f"give estimate = {figure(math.log(value))} and se = {figure(self.estimate_and_se[1])}"
+            other = (
+                f"give estimate = {format_number(math.log(value))} and se = {format_number(self.estimate_and_se[1])}"
+            )
         elif low > 0 and abs(value - math.sqrt(low * high)) < abs(value - (low + high) / 2) / 2 - 1e-12 * value:
             raise InputError(
-                f"estimate = {spell(value)} from {spell(low)} to {spell(high)} looks like an odds or hazard ratio, "
+                f"estimate = {format_exact(value)} from {format_exact(low)} to {format_exact(high)} looks like an odds or hazard ratio, "
                 f"for which 1 means no effect. If it is one, give it as ratio. If not, {other}.",
                 name,
             )
@@ -113,7 +118,7 @@ class Coefficient(IntegratedEffect):
         if lopsided:
             where = " on the log scale" * (self.source == RATIO)
             raise InputError(
-                f"{name} = {spell(value)} is far from the middle of {spell(low)} to {spell(high)}{where}, so a normal "
+                f"{name} = {format_exact(value)} is far from the middle of {format_exact(low)} to {format_exact(high)}{where}, so a normal "
                 f"likelihood does not fit. Check the numbers; to use them anyway, {other}.",
                 name,
             )
@@ -145,15 +150,19 @@ class Coefficient(IntegratedEffect):
 
     def describe(self) -> Description:
         estimate, se = self.estimate_and_se
-        data, notes = f"an estimate of {figure(estimate)} (SE {figure(se)})", []
+        data, notes = f"an estimate of {format_number(estimate)} (SE {format_number(se)})", []
         if self.source != STANDARD_ERROR:
             value, low, high = self.printed_interval
-            interval = f"{figure(self.inputs['ci_level'], 6)}% CI {figure(low, 4)} to {figure(high, 4)}"
-            data = f"{'a ratio' if self.source == RATIO else 'an estimate'} of {figure(value, 4)} ({interval})"
+            interval = (
+                f"{format_number(self.inputs['ci_level'], 6)}% CI {format_number(low, 4)} to {format_number(high, 4)}"
+            )
+            data = f"{'a ratio' if self.source == RATIO else 'an estimate'} of {format_number(value, 4)} ({interval})"
             if self.source == RATIO:
-                notes.append(f"The test and its prior are on the log ratio, {figure(estimate)} (SE {figure(se)}).")
+                notes.append(
+                    f"The test and its prior are on the log ratio, {format_number(estimate)} (SE {format_number(se)})."
+                )
             else:
-                notes.append(f"The interval is read as a normal one, with a standard error of {figure(se)}.")
+                notes.append(f"The interval is read as a normal one, with a standard error of {format_number(se)}.")
                 notes += ["This tests against 0. An odds or hazard ratio must be given as ratio."] * (low > 0)
         description = self.description(data, notes=tuple(notes))
         ratios = "a ratio other than 1", "a ratio above 1", "a ratio below 1"
@@ -162,17 +171,20 @@ class Coefficient(IntegratedEffect):
 
 def _last_digit(value: float) -> float:
     """The place value of the last digit that a number is written with, and at most 1."""
-    return 10.0 ** min(int(Decimal(spell(value)).as_tuple().exponent), 0)
+    return 10.0 ** min(int(Decimal(format_exact(value)).as_tuple().exponent), 0)
 
 
-def _readings(result: printed.Result) -> Iterator[Reading]:
+def _readings(result: reported_results.ReportedResult) -> Iterator[Reading]:
     beside, is_ratio = result.beside, re.fullmatch(RATIOS, result.name)
     inputs = {"ratio" if is_ratio else "estimate": result.value}
     if "se" in beside and not is_ratio:
-        yield Reading(f"{result} with SE {figure(beside['se'], 6)}", inputs | {"se": beside["se"]})
+        yield Reading(f"{result} with SE {format_number(beside['se'], 6)}", inputs | {"se": beside["se"]})
     elif "low" in beside:
-        level, ends = beside.get("level", 95), f"{figure(beside['low'], 6)} to {figure(beside['high'], 6)}"
-        label = f"{result}, {figure(level, 4)}% CI {ends}" + " (the level is assumed)" * ("level" not in beside)
+        level, ends = (
+            beside.get("level", 95),
+            f"{format_number(beside['low'], 6)} to {format_number(beside['high'], 6)}",
+        )
+        label = f"{result}, {format_number(level, 4)}% CI {ends}" + " (the level is assumed)" * ("level" not in beside)
         yield Reading(label, inputs | {"ci_low": beside["low"], "ci_high": beside["high"], "ci_level": level})
     elif result.name not in ("d", "g"):
         yield Reading(f"{result}: enter its {'confidence interval' if is_ratio else 'standard error'}", inputs)

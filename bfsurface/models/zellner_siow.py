@@ -7,11 +7,13 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart
-from bfsurface.display import figure
 from bfsurface.errors import InputError
-from bfsurface.grammar import plural
+from bfsurface.models._shared import reported_results
+from bfsurface.models._shared.densities import g_prior_chart
+from bfsurface.models._shared.linear import COVARIATES, G_PRIOR_REFERENCE, OUTCOME, fit_linear
 from bfsurface.models.base import (
     Column,
+    Cost,
     Description,
     Domain,
     Evaluation,
@@ -23,14 +25,13 @@ from bfsurface.models.base import (
     Reduction,
     Source,
     exact,
-    printed,
     whole,
 )
-from bfsurface.models.base.densities import g_prior_chart
-from bfsurface.models.base.linear import COVARIATES, G_PRIOR_REFERENCE, OUTCOME, fit_linear
 from bfsurface.numerics.linear.g_prior import log_zellner_siow
 from bfsurface.numerics.shortening import rounded
 from bfsurface.numerics.special import EPSILON
+from bfsurface.text.grammar import plural
+from bfsurface.text.numbers import format_number
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -46,7 +47,9 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     fit = fit_linear(rows, y, predictors, covariates)
     by_covariates, by_predictors, residual = np.array(fit.squares) / sum(fit.squares)
     if residual < 1e-7:  # R² alone would not hold 1 − R² to the promised accuracy.
-        raise InputError(f"The columns fit {y} almost exactly: 1 − R² is {figure(residual)}, below the limit of 10⁻⁷.")
+        raise InputError(
+            f"The columns fit {y} almost exactly: 1 − R² is {format_number(residual)}, below the limit of 10⁻⁷."
+        )
     statistics = {"n": rows.count, "p": fit.covariates + fit.predictors, "r2": by_covariates + by_predictors}
     return Reduction(statistics | {"p0": fit.covariates, "r2_0": by_covariates}, fit.notes)
 
@@ -83,9 +86,11 @@ class ZellnerSiow(Model):
 
     @classmethod
     def readings(cls, text: str) -> tuple[Reading, ...]:
-        tests = [result for result in printed.results(text, "F", 2) if len(result.df) == 2]
+        tests = [result for result in reported_results.results(text, "F", 2) if len(result.df) == 2]
         readings = [reading for test in tests for reading in _from_test(test)]
-        return printed.distinct(readings or map(_from_fit, printed.results(text, printed.R_SQUARED)))
+        return reported_results.distinct(
+            readings or map(_from_fit, reported_results.results(text, reported_results.R_SQUARED))
+        )
 
     def check(self) -> None:
         n, p, r2, p0, r2_0 = (self.inputs[name] for name in ("n", "p", "r2", "p0", "r2_0"))
@@ -103,8 +108,8 @@ class ZellnerSiow(Model):
             raise InputError(f"r2_0 must be at most r2 = {r2}, since the models are nested, not {r2_0}.", "r2_0")
 
     @property
-    def cell_seconds(self) -> float:
-        return 5e-6
+    def cost(self) -> Cost:
+        return Cost(5e-6)
 
     def declare(self) -> tuple[Number, ...]:
         help, default = "The size of standardised slopes that H₁ expects.", CONVENTIONS["medium"]
@@ -123,8 +128,8 @@ class ZellnerSiow(Model):
     def describe(self) -> Description:
         n, p, r2, p0, r2_0 = (self.inputs[name] for name in ("n", "p", "r2", "p0", "r2_0"))
         tested = f"the {'added ' * bool(p0)}{plural('predictor', p - p0)}"
-        data = f"{n:,} observations with R² = {figure(r2)} from {p} {plural('predictor', p)}"
-        data += f", against {figure(r2_0)} from {p0}" if p0 else ""
+        data = f"{n:,} observations with R² = {format_number(r2)} from {p} {plural('predictor', p)}"
+        data += f", against {format_number(r2_0)} from {p0}" if p0 else ""
         prior = "a g-prior on the slopes with g ~ InverseGamma(1/2, n r²/2)"
         return Description(f"an effect of {tested}", "no effect", data, prior)
 
@@ -135,15 +140,15 @@ class ZellnerSiow(Model):
         return (g_prior_chart("Typical standardised slope, √(g/n)", scale, observed, "observed"),)
 
 
-def _from_test(test: printed.Result) -> Iterator[Reading]:
+def _from_test(test: reported_results.ReportedResult) -> Iterator[Reading]:
     """F(p, n − p − 1) = (R²/p) / ((1 − R²)/(n − p − 1)). A larger R² shows that F tests only some predictors."""
     (tested, residual), r2 = test.df, test.beside.get("r2")
     if tested % 1 or residual % 1 or min(tested, residual) < 1 or test.value < 0:
         return
-    gain, shown = tested * test.value / residual, f"F({tested:.0f}, {residual:.0f}) = {figure(test.value, 6)}"
+    gain, shown = tested * test.value / residual, f"F({tested:.0f}, {residual:.0f}) = {format_number(test.value, 6)}"
     implied, n = gain / (1 + gain), int(tested + residual) + 1
     whole_model = Reading(
-        f"{shown} for a whole regression, so n = {n:,} and R² = {figure(implied)}",
+        f"{shown} for a whole regression, so n = {n:,} and R² = {format_number(implied)}",
         {"n": n, "p": int(tested), "r2": rounded(implied, 12)},
     )
     if r2 is None or r2 < implied + 0.01:
@@ -153,14 +158,14 @@ def _from_test(test: printed.Result) -> Iterator[Reading]:
         inputs: dict[str, Any] = {"r2": r2, "r2_0": rounded(1 - (1 - r2) * (1 + gain), 12)}
         if (p := int(test.beside.get("n", 0) - residual) - 1) > tested:
             inputs |= {"n": int(test.beside["n"]), "p": p, "p0": p - int(tested)}
-        label = f"{shown} for predictors added to a model, which bring R² to {figure(r2)}"
+        label = f"{shown} for predictors added to a model, which bring R² to {format_number(r2)}"
         yield Reading(label + ": enter the sizes" * ("n" not in inputs), inputs)
 
 
-def _from_fit(fit: printed.Result) -> Reading:
+def _from_fit(fit: reported_results.ReportedResult) -> Reading:
     inputs: dict[str, Any] = {"r2": fit.value} | ({"n": int(fit.beside["n"])} if "n" in fit.beside else {})
-    label = f"R² = {figure(fit.value, 6)}"
+    label = f"R² = {format_number(fit.value, 6)}"
     if 0 < (change := fit.beside.get("r2_change", 0)) < fit.value:
         inputs["r2_0"] = round(fit.value - change, 12)
-        label += f", up from {figure(inputs['r2_0'], 6)}"
+        label += f", up from {format_number(inputs['r2_0'], 6)}"
     return Reading(f"{label}: enter the {'sample size and the ' * ('n' not in inputs)}number of predictors", inputs)

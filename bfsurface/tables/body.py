@@ -7,7 +7,7 @@ import numpy as np
 
 from bfsurface.errors import InputError
 from bfsurface.tables.cells import cell_text
-from bfsurface.tables.column import Column
+from bfsurface.tables.column import TableColumn
 from bfsurface.tables.header import Header
 from bfsurface.tables.sentences import left_out
 from bfsurface.tables.strays import FINDERS
@@ -15,11 +15,11 @@ from bfsurface.tables.table import Table
 from bfsurface.tables.totals import find_totals
 
 
-def data_rows(header: Header, cells: Sequence[np.ndarray]) -> tuple[list[Column], np.ndarray, list[str]]:
+def data_rows(header: Header, cells: Sequence[np.ndarray]) -> tuple[list[TableColumn], np.ndarray, list[str]]:
     """The columns, row numbers and notes that remain without empty rows and stray ones."""
     count = len(cells[0])
     names = (*header.names, *[""] * len(cells))
-    columns = [Column(name, column, header.mark) for name, column in zip(names, cells, strict=False)]
+    columns = [TableColumn(name, column, header.mark) for name, column in zip(names, cells, strict=False)]
     rows = np.arange(header.start + 1, header.start + 1 + count)
     columns, rows = _without(_empty_rows(columns), columns, rows)
     notes = list(header.notes)
@@ -30,7 +30,7 @@ def data_rows(header: Header, cells: Sequence[np.ndarray]) -> tuple[list[Column]
     return columns, rows, notes
 
 
-def build_table(columns: list[Column], rows: np.ndarray, notes: Sequence[str] = ()) -> Table:
+def build_table(columns: list[TableColumn], rows: np.ndarray, notes: Sequence[str] = ()) -> Table:
     """The table of these columns, without totals rows and without columns that have neither name nor values."""
     columns = [column for column in columns if column.name or any(map(cell_text, column.distinct[1]))]
     if not (columns and len(rows)):
@@ -38,7 +38,7 @@ def build_table(columns: list[Column], rows: np.ndarray, notes: Sequence[str] = 
     totals = np.flatnonzero(find_totals(columns, len(rows)))
     notes = [*notes, *left_out(rows[totals], "a totals row" if len(totals) == 1 else "totals rows")]
     columns, rows = _without(totals, columns, rows)
-    named: dict[str, Column] = {}
+    named: dict[str, TableColumn] = {}
     given = {column.name for column in columns}
     for position, column in enumerate(columns, 1):
         name = column.name or f"column {position}"
@@ -50,7 +50,7 @@ def build_table(columns: list[Column], rows: np.ndarray, notes: Sequence[str] = 
     return Table(named, rows, tuple(notes))
 
 
-def _without(indices: np.ndarray, columns: list[Column], rows: np.ndarray) -> tuple[list[Column], np.ndarray]:
+def _without(indices: np.ndarray, columns: list[TableColumn], rows: np.ndarray) -> tuple[list[TableColumn], np.ndarray]:
     if not len(indices):
         return columns, rows
     at_end = indices[0] == len(rows) - len(indices)
@@ -58,7 +58,7 @@ def _without(indices: np.ndarray, columns: list[Column], rows: np.ndarray) -> tu
     return [column.take(kept) for column in columns], rows[kept]
 
 
-def _empty_rows(columns: list[Column]) -> np.ndarray:
+def _empty_rows(columns: list[TableColumn]) -> np.ndarray:
     first, *others = sorted(columns, key=lambda column: column.has_text)
     empty = np.flatnonzero(first.blank())
     for column in others:

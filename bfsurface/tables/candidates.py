@@ -7,7 +7,7 @@ import numpy as np
 
 from bfsurface.errors import InputError, quoted
 from bfsurface.tables.cells import name_key
-from bfsurface.tables.column import Column
+from bfsurface.tables.column import TableColumn
 from bfsurface.tables.sentences import name_list
 from bfsurface.tables.table import Table
 
@@ -39,7 +39,7 @@ def _is_unnamed(name: str) -> bool:
     return bool(re.fullmatch(r"(?:column |\.\.\.|Unnamed: )\d+", name))
 
 
-def _identifies(column: Column, has_names: bool) -> bool:
+def _identifies(column: TableColumn, has_names: bool) -> bool:
     """Whether it holds whole numbers under a name such as ID, or under none, as R's and pandas' row names do."""
     key = name_key(re.sub(r"(?<=[a-z])I[dD]$", " id", column.name))
     named = _IDENTIFIER.fullmatch(key) or (has_names and _is_unnamed(column.name))
@@ -47,11 +47,11 @@ def _identifies(column: Column, has_names: bool) -> bool:
     return bool(named) and _is_whole(column)
 
 
-def _is_whole(column: Column) -> bool:
+def _is_whole(column: TableColumn) -> bool:
     return not (abs(np.modf(column.numbers.values)[0]) > 0).any()
 
 
-def _counts_up(column: Column) -> bool:
+def _counts_up(column: TableColumn) -> bool:
     """Whether it rises by whole steps, and mostly by 1: some rows may have been deleted."""
     values = column.numbers.values
     if len(values) < _FEWEST_COUNTED or not (np.isfinite(values).all() and _is_whole(column)):

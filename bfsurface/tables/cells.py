@@ -29,7 +29,7 @@ _WITH_POINT, _WITH_COMMA = _grammar(".", ","), _grammar(",", ".")
 _FROM_POINT, _FROM_COMMA = str.maketrans("", "", ",'’ "), str.maketrans(",", ".", ".'’ ")
 
 
-class Reading(NamedTuple):
+class ParsedCells(NamedTuple):
     """A cell's value if the decimal mark is a point, and if it is a comma; NaN where it cannot be read so."""
 
     point: float
@@ -37,7 +37,7 @@ class Reading(NamedTuple):
     percent: bool = False
 
 
-NO_NUMBER = Reading(math.nan, math.nan)
+NO_NUMBER = ParsedCells(math.nan, math.nan)
 
 
 def cell_text(cell: object) -> str:
@@ -69,16 +69,16 @@ def is_sure_code(text: str) -> bool:
     return text.startswith("-99") and not text[3:].strip("9")
 
 
-def read_number(text: str) -> Reading:
+def read_number(text: str) -> ParsedCells:
     """Both readings of a cell's text. They differ for 1,234 and 1.234 alone."""
     text = text if text.isascii() else text.translate(_PLAIN)
     if len(text) > 400:
         return NO_NUMBER
     if not (parts := _AFFIXES.fullmatch(text)):
         infinity = _INFINITY.fullmatch(text)
-        return Reading(*2 * (float(infinity[1] + "inf"),)) if infinity else NO_NUMBER
+        return ParsedCells(*2 * (float(infinity[1] + "inf"),)) if infinity else NO_NUMBER
     digits = parts[1] + parts[2].rstrip()
-    return Reading(
+    return ParsedCells(
         float(digits.translate(_FROM_POINT)) if _WITH_POINT.fullmatch(digits) else math.nan,
         float(digits.translate(_FROM_COMMA)) if _WITH_COMMA.fullmatch(digits) else math.nan,
         parts[3] == "%",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bfsurface.errors import InputError, quoted
-from bfsurface.tables.column import Column
+from bfsurface.tables.column import TableColumn
 from bfsurface.tables.limits import MAX_COLUMNS, check_size
 from bfsurface.tables.table import Table
 
@@ -31,7 +31,7 @@ def read_index(raw: bytes, filename: str) -> Table | None:
     if first != (1, *(end + 1 for end in last[:-1])) or min(np.subtract(last, first)) < 0:
         return None
     cells = np.array(names, object), np.array(first), np.array(last)
-    return Table(dict(zip(INDEX, map(Column, INDEX, cells), strict=True)), np.arange(1, len(names) + 1))
+    return Table(dict(zip(INDEX, map(TableColumn, INDEX, cells), strict=True)), np.arange(1, len(names) + 1))
 
 
 def is_chain(table: Table) -> bool:
@@ -66,6 +66,6 @@ def _named(chain: Table, index: Table, chains: int) -> Table:
     for name, lines in zip(names, map(slice, first - 1, last), strict=True):
         if (np.diff(rows[lines]) <= 0).any():
             raise InputError(f"The iterations of {quoted(name)} do not rise. Is the CODA index from another fit?")
-        columns[name] = Column(name, np.full(len(steps), np.nan))
+        columns[name] = TableColumn(name, np.full(len(steps), np.nan))
         columns[name].cells[rows[lines]] = values[lines]
     return Table(columns, np.arange(1, len(steps) + 1))

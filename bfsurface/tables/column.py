@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bfsurface.errors import InputError, quoted
-from bfsurface.tables.cells import Reading, cell_text, is_missing, is_number, is_sure_code, read_number
+from bfsurface.tables.cells import ParsedCells, cell_text, is_missing, is_number, is_sure_code, read_number
 from bfsurface.tables.sentences import name_list
 from bfsurface.tables.spellings import kept_apart, label_keys
 
@@ -23,7 +23,7 @@ class Labels:
     levels: tuple[str, ...]
 
 
-class Numbers(NamedTuple):
+class ParsedNumbers(NamedTuple):
     """A column's values, NaN where missing or unreadable, and the first unreadable cell with what is wrong with it."""
 
     values: np.ndarray
@@ -32,7 +32,7 @@ class Numbers(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class TableColumn:
     """`cells` holds numbers, or objects where some are text. `mark` is the file's decimal mark, if known."""
 
     name: str
@@ -44,7 +44,7 @@ class Column:
     def has_text(self) -> bool:
         return self.cells.dtype == object
 
-    def take(self, kept: np.ndarray | slice) -> "Column":
+    def take(self, kept: np.ndarray | slice) -> "TableColumn":
         return replace(self, cells=self.cells[kept])
 
     def text(self, index: int) -> str:
@@ -88,12 +88,12 @@ class Column:
         return not self.is_numeric
 
     @cached_property
-    def numbers(self) -> Numbers:
+    def numbers(self) -> ParsedNumbers:
         if not self.has_text:
-            return Numbers(self.cells.astype(float, copy=False))
+            return ParsedNumbers(self.cells.astype(float, copy=False))
         codes, cells = self.distinct
         values, notes, fault = _read_numbers(self.name, cells, self.mark)
-        return Numbers(values[codes], notes, fault and (int(np.argmax(codes == fault[0])), fault[1]))
+        return ParsedNumbers(values[codes], notes, fault and (int(np.argmax(codes == fault[0])), fault[1]))
 
     def labels(self) -> tuple[Labels, list[str]]:
         """The labels of all rows, with the code -1 where missing, and notes on how they were read."""
@@ -122,9 +122,9 @@ def _spread(cells: np.ndarray) -> np.ndarray:
     return cells if len(cells) <= _SAMPLE else cells[np.random.default_rng(0).integers(len(cells), size=_SAMPLE)]
 
 
-def _read_numbers(name: str, cells: np.ndarray, file_mark: str | None) -> Numbers:
+def _read_numbers(name: str, cells: np.ndarray, file_mark: str | None) -> ParsedNumbers:
     """Read distinct cells with one decimal mark: the one that they prove, or else the one the rest of the file does."""
-    readings = [Reading(cell, cell) if isinstance(cell, float) else read_number(cell_text(cell)) for cell in cells]
+    readings = [ParsedCells(cell, cell) if isinstance(cell, float) else read_number(cell_text(cell)) for cell in cells]
     point, comma, percent = np.array(readings, float).T
     by_point, by_comma = ~np.isnan(point), ~np.isnan(comma)
     points, commas, both = by_point & ~by_comma, by_comma & ~by_point, by_point & by_comma & (point != comma)
@@ -147,9 +147,11 @@ def _read_numbers(name: str, cells: np.ndarray, file_mark: str | None) -> Number
     for wrong, why in faults:
         if wrong.any():
             index = int(wrong.argmax())
-            return Numbers(values, fault=(index, why.format(point[index], comma[index])))
+            return ParsedNumbers(values, fault=(index, why.format(point[index], comma[index])))
     examples = [int(unusual.argmax()) for unusual in (grouped, percent > 0) if unusual.any()]
-    return Numbers(values, tuple(f"In {name}, read {quoted(cells[i])} as {cell_text(values[i])}." for i in examples))
+    return ParsedNumbers(
+        values, tuple(f"In {name}, read {quoted(cells[i])} as {cell_text(values[i])}." for i in examples)
+    )
 
 
 def _missing_labels(name: str, sizes: np.ndarray, texts: list[str], keys: list[str]) -> tuple[set[str], list[str]]:

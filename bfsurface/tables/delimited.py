@@ -11,7 +11,7 @@ import numpy as np
 from bfsurface.errors import InputError, quoted
 from bfsurface.tables.body import build_table, data_rows
 from bfsurface.tables.cells import MISSING_CODES, cell_text, is_text
-from bfsurface.tables.column import Column
+from bfsurface.tables.column import TableColumn
 from bfsurface.tables.comments import blank_comments, first_lines
 from bfsurface.tables.header import TOP_ROWS, Header, find_header
 from bfsurface.tables.limits import check_lines, check_size
@@ -154,7 +154,7 @@ def _array(cells: np.ndarray) -> np.ndarray:
     return cells.astype(str).astype(object) if cells.dtype == bool else cells
 
 
-def _check_widths(columns: list[Column], rows: np.ndarray, width: int, aligned: bool) -> None:
+def _check_widths(columns: list[TableColumn], rows: np.ndarray, width: int, aligned: bool) -> None:
     """Refuse rows whose cells may have slipped into the wrong columns."""
     for column in columns[width:]:
         if len(extra := np.flatnonzero(~column.blank())):

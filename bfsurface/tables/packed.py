@@ -17,7 +17,7 @@ import numpy as np
 from bfsurface.errors import InputError, quoted
 from bfsurface.tables.body import build_table, data_rows
 from bfsurface.tables.cells import cell_text
-from bfsurface.tables.column import Column
+from bfsurface.tables.column import TableColumn
 from bfsurface.tables.header import TOP_ROWS, find_header
 from bfsurface.tables.limits import (
     MAX_CELLS,
@@ -59,7 +59,7 @@ def read_dataset(raw: bytes, program: str) -> Table:
     (part,) = _unpack(raw, program)
     check_size(*part["shape"])
     columns = [
-        Column(cell_text(name), _array(cells), value_labels=dict(part["labels"].get(name, ())))
+        TableColumn(cell_text(name), _array(cells), value_labels=dict(part["labels"].get(name, ())))
         for name, cells in part["columns"].items()
     ]
     count = len(columns[0].cells) if columns else 0

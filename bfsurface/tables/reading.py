@@ -12,7 +12,7 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.tables.body import build_table
 from bfsurface.tables.cells import cell_text
 from bfsurface.tables.coda import name_chains, read_index
-from bfsurface.tables.column import Column
+from bfsurface.tables.column import TableColumn
 from bfsurface.tables.delimited import read_delimited
 from bfsurface.tables.limits import MAX_BYTES, check_size
 from bfsurface.tables.packed import read_dataset, read_workbook
@@ -51,13 +51,13 @@ def stack_tables(tables: Sequence[Table]) -> Table:
     check_size(sum(table.count for table in tables), len(tables[0].columns))
     columns = {name: _stack([table._columns[name] for table in tables]) for name in tables[0].columns}
     counts = [table.count for table in tables]
-    columns.setdefault("chain", Column("chain", np.repeat(np.arange(1, len(tables) + 1), counts)))
+    columns.setdefault("chain", TableColumn("chain", np.repeat(np.arange(1, len(tables) + 1), counts)))
     notes = [f"File {number}: {note}" for number, table in enumerate(tables, 1) for note in table._notes]
     notes.insert(0, f"{len(tables)} files are read as one table. Rows are numbered within each file.")
     return Table(columns, np.concatenate([table._rows for table in tables]), tuple(notes))
 
 
-def _stack(parts: list[Column]) -> Column:
+def _stack(parts: list[TableColumn]) -> TableColumn:
     """Each file's numbers are read by its own decimal mark."""
     cells = [part.numbers.values if part.is_numeric and not part.numbers.fault else part.cells for part in parts]
     return replace(parts[0], cells=np.concatenate(cells))
@@ -87,15 +87,15 @@ def _read_frame(frame: "pd.DataFrame") -> Table:
     return build_table(columns, np.arange(1, len(frame) + 1))
 
 
-def _frame_column(name: str, series: "pd.Series") -> Column:
+def _frame_column(name: str, series: "pd.Series") -> TableColumn:
     """A categorical of numbers is treated as a column with value labels."""
     if series.dtype.kind in "iuf":
         whole = series.dtype.kind != "f" and not series.hasnans
-        return Column(name, np.array(series.to_numpy() if whole else series.to_numpy(float, na_value=np.nan)))
+        return TableColumn(name, np.array(series.to_numpy() if whole else series.to_numpy(float, na_value=np.nan)))
     if series.dtype == object:
         series = series.map(lambda cell: cell if isinstance(cell, float) else str(cell), na_action="ignore")
     cells = np.where(
         series.isna(), np.array(None), np.asarray(series if series.dtype == object else series.astype("str"))
     )
     labelled = {cell: cell for cell in set(cells)} if series.dtype == "category" else {}
-    return Column(name, cells, value_labels=labelled)
+    return TableColumn(name, cells, value_labels=labelled)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from bfsurface.errors import quoted
-from bfsurface.grammar import listed, plural
+from bfsurface.text.grammar import join_words, plural
 
 
 def _joined(shown: list[str], count: int) -> str:
     if count > len(shown):
         shown = [*shown, f"{count - len(shown):,} more"]
-    return listed(shown)
+    return join_words(shown)
 
 
 def name_list(names: Sequence[str], most: int = 20) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bfsurface.errors import InputError
 from bfsurface.tables.cells import cell_text, folded, is_number, is_text
-from bfsurface.tables.column import Column
+from bfsurface.tables.column import TableColumn
 from bfsurface.tables.header import TOP_COLUMNS
 from bfsurface.tables.totals import is_summary
 
@@ -22,7 +22,7 @@ class SeveralTables(InputError):
     """There is data here, but it cannot be told which is meant."""
 
 
-def _texts(columns: list[Column], index: int) -> list[str]:
+def _texts(columns: list[TableColumn], index: int) -> list[str]:
     return [column.text(index) for column in columns[:TOP_COLUMNS]]
 
 
@@ -30,7 +30,7 @@ def _after_gaps(rows: np.ndarray) -> np.ndarray:
     return np.flatnonzero(rows[1:] > rows[:-1] + 1) + 1
 
 
-def _second_table(columns: list[Column], rows: np.ndarray) -> np.ndarray:
+def _second_table(columns: list[TableColumn], rows: np.ndarray) -> np.ndarray:
     """Everything from an empty row on, if perhaps a title, other names and rows of another shape follow it."""
     names = [folded(column.name) for column in columns[:TOP_COLUMNS]]
     for start in _after_gaps(rows)[-_MOST_GAPS:]:
@@ -68,7 +68,7 @@ def _holds_names(above: Rows, row: list[str], below: Rows, names: list[str], tit
     return bool(misplaced or reshaped) and misplaced + reshaped + titled + known > 1
 
 
-def _repeated_headers(columns: list[Column], rows: np.ndarray) -> np.ndarray:
+def _repeated_headers(columns: list[TableColumn], rows: np.ndarray) -> np.ndarray:
     """Rows that repeat the names, as in files joined end to end."""
     named = [column for column in columns if is_text(column.name)]
     if not named or not all(column.has_text for column in named):
@@ -80,7 +80,7 @@ def _repeated_headers(columns: list[Column], rows: np.ndarray) -> np.ndarray:
     return found
 
 
-def _footnotes(columns: list[Column], rows: np.ndarray) -> np.ndarray:
+def _footnotes(columns: list[TableColumn], rows: np.ndarray) -> np.ndarray:
     """Closing rows of text. A last data row with a typo or a gap must not pass for one."""
     start = len(rows)
     for i in range(len(rows) - 1, max(0, len(rows) - _MOST_FOOTNOTES), -1):
@@ -98,7 +98,7 @@ def _footnotes(columns: list[Column], rows: np.ndarray) -> np.ndarray:
     return np.arange(start, len(rows))
 
 
-def _results(columns: list[Column], rows: np.ndarray) -> np.ndarray:
+def _results(columns: list[TableColumn], rows: np.ndarray) -> np.ndarray:
     """Rows below the table's only empty row that are all labelled as statistics, such as "Mean of A" or "p value"."""
     gaps = _after_gaps(rows)
     if len(gaps) != 1 or len(rows) - gaps[0] > min(_MOST_RESULTS, gaps[0]):

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from bfsurface.errors import InputError, quoted
-from bfsurface.grammar import counted, listed
 from bfsurface.tables.cells import cell_text, folded, name_key
 from bfsurface.tables.codes import SENTINELS, without_codes
-from bfsurface.tables.column import Column, Labels
+from bfsurface.tables.column import Labels, TableColumn
 from bfsurface.tables.sentences import left_out, name_list
+from bfsurface.text.grammar import counted, join_words
 
 _WELL_FILLED, _MOST_LONE = 5, 5
 
@@ -34,7 +34,7 @@ class Selection:
 class Table:
     """The data rows of a file, without its titles, footnotes and totals."""
 
-    _columns: dict[str, Column] = field(repr=False)
+    _columns: dict[str, TableColumn] = field(repr=False)
     _rows: np.ndarray = field(repr=False)
     _notes: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
@@ -120,7 +120,7 @@ class Table:
             (f"Used {len(rows):,} of {counted(self.count, 'row')}.", *gaps, *self._notes, *remarks),
         )
 
-    def _pick(self, names: list[str]) -> dict[str, Column]:
+    def _pick(self, names: list[str]) -> dict[str, TableColumn]:
         spelled: dict[str, str] = {}
         for name in names:
             if (own := self.find(name)) in spelled:
@@ -128,7 +128,7 @@ class Table:
             spelled[own] = name
         return {name: self._columns[own] for own, name in spelled.items()}
 
-    def _numbers(self, column: Column, finite: bool) -> tuple[np.ndarray, list[str]]:
+    def _numbers(self, column: TableColumn, finite: bool) -> tuple[np.ndarray, list[str]]:
         values, notes, fault = column.numbers
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         if not fault and finite and np.isinf([low, high]).any():
@@ -149,7 +149,7 @@ def _lone_labels(name: str, group: Labels, rows: np.ndarray) -> list[str]:
     lone = np.flatnonzero(sizes == 1)
     if not 0 < len(lone) <= min(_MOST_LONE, len(sizes) - 1) or np.median(sizes[sizes > 1]) < _WELL_FILLED:
         return []
-    found = listed([f"{quoted(group.levels[code])} (row {rows[np.argmax(group.codes == code)]})" for code in lone])
+    found = join_words([f"{quoted(group.levels[code])} (row {rows[np.argmax(group.codes == code)]})" for code in lone])
     return [f"In {name}, a single row makes a category of its own: {found}. Check the spelling."]
 
 

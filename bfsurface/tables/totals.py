@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from bfsurface.tables.cells import cell_text, is_text
-from bfsurface.tables.column import Column
+from bfsurface.tables.column import TableColumn
 
 _SUM = r"(?:grand |sub-?)?totals?|sum|overall|summe|gesamt|totale|totaal|somme|suma|Σ|合計|合计|итого"
 _MEAN = r"(?:grand |overall |weighted )?(?:means?|averages?|avg\.?)|mittelwert|moyenne|promedio"
@@ -27,7 +27,7 @@ def is_summary(text: str) -> bool:
     return bool(_TOTAL.fullmatch(text) or _STATISTIC.fullmatch(text))
 
 
-def find_totals(columns: list[Column], count: int) -> np.ndarray:
+def find_totals(columns: list[TableColumn], count: int) -> np.ndarray:
     """A mask of the totals rows."""
     totals = np.zeros(count, bool)
     # Columns that are numbers already go first: they usually settle the matter before any text has to be read.
@@ -41,7 +41,7 @@ def find_totals(columns: list[Column], count: int) -> np.ndarray:
     return totals
 
 
-def _labelled(column: Column, numeric: list[Column]) -> np.ndarray:
+def _labelled(column: TableColumn, numeric: list[TableColumn]) -> np.ndarray:
     totals = np.zeros(len(column.cells), bool)
     edges = {cell_text(cell) for cell in (*column.cells[:_EDGE], *column.cells[-_EDGE:])}
     if not any(map(_TOTAL.fullmatch, edges)) and not _STATISTIC.fullmatch(column.text(-1)):
@@ -96,7 +96,7 @@ def _sums_up(values: np.ndarray, marked: np.ndarray, known: np.ndarray, averages
     return (whole | above & (size > 1)) & (claimed != 0)
 
 
-def _last_is_sum(numeric: list[Column], data: np.ndarray) -> bool:
+def _last_is_sum(numeric: list[TableColumn], data: np.ndarray) -> bool:
     """Whether every number in the last row is its column's sum, and not by the chance of small whole numbers."""
     evidence = 0
     for column in numeric:

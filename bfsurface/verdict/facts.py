@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from bfsurface.grammar import capital, listed
-from bfsurface.verdict.extremes import Extreme
+from bfsurface.sensitivity.extremes import Extreme
+from bfsurface.text.grammar import capital, join_words
 from bfsurface.verdict.phrases import SCALES, Phrases, conclusion_percents, part, percent
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ def _probability(verdict: "Verdict", say: Phrases) -> Rows:
         everywhere = f" to cover every {'unmasked ' * bool(verdict.shares['masked'])}{say.noun} shown"
         clauses.append(say.needed(worst.log_bf, worst.error, everywhere))
     if clauses:
-        yield "Prior P(H₁) needed", f"For a posterior probability of 0.95: {listed(clauses)}"
+        yield "Prior P(H₁) needed", f"For a posterior probability of 0.95: {join_words(clauses)}"
 
 
 def _box(verdict: "Verdict", say: Phrases) -> Rows:

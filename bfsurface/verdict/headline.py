@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from bfsurface.grammar import listed
+from bfsurface.text.grammar import join_words
 from bfsurface.verdict.phrases import Phrases, part, percent
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def _inconclusive(verdict: "Verdict", say: Phrases) -> str:
     if found := [name for name in verdict.reaches if name != "inconclusive"]:
         of = [f" of the {say.noun}s shown", ""]
         clauses = (f"{percent(shares[name])}{of[i]} give {say.outcome(name)}" for i, name in enumerate(found))
-        return f"{subject}, but {listed(clauses)}"
+        return f"{subject}, but {join_words(clauses)}"
     if verdict.smallest is None:
         return f"{subject}, and every {say.noun} shown is masked"
     rest = "masked" if verdict.doubt == "mask" else "too uncertain to tell"
@@ -73,7 +73,7 @@ def _elsewhere(verdict: "Verdict", say: Phrases) -> str:
     if box is None or box.holds is not False:
         return ""
     hidden = [name for name in verdict.analysis.model.hyperparameters if name not in verdict.analysis.vary]
-    names = listed(map(say.sign, hidden), "or") if hidden else ""
+    names = join_words(map(say.sign, hidden), "or") if hidden else ""
     others = f"other values of {names}" if 0 < len(names) < 16 else "priors not plotted here"
     found = [name for name in box.reaches if name not in ("inconclusive", verdict.conclusion)]
     if verdict.conclusion != "inconclusive":

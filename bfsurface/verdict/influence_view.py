@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bfsurface.charts import Chart, Layer, Line, Points, Rule, Scale, Tone
-from bfsurface.grammar import listed
+from bfsurface.text.grammar import join_words
 from bfsurface.verdict.phrases import Phrases, percent
 
 if TYPE_CHECKING:
-    from bfsurface.verdict.sobol import Influence
+    from bfsurface.sensitivity.sobol import Influence
 
 CLIP = 5.0  # A swing in log BF from −500 to −50 decides nothing.
 FEW = 256
@@ -34,10 +34,10 @@ def influence_sentence(influence: "Influence") -> str:
     leading = influence.deciding or influence.ranking[:1]
     totals = [f"{influence.effects[name].total.value:.2f}" for name in leading]
     mainly = "mainly " * (len(leading) < len(influence.effects))
-    text = f"The evidence depends {mainly}on {listed(map(say.sign, leading))} "
-    text += f"(total Sobol {'index' if len(leading) == 1 else 'indices'} {listed(totals)})"
+    text = f"The evidence depends {mainly}on {join_words(map(say.sign, leading))} "
+    text += f"(total Sobol {'index' if len(leading) == 1 else 'indices'} {join_words(totals)})"
     if rest := influence.ranking[len(leading) :]:
-        others = listed(map(say.sign, rest)) if len(rest) < 4 else f"the other {len(rest)}"
+        others = join_words(map(say.sign, rest)) if len(rest) < 4 else f"the other {len(rest)}"
         most = np.ceil(100 * max(influence.effects[name].total.high for name in rest)) / 100
         bound = f"{'each ' * (len(rest) > 1)}at most {max(most, 0.01):.2f}"
         text += f", and {'little' if most <= 0.1 else 'less'} on {others} ({bound})"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from bfsurface.grammar import capital, listed
-from bfsurface.verdict.extremes import Extreme
+from bfsurface.sensitivity.extremes import Extreme
+from bfsurface.text.grammar import capital, join_words
 from bfsurface.verdict.phrases import SCALES, Phrases, conclusion_percents, percent
 from bfsurface.version import VERSION
 
@@ -33,7 +33,7 @@ def _setting(verdict: "Verdict", say: Phrases) -> Sentences:
     yield f"The prior was {say.prior}"
     numbers, prior = verdict.analysis.model.hyperparameters.values(), verdict.analysis.prior
     if taken := [number.sign for number in numbers if number.empirical and prior[number.name] == number.default]:
-        yield f"We took {listed(taken)} from the data, by bfsurface's default"
+        yield f"We took {join_words(taken)} from the data, by bfsurface's default"
     yield f"We counted {say.rule('h1')} as evidence for H₁ and {say.rule('h0')} as evidence for H₀"
 
 
@@ -67,8 +67,9 @@ def _span(say: Phrases, smallest: Extreme, largest: Extreme, places: bool) -> st
 def _range(verdict: "Verdict", say: Phrases) -> Sentences:
     analysis = verdict.analysis
     fixed = set(analysis.model.hyperparameters) - set(analysis.vary)
-    text = f"We then varied {listed(map(say.span, analysis.axes))}" + ", keeping the rest of the prior fixed" * bool(
-        fixed
+    text = (
+        f"We then varied {join_words(map(say.span, analysis.axes))}"
+        + ", keeping the rest of the prior fixed" * bool(fixed)
     )
     yield text + f"; this region does not include our own {say.noun}" * (not verdict.prior_in_range)
     if not (verdict.smallest and verdict.largest):
@@ -97,7 +98,7 @@ def _robustness(verdict: "Verdict", say: Phrases) -> Sentences:
         )
     elif verdict.doubt in ("mask", "error"):
         opening = f"No {say.noun} clearly changed the conclusion, but we could not confirm it throughout: "
-    yield capital(f"{opening}measured on {say.scales(verdict.analysis.axes)}, {listed(clauses)}")
+    yield capital(f"{opening}measured on {say.scales(verdict.analysis.axes)}, {join_words(clauses)}")
 
 
 def _tipping(verdict: "Verdict", say: Phrases) -> Sentences:
@@ -117,7 +118,7 @@ def _box(verdict: "Verdict", say: Phrases) -> Sentences:
     if box and hidden:
         count = len(analysis.model.hyperparameters)
         text = f"In a search over {'both' if count == 2 else f'all {count}'} hyperparameters at once, "
-        text += f"with {listed(map(say.span, hidden))}, {_span(say, box.smallest, box.largest, places=False)}"
+        text += f"with {join_words(map(say.span, hidden))}, {_span(say, box.smallest, box.largest, places=False)}"
         text += f", leaving out {percent(box.masked)} that could not be computed reliably" * (box.masked > 0)
         if box.holds is False and verdict.holds is not False:
             reverses = verdict.conclusion != "inconclusive" and {"h1", "h0"} - {verdict.conclusion} & set(box.reaches)

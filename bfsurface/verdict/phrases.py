@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from bfsurface.analysis import Analysis, Axis
-from bfsurface.criterion import Criterion, needed_probability
-from bfsurface.display import Display, figure
-from bfsurface.grammar import listed, plural
+from bfsurface.analysis import Analysis
+from bfsurface.analysis.axis import Axis
 from bfsurface.models.base import Description
-from bfsurface.verdict.crossings import Crossing
-from bfsurface.verdict.extremes import Extreme
+from bfsurface.sensitivity.criterion import Criterion, needed_probability
+from bfsurface.sensitivity.crossings import Crossing
+from bfsurface.sensitivity.extremes import Extreme
+from bfsurface.text.display import Display
+from bfsurface.text.grammar import join_words, plural
+from bfsurface.text.numbers import format_number
 
 if TYPE_CHECKING:
     from bfsurface.verdict.record import Verdict
@@ -70,7 +72,7 @@ class Phrases:
 
     @property
     def threshold(self) -> str:
-        return figure(self.analysis.threshold, 12 if self.analysis.threshold < 1e6 else 5)
+        return format_number(self.analysis.threshold, 12 if self.analysis.threshold < 1e6 else 5)
 
     @property
     def prior(self) -> str:
@@ -130,7 +132,7 @@ class Phrases:
 
     def distance(self, distance: float) -> str:
         axes = "each axis" if len(self.analysis.vary) > 1 else "the axis"
-        return f"a distance of {figure(distance, 2)}, where {axes} has length 1"
+        return f"a distance of {format_number(distance, 2)}, where {axes} has length 1"
 
     def ordered(self, smallest: Extreme, largest: Extreme) -> tuple[Extreme, Extreme]:
         """The smallest and the largest as they are displayed."""
@@ -142,19 +144,21 @@ class Phrases:
     def coordinate(self, name: str, value: float, digits: int = 3) -> str:
         """With more digits if the range is narrow for its size."""
         axis = self.analysis.ranges[name]
-        if axis.parameter.domain.whole:
+        if axis.parameter.domain.integer:
             return f"{value:,.0f}".replace("-", "−")
         narrowness = abs(value) / (axis.high - axis.low)
-        return figure(value, digits + int(math.log10(min(max(narrowness, 1), 1e9))))
+        return format_number(value, digits + int(math.log10(min(max(narrowness, 1), 1e9))))
 
     def place(self, at: Mapping[str, float], digits: int = 3) -> str:
         def tidy(name: str, value: float) -> float:
             """A search that ends within a hair of 0 means 0."""
             axis = self.analysis.ranges[name]
-            exact = axis.parameter.log or axis.parameter.domain.whole or value in (self.analysis.prior[name], axis.low)
+            exact = (
+                axis.parameter.log or axis.parameter.domain.integer or value in (self.analysis.prior[name], axis.low)
+            )
             return value if exact or abs(value) > 1e-9 * (axis.high - axis.low) else 0
 
-        return listed(f"{self.sign(name)} = {self.coordinate(name, tidy(name, at[name]), digits)}" for name in at)
+        return join_words(f"{self.sign(name)} = {self.coordinate(name, tidy(name, at[name]), digits)}" for name in at)
 
     def edge(self, extreme: Extreme) -> str:
         """Empty, unless the Bayes factor may go further beyond it."""
@@ -162,7 +166,7 @@ class Phrases:
         if count == len(extreme.at):
             edges.append({1: "the range", 2: "both ranges"}.get(count, "every range"))
         elif count:
-            edges.append(f"the {plural('range', count)} of {listed(map(self.sign, extreme.edges))}")
+            edges.append(f"the {plural('range', count)} of {join_words(map(self.sign, extreme.edges))}")
         edges += ["the masked area"] * extreme.by_mask
         return f", on the edge of {' and of '.join(edges)}" if edges else ""
 
@@ -176,7 +180,7 @@ class Phrases:
         logs = [axis.parameter.sign for axis in axes if axis.parameter.log]
         lines = [axis.parameter.sign for axis in axes if not axis.parameter.log]
         if logs and lines:
-            return f"a log scale for {listed(logs)} and a linear scale for {listed(lines)}"
+            return f"a log scale for {join_words(logs)} and a linear scale for {join_words(lines)}"
         kind = "log" if logs else "linear"
         return f"{kind} scales" if len(axes) > 1 else f"a {kind} scale"
 
@@ -198,7 +202,7 @@ class Phrases:
                 where = f"between {self.sign(name)} = {one(own[0])} and {one(own[-1])}"
                 clauses.append(f"{self.level(level)} at least {len(own)} times {where}")
             else:
-                clauses.append(f"{self.level(level)} at {self.sign(name)} = {listed(map(one, own))}")
+                clauses.append(f"{self.level(level)} at {self.sign(name)} = {join_words(map(one, own))}")
         return ", and ".join(clauses)
 
     def _digits(self, log_bf: float, raw: bool) -> int:

@@ -8,18 +8,18 @@ from typing import Any, Literal
 
 from bfsurface.analysis import Analysis
 from bfsurface.arrays import Mask
-from bfsurface.criterion import Conclusion, needed_probability
-from bfsurface.verdict.box import Box
-from bfsurface.verdict.crossings import Crossing
-from bfsurface.verdict.extremes import Extreme
+from bfsurface.sensitivity.box import Box
+from bfsurface.sensitivity.criterion import Conclusion, needed_probability
+from bfsurface.sensitivity.crossings import Crossing
+from bfsurface.sensitivity.extremes import Extreme
+from bfsurface.sensitivity.nearest import Nearest
+from bfsurface.sensitivity.sobol import Influence
+from bfsurface.sensitivity.space import Space, inside
+from bfsurface.storage.strict_json import strict
+from bfsurface.text.latex import to_latex
 from bfsurface.verdict.facts import facts
 from bfsurface.verdict.headline import headline
-from bfsurface.verdict.latex import to_latex
-from bfsurface.verdict.nearest import Nearest
 from bfsurface.verdict.paragraph import paragraph
-from bfsurface.verdict.sobol import Influence
-from bfsurface.verdict.space import Space, inside
-from bfsurface.verdict.strict import strict
 from bfsurface.version import VERSION
 
 Status = Literal["robust", "fragile", "inconclusive", "uncertain"]

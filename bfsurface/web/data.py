@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from bfsurface import analysis as analyses
-from bfsurface import gallery, links, models
+from bfsurface import models
+from bfsurface.analysis import gallery, links
+from bfsurface.analysis.loading import split, with_example
 from bfsurface.errors import InputError
 from bfsurface.models.base import Model, Reduction
 from bfsurface.storage.stores import SHARED, UPLOADS
 from bfsurface.tables import MAX_BYTES, Table, parse_table, stack_tables
 from bfsurface.tables.limits import check_size
-from bfsurface.web.state import Held, State
+from bfsurface.web.state import DataRef, State
 
 LARGE = 2**20  # bytes on disk
 Result = TypeVar("Result")
@@ -55,7 +56,7 @@ class Outline:
 def table(key: TableKey) -> Table:
     if key.uploads:
         return _stacked(key)
-    found = analyses.with_example(models.find(key.model), {"example": key.example})[1]
+    found = with_example(models.find(key.model), {"example": key.example})[1]
     assert found
     return found
 
@@ -86,7 +87,7 @@ def _kept(function: Callable[..., Result]) -> Callable[..., Result]:
     """Caches a function whose first argument is held data: many results, but only two that come from large files."""
     many, few = lru_cache(maxsize=32)(function), lru_cache(maxsize=2)(function)
 
-    def cached(held: Held | None, *others: Hashable) -> Result:
+    def cached(held: DataRef | None, *others: Hashable) -> Result:
         store = {"stored": SHARED, "surface": UPLOADS}.get(held.kind) if held else None
         large = held and store and store.find(held.key).stat().st_size > LARGE  # An expired file is refused here.
         return (few if large else many)(held, *others)
@@ -95,13 +96,13 @@ def _kept(function: Callable[..., Result]) -> Callable[..., Result]:
 
 
 @_kept
-def held_inputs(held: Held, model: str) -> Mapping[str, Any]:
+def held_inputs(held: DataRef, model: str) -> Mapping[str, Any]:
     if held.kind == "stored":
         return links.stored_inputs(held.key)
     if held.kind == "surface":
         return gallery.read(UPLOADS.get(held.key)).model.words()
     found = models.find(model)
-    return analyses.split(found, models.example(found, held.key).settings)[0]
+    return split(found, models.example(found, held.key).settings)[0]
 
 
 def expired(state: State) -> bool:
@@ -128,7 +129,7 @@ class Same:
 
 
 @_kept
-def built(held: Held | None, model: str, inputs: str, reduced: Same) -> Model:
+def built(held: DataRef | None, model: str, inputs: str, reduced: Same) -> Model:
     """Models are kept because their set-up, done once, is what makes their sliders quick."""
     given = {**(held_inputs(held, model) if held else {}), **json.loads(inputs)}
     return models.build(models.find(model), given, reduced.value)

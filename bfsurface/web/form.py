@@ -6,10 +6,10 @@ from typing import Any
 from dash import html
 
 from bfsurface import models
-from bfsurface.analysis import NOTE, POINTS, SETTINGS, SWITCHES, THRESHOLD, TITLE, VIEW
+from bfsurface.analysis.settings import NOTE, POINTS, SETTINGS, SWITCHES, THRESHOLD, TITLE, VIEW
 from bfsurface.models.base import Input, Model, Number, Text
-from bfsurface.models.base.declarations import spell
 from bfsurface.tables import MAX_BYTES
+from bfsurface.text.numbers import format_exact
 from bfsurface.web import controls
 from bfsurface.web.controls import aria, button, marked
 from bfsurface.web.data import Outline
@@ -157,7 +157,7 @@ def values(page: Page) -> dict[str, dict[str, Any]]:
     if model:
         shown["prior"] = _defaults(model.hyperparameters.values())
         for index, end in enumerate(("low", "high")):
-            shown[end] = {name: spell(item.view[index]) for name, item in model.parameters.items() if item.view}
+            shown[end] = {name: format_exact(item.view[index]) for name, item in model.parameters.items() if item.view}
     shown = {group: defaults | state.group(group) for group, defaults in shown.items()}
     if model:
         vary = page.analysis.vary if page.analysis else [*state.group("axes").values()] or [*model.hyperparameters]
@@ -173,7 +173,11 @@ def sliders(page: Page) -> dict[str, dict[str, Any]]:
     numbers |= page.model.hyperparameters if page.model else {}
     ranges = {name: (axis.low, axis.high) for name, axis in page.analysis.ranges.items()} if page.analysis else {}
     return {
-        name: {"ends": list(map(float, ranges.get(name, number.view))), "log": number.log, "whole": number.domain.whole}
+        name: {
+            "ends": list(map(float, ranges.get(name, number.view))),
+            "log": number.log,
+            "whole": number.domain.integer,
+        }
         for name, number in numbers.items()
         if number.view
     }

@@ -38,7 +38,7 @@ class Unfinished(Exception):
         self.fraction, self.stage = fraction, stage
 
 
-class Pool:
+class JobQueue:
     def __init__(self) -> None:
         workers = int(os.environ.get("BFSURFACE_WORKERS", max(1, (os.cpu_count() or 1) - 1)))
         self.running = threading.Semaphore(workers)

@@ -4,8 +4,8 @@ from typing import Any
 
 from dash import html
 
-from bfsurface.analysis import VIEW
-from bfsurface.exports import FORMATS
+from bfsurface.analysis.settings import VIEW
+from bfsurface.report import FORMATS
 from bfsurface.tables import MAX_BYTES
 from bfsurface.version import VERSION
 from bfsurface.web import controls, form

@@ -5,28 +5,30 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bfsurface import analysis as analyses
-from bfsurface import gallery, links, models
-from bfsurface.analysis import SETTINGS, Analysis
+from bfsurface import models
+from bfsurface.analysis import Analysis, gallery, links
+from bfsurface.analysis.analysis import analyse
+from bfsurface.analysis.axis import pair, range_entries
+from bfsurface.analysis.opening import follow
+from bfsurface.analysis.request import gather
+from bfsurface.analysis.settings import SETTINGS
 from bfsurface.errors import InputError
-from bfsurface.links import GALLERY
 from bfsurface.models.base import Choice, Column, Input, Model, Source, Text
-from bfsurface.models.base.declarations import is_given, spell
+from bfsurface.models.base.declarations import is_given
 from bfsurface.storage.stores import UPLOADS
+from bfsurface.text.numbers import format_exact
 from bfsurface.web import data
-from bfsurface.web.jobs import Pool
+from bfsurface.web.jobs import JobQueue
 from bfsurface.web.page import Page, resolve, untitled
-from bfsurface.web.state import Held, State, Upload, Value, group_of
+from bfsurface.web.state import DataRef, State, Upload, Value, group_of
 
 HOME = "regression"
 
 
 def from_link(url: str) -> State:
-    link = links.read(url)
-    if link.model == GALLERY:
-        return from_link(links.write(gallery.open_entry(link.entry)))
+    link = follow(url)
     try:
-        state = _from_words(models.find(link.model or HOME), analyses.gather(link.words))
+        state = _from_words(models.find(link.request.model or HOME), gather(link.request.words))
     except InputError as error:
         raise InputError(f"{links.ALTERED} {error}" if link.altered else str(error)) from None
     state.altered, state.author = link.altered, url if link.signed else None
@@ -35,8 +37,8 @@ def from_link(url: str) -> State:
 
 def from_saved(key: str) -> State:
     saved = gallery.read(UPLOADS.get(key))
-    held = Held(kind="surface", key=key, source=saved.model.source.name)
-    return _from_words(type(saved.model), analyses.gather(saved.settings()), held)
+    held = DataRef(kind="surface", key=key, source=saved.model.source.name)
+    return _from_words(type(saved.model), gather(saved.settings()), held)
 
 
 def switched(name: str, uploads: list[Upload]) -> State:
@@ -71,9 +73,9 @@ def _table_source(kind: type[Model], current: str = "") -> Source | None:
     return sources.get(current) or next(iter(sources.values()), None)
 
 
-def _from_words(kind: type[Model], given: dict[str, Any], held: Held | None = None) -> State:
+def _from_words(kind: type[Model], given: dict[str, Any], held: DataRef | None = None) -> State:
     if key := given.pop("stored", None):
-        held = Held(kind="stored", key=key, source="")
+        held = DataRef(kind="stored", key=key, source="")
     data_names = models.input_names(kind) - {option.name for option in kind.options}
     if not held and not given.keys() & {"example", *data_names}:
         given = models.starting_inputs(kind) | given
@@ -83,7 +85,7 @@ def _from_words(kind: type[Model], given: dict[str, Any], held: Held | None = No
     names = given.keys() & data_names | (data.held_inputs(held, kind.name).keys() if held else set())
     source = models.choose_source(kind, names, with_table=bool(example and example.file))
     if example and source.hidden:
-        held = Held(kind="example", key=example.name, source="")
+        held = DataRef(kind="example", key=example.name, source="")
         given = {name: value for name, value in given.items() if name in own or name not in data_names}
     state = State(model=kind.name, source=source.name, values=_ranges(given), example=example.name if example else None)
     state.held = held and held.model_copy(update={"source": source.name})
@@ -102,11 +104,11 @@ def _from_words(kind: type[Model], given: dict[str, Any], held: Held | None = No
 
 def _ranges(given: dict[str, Any]) -> dict[str, dict[str, Value]]:
     """Takes `vary` and `range` out of the given values, as the groups that hold them."""
-    varied, others = (analyses.range_entries(name, given.pop(name, None)) for name in ("vary", "range"))
+    varied, others = (range_entries(name, given.pop(name, None)) for name in ("vary", "range"))
     values: dict[str, dict[str, Value]] = {"low": {}, "high": {}}
     for name, ends in (*others, *varied):
         if ends is not None:
-            low, high = analyses.pair(name, ends)
+            low, high = pair(name, ends)
             values["low"][name], values["high"][name] = _typed(None, low), _typed(None, high)
     if len(varied) > 2:
         raise InputError(f"The page shows one or two axes, but vary names {len(varied)}.")
@@ -121,7 +123,7 @@ def _typed(declared: Input | None, value: Any) -> Value:
         return list(declared.read(value))
     if isinstance(value, str):
         return value.strip().lower() if isinstance(declared, Choice) else value
-    return declared.write(declared.read(value)) if declared else spell(value)
+    return declared.write(declared.read(value)) if declared else format_exact(value)
 
 
 def loosen(page: Page) -> None:
@@ -138,13 +140,13 @@ def loosen(page: Page) -> None:
         if (axis.low, axis.high) == number.view:
             for end in ("low", "high"):
                 state.values.get(end, {}).pop(name, None)
-    usual = analyses.analyse(page.analysis.model, {**page.analysis.prior, "vary": dict.fromkeys(page.analysis.vary)})
+    usual = analyse(page.analysis.model, {**page.analysis.prior, "vary": dict.fromkeys(page.analysis.vary)})
     if page.analysis.points == usual.points:
         state.values.get("settings", {}).pop("points", None)
 
 
 @dataclass(frozen=True)
-class Standing:
+class AuthorComparison:
     """How a page stands to the link that opened it.
 
     `marker` is the author's prior, where it lies on this surface. `theirs` is the author's log Bayes factor, where it
@@ -158,19 +160,19 @@ class Standing:
     theirs: float | None = None
 
 
-def standing(page: Page, pool: Pool) -> Standing:
+def standing(page: Page, pool: JobQueue) -> AuthorComparison:
     analysis, author = page.analysis, None
     assert analysis
     if page.state.author:
         with suppress(InputError):
             author = resolve(from_link(page.state.author).model_copy(update={"run": page.state.run}), pool).analysis
     if not author:
-        return Standing(analysis)
-    if untitled(author).words() == untitled(replace(analysis, view=author.view)).words():
+        return AuthorComparison(analysis)
+    if untitled(author).request == untitled(replace(analysis, view=author.view)).request:
         titled = replace(analysis, title=analysis.title or author.title, note=analysis.note or author.note)
-        return Standing(titled, author, unchanged=True)
+        return AuthorComparison(titled, author, unchanged=True)
     same_data = links.data_words(author.model) == links.data_words(analysis.model)
     same_test, same_prior = author.model.words() == analysis.model.words(), author.prior == analysis.prior
     marker = dict(author.prior) if same_test and not same_prior else None
     theirs = float(author.own.masked) if same_data and not (same_test and same_prior) else None
-    return Standing(analysis, author, marker=marker, theirs=theirs)
+    return AuthorComparison(analysis, author, marker=marker, theirs=theirs)

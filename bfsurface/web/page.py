@@ -4,19 +4,20 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from bfsurface import links, models
-from bfsurface import surface as surfaces
-from bfsurface.analysis import VIEW, Analysis, Word, analyse
+from bfsurface import models
+from bfsurface.analysis import Analysis, links
+from bfsurface.analysis.analysis import analyse
+from bfsurface.analysis.request import Word
+from bfsurface.analysis.settings import VIEW
 from bfsurface.errors import InputError, quoted
-from bfsurface.figures import views
-from bfsurface.models.base import Input, Model, Reduction, Source
+from bfsurface.models.base import Budget, Input, Model, Reduction, Source
 from bfsurface.models.base.declarations import read_all
+from bfsurface.plots import views
 from bfsurface.web import data
-from bfsurface.web.jobs import Pool, Unfinished
-from bfsurface.web.state import Held, State, Value, group_of
+from bfsurface.web.jobs import JobQueue, Unfinished
+from bfsurface.web.state import DataRef, State, Value, group_of
 
 MOST_POINTS = 501
-MOST_SECONDS = 20
 VERDICT_POINTS = 600  # about the fewest that a verdict evaluates
 
 
@@ -39,7 +40,7 @@ class Page:
     inputs: dict[str, Any] = field(default_factory=dict)
 
 
-def resolve(state: State, pool: Pool) -> Page:
+def resolve(state: State, pool: JobQueue) -> Page:
     kind = models.find(state.model)
     page = Page(state, kind, source_of(kind, state.source))
     try:
@@ -59,7 +60,7 @@ def source_of(kind: type[Model], name: str) -> Source:
     raise InputError(f"{kind.name} has no source of data called {quoted(name)}.")
 
 
-def _build(page: Page, pool: Pool) -> Model:
+def _build(page: Page, pool: JobQueue) -> Model:
     state, source = page.state, page.source
     page.inputs = _applying(source.inputs, state.group(group_of(source.name)))
     held = state.held if state.held and state.held.source == source.name else None
@@ -99,7 +100,7 @@ def _open_table(page: Page) -> data.TableKey:
     return key
 
 
-def _reduce(page: Page, key: data.TableKey, pool: Pool) -> Reduction:
+def _reduce(page: Page, key: data.TableKey, pool: JobQueue) -> Reduction:
     inputs = json.dumps(page.inputs, sort_keys=True)
     if not models.choose_source(page.kind, page.inputs, with_table=True).slow or _is_first_example(page, key):
         return data.reduction(page.kind.name, key, inputs)
@@ -132,11 +133,11 @@ def _analyse(model: Model, state: State, columns: tuple[str, ...]) -> Analysis:
         raise InputError(f"The page shows one or two axes, but vary names {len(analysis.vary)}.", "vary")
     if analysis.points > MOST_POINTS:
         raise InputError(f"points must be at most {MOST_POINTS} on the page, not {analysis.points:,}.", "points")
-    scattered = (analysis.points * len(model.hyperparameters) + VERDICT_POINTS) * model.point_seconds
-    if (seconds := surfaces.seconds(analysis) + scattered) > MOST_SECONDS:
+    scattered = (analysis.points * len(model.hyperparameters) + VERDICT_POINTS) * model.cost.per_value()
+    if (seconds := analysis.seconds + scattered) > Budget.PAGE:
         raise InputError(
             f"With points={analysis.points} this would take about {seconds:,.0f} s, and the page allows "
-            f"{MOST_SECONDS}. Use fewer points or draws, or the command line.",
+            f"{Budget.PAGE:.0f}. Use fewer points or draws, or the command line.",
             "points",
         )
     return analysis if analysis.view in tabs(analysis) else replace(analysis, view=VIEW.default)
@@ -159,7 +160,7 @@ def share_link(page: Page, analysis: Analysis) -> str | None:
     words, state = links.data_words(analysis.model), page.state
     if links.fits(analysis):
         return _link(page, list(words.items()), analysis)
-    if state.stored and data.held_inputs(Held(kind="stored", key=state.stored, source=""), state.model) == words:
+    if state.stored and data.held_inputs(DataRef(kind="stored", key=state.stored, source=""), state.model) == words:
         return _link(page, [("stored", state.stored)], analysis)
     return None
 

@@ -5,18 +5,18 @@ from typing import Any
 
 from dash import html
 
-from bfsurface import exports, gallery, links, models
-from bfsurface.analysis import Analysis
-from bfsurface.exports.captions import reworded
-from bfsurface.figures.theme import Theme
-from bfsurface.grammar import capital
-from bfsurface.outcome import Outcome, named_priors, named_priors_context
+from bfsurface import models, report
+from bfsurface.analysis import Analysis, gallery, links
+from bfsurface.plots.theme import Theme
+from bfsurface.report.captions import reworded
+from bfsurface.text.grammar import capital
 from bfsurface.verdict import Verdict
+from bfsurface.verdict.outcome import Outcome, named_priors, named_priors_context
 from bfsurface.verdict.phrases import Phrases
 from bfsurface.web.controls import aria, button, marked
 from bfsurface.web.form import link
 from bfsurface.web.jobs import Unfinished
-from bfsurface.web.opening import Standing
+from bfsurface.web.opening import AuthorComparison
 
 
 def heading(analysis: Analysis) -> list[Any]:
@@ -27,7 +27,7 @@ def heading(analysis: Analysis) -> list[Any]:
     return [html.H1(analysis.title or tested), html.P(subject, className="subject"), *note]
 
 
-def notice(standing: Standing | None, altered: bool) -> list[Any]:
+def notice(standing: AuthorComparison | None, altered: bool) -> list[Any]:
     if altered:
         text = f"{links.ALTERED} What you see may not be what its author saw."
         return [html.P([text, button("Use it as my own", "own")], className="banner warning")]
@@ -56,7 +56,7 @@ def _rows(title: str, values: dict[str, float], analysis: Analysis, theme: Theme
     return [html.Table([head, html.Tbody(rows)], className="rivals")] if rows else []
 
 
-def outcome(standing: Standing, theme: Theme) -> list[Any]:
+def outcome(standing: AuthorComparison, theme: Theme) -> list[Any]:
     analysis = standing.analysis
     found = Outcome.of(analysis)
     whose = html.H2("At the author's prior" if standing.unchanged else "At your prior")
@@ -110,7 +110,7 @@ def quotable(label: str, text: str) -> html.Div:
 
 
 def recipes(analysis: Analysis) -> list[Any]:
-    python, command = exports.recipes(analysis)
+    python, command = report.recipes(analysis)
     holds = html.P(
         f"The report, the saved surface and this code hold {analysis.model.source.contains}.", className="help"
     )

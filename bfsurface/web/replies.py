@@ -14,15 +14,14 @@ from typing import Any
 from dash import html
 from pydantic import BaseModel, Field
 
-from bfsurface import links
-from bfsurface import surface as surfaces
-from bfsurface.analysis import Analysis
+from bfsurface.analysis import Analysis, links
+from bfsurface.analysis import surface as surfaces
 from bfsurface.arrays import Mask
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError
-from bfsurface.figures import interactive, mesh, views
-from bfsurface.figures.theme import DARK, LIGHT, Theme
-from bfsurface.models.base import Model
+from bfsurface.models.base import Budget, Model
+from bfsurface.plots import interactive, mesh, views
+from bfsurface.plots.theme import DARK, LIGHT, Theme
 from bfsurface.verdict import judge
 from bfsurface.web import data, form, jobs, opening, panels
 from bfsurface.web.controls import button
@@ -30,11 +29,10 @@ from bfsurface.web.page import Incomplete, Page, address, resolve, share_link
 from bfsurface.web.state import MOST_FILES, State, Upload, group_of
 
 Reply = dict[str, Any]
-LIVE_SECONDS = 0.06  # A surface that takes longer is drawn coarsely first.
 MOVING_CELLS = 51**2  # While a slider moves, more would only lower the frame rate.
 
 
-class Request(BaseModel):
+class PageRequest(BaseModel):
     """`link`, `uploads` (tables), `saved` (an uploaded saved surface) and `switch` (a model) each open anew."""
 
     state: State | None = None
@@ -51,15 +49,15 @@ class Request(BaseModel):
 
 def coarse(analysis: Analysis, moving: bool = False) -> Analysis:
     """The analysis on a grid that is quick enough to draw at once."""
-    cells = LIVE_SECONDS / analysis.model.seconds_along(analysis.vary)
+    cells = analysis.model.cost.values_within(Budget.LIVE, analysis.vary)
     affordable = int((min(cells, MOVING_CELLS) if moving else cells) ** (1 / len(analysis.vary)))
     return replace(analysis, points=min(analysis.points, max(affordable, 9)))
 
 
 @dataclass
 class Responder:
-    request: Request
-    pool: jobs.Pool
+    request: PageRequest
+    pool: jobs.JobQueue
 
     @property
     def theme(self) -> Theme:
@@ -97,7 +95,7 @@ class Responder:
         return resolve(state, self.pool)
 
     @cached_property
-    def standing(self) -> opening.Standing:
+    def standing(self) -> opening.AuthorComparison:
         if not self.page.analysis:
             raise self.page.problem or InputError("The fit has not finished.")
         return opening.standing(self.page, self.pool)
@@ -170,7 +168,7 @@ class Responder:
         figures = {"charts": self.drawn(analysis.model.charts(analysis.prior))}
         parts = {"marks": panels.marks(analysis, self.theme), "slices-caption": views.slices_caption(analysis)}
         if self.request.slices:
-            affordable = math.ceil(LIVE_SECONDS / analysis.model.point_seconds / len(analysis.model.hyperparameters))
+            affordable = math.ceil(analysis.model.cost.values_within(Budget.LIVE) / len(analysis.model.hyperparameters))
             sliced = (
                 replace(analysis, points=min(analysis.points, max(9, affordable))) if self.request.moving else analysis
             )
@@ -232,7 +230,7 @@ def problem(error: InputError) -> Reply:
     return {"text": str(error), "name": error.name, "mild": isinstance(error, Incomplete)}
 
 
-def answer(lane: str, pool: jobs.Pool, request: Request) -> Reply:
+def answer(lane: str, pool: jobs.JobQueue, request: PageRequest) -> Reply:
     try:
         reply: Reply = getattr(Responder(request, pool), lane)()
     except InputError as error:

@@ -10,14 +10,14 @@ from dash.development.base_component import Component
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from bfsurface import exports
-from bfsurface import surface as surfaces
+from bfsurface import report
+from bfsurface.analysis import surface as surfaces
 from bfsurface.errors import InputError, quoted
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.tables import MAX_BYTES
 from bfsurface.web import data, jobs
-from bfsurface.web.replies import LANES, Request, Responder, answer, problem
-from bfsurface.web.state import MOST_FILES, Held
+from bfsurface.web.replies import LANES, PageRequest, Responder, answer, problem
+from bfsurface.web.state import MOST_FILES, DataRef
 
 MOST_REQUEST_BYTES = 2**18
 MOST_UPLOAD_BYTES = MAX_BYTES + 2**16
@@ -38,7 +38,7 @@ def _plain(value: Component | np.generic) -> object:
     return value.item() if isinstance(value, np.generic) else value.to_plotly_json()
 
 
-def blueprint(pool: jobs.Pool, script_hashes: str) -> flask.Blueprint:
+def blueprint(pool: jobs.JobQueue, script_hashes: str) -> flask.Blueprint:
     routes = flask.Blueprint("bfsurface", __name__)
     policy = (
         f"default-src 'self'; script-src 'self' {script_hashes}; style-src 'self' 'unsafe-inline'; "
@@ -77,7 +77,7 @@ def blueprint(pool: jobs.Pool, script_hashes: str) -> flask.Blueprint:
 
     @routes.post(f"/_ask/<any({', '.join(LANES)}):lane>")
     def ask(lane: str) -> flask.Response:
-        reply = answer(lane, pool, Request.model_validate_json(flask.request.get_data()))
+        reply = answer(lane, pool, PageRequest.model_validate_json(flask.request.get_data()))
         return flask.Response(to_json(reply, inf_nan_mode="null", fallback=_plain), mimetype="application/json")
 
     @routes.get("/_plotly/<version>.js")
@@ -95,7 +95,7 @@ def blueprint(pool: jobs.Pool, script_hashes: str) -> flask.Blueprint:
         uploads = tuple((UPLOADS.put(file.read()), (file.filename or "")[-200:]) for file in files)
         try:
             if len(uploads) == 1 and uploads[0][1].lower().endswith(".json"):
-                data.held_inputs(Held(kind="surface", key=uploads[0][0], source=""), "")
+                data.held_inputs(DataRef(kind="surface", key=uploads[0][0], source=""), "")
                 return {"saved": uploads[0][0]}
             data.outline(data.TableKey("", uploads, None, None))
         except InputError:
@@ -106,17 +106,17 @@ def blueprint(pool: jobs.Pool, script_hashes: str) -> flask.Blueprint:
 
     @routes.post("/_export/<extension>")
     def export(extension: str) -> flask.Response:
-        extension = exports.checked(extension)
-        request = Request.model_validate_json(flask.request.get_data())
+        extension = report.checked(extension)
+        request = PageRequest.model_validate_json(flask.request.get_data())
         analysis = Responder(request, pool).standing.analysis
         if request.text:
             tables = analysis.model.downloads(analysis.prior, analysis.threshold)
             if request.text not in tables:
                 raise InputError(f"There is no table {quoted(request.text)}.")
-            content, extension = exports.table_csv(tables[request.text]), "csv"
+            content, extension = report.table_csv(tables[request.text]), "csv"
         else:
-            content = exports.export(surfaces.compute(analysis), extension)
+            content = report.export(surfaces.compute(analysis), extension)
         headers = {"Content-Disposition": f'attachment; filename="{analysis.model.name}.{extension}"'}
-        return flask.Response(content, headers=headers, content_type=exports.FORMATS[extension][1])
+        return flask.Response(content, headers=headers, content_type=report.FORMATS[extension][1])
 
     return routes

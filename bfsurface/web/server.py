@@ -54,7 +54,7 @@ def create_app() -> dash.Dash:
     plotly = app.get_relative_path(f"/_plotly/{metadata.version('plotly')}.js")
     app.index_string = INDEX.replace("ASSETS/", app.get_asset_url("")).replace("PLOTLY", plotly)
     app.layout = layout()
-    pool = jobs.Pool()
+    pool = jobs.JobQueue()
     app.clientside_callback(dash.ClientsideFunction("page", "start"), dash.Input("page", "id"))
     app.server.register_blueprint(
         routes.blueprint(pool, " ".join(app.csp_hashes())), url_prefix=app.config.routes_pathname_prefix

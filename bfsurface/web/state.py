@@ -13,7 +13,7 @@ class Upload(BaseModel):
     name: str = Field(max_length=300)
 
 
-class Held(BaseModel, frozen=True):
+class DataRef(BaseModel, frozen=True):
     """Inputs that stay on the server because they are long: an example's, a shared link's or a saved surface's."""
 
     kind: Literal["example", "stored", "surface"]
@@ -33,7 +33,7 @@ class State(BaseModel):
     values: dict[str, dict[str, Value]] = {}
     uploads: list[Upload] = Field(default=[], max_length=MOST_FILES)
     example: str | None = None  # Its file is the table, unless there are uploads.
-    held: Held | None = None
+    held: DataRef | None = None
     stored: str | None = None  # Where Share last stored the data.
     author: str | None = None  # The signed link that was opened.
     altered: bool = False

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal, special, stats
 
-from bfsurface.numerics.estimators.hypotheses import Rate
-from bfsurface.numerics.estimators.methods import METHODS, Comparison, estimate
+from bfsurface.models.binomial.hypothesis import Rate
+from bfsurface.numerics.estimators.methods import METHODS, HypothesisPair, estimate
 from bfsurface.numerics.estimators.noise import Noise
 from bfsurface.numerics.estimators.ratio import are_few, chain_error
 
@@ -35,7 +35,7 @@ class Narrow(Noise):
 
 def covers(method, hypothesis, seeds=400):
     """Whether the share of 95% intervals that cover is within three standard errors of 95%."""
-    runs = [estimate(method, Comparison(hypothesis), Noise(seed), 5000) for seed in range(seeds)]
+    runs = [estimate(method, HypothesisPair(hypothesis), Noise(seed), 5000) for seed in range(seeds)]
     hits = [abs(run.log_bf - NINE_IN_TEN) < 1.96 * run.error for run in runs if not run.doubt]
     assert len(hits) > 0.9 * seeds
     return abs(np.mean(hits) - 0.95) < 3 * np.sqrt(0.95 * 0.05 / seeds)

@@ -3,9 +3,9 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from bfsurface.analysis import analyse
-from bfsurface.models.base import POSITIVE, Description, Evaluation, Model, Number, Source, whole
-from bfsurface.surface import compute
+from bfsurface.analysis.analysis import analyse
+from bfsurface.analysis.surface import compute
+from bfsurface.models.base import POSITIVE, Cost, Description, Evaluation, Model, Number, Source, whole
 from bfsurface.verdict import judge
 
 
@@ -38,8 +38,8 @@ class Formula(Model):
         return self.inputs["interpolated"]
 
     @property
-    def cell_seconds(self):
-        return self.inputs["seconds"]
+    def cost(self) -> Cost:
+        return Cost(self.inputs["seconds"])
 
 
 @pytest.fixture(scope="session")

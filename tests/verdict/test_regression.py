@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from bfsurface.analysis import analyse, load
-from bfsurface.surface import compute
+from bfsurface.analysis.analysis import analyse
+from bfsurface.analysis.loading import load
+from bfsurface.analysis.surface import compute
 from bfsurface.verdict import judge
 
 LARGE = {"n": 10**8, "estimate": 5.3e-4, "se": 1e-4, "residual_sd": 1, "phi": 1e8, "points": 11}

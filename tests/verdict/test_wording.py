@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import bfsurface
 from bfsurface import __version__
-from bfsurface.verdict.latex import to_latex
+from bfsurface.text.latex import to_latex
 from bfsurface.verdict.phrases import Phrases, probability
 
 CUT = math.log(3)

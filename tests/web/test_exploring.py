@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import bfsurface
-from bfsurface.display import Display
+from bfsurface.text.display import Display
 
 PLOT = "document.querySelector('#stage-surface .plot')"
 

@@ -6,16 +6,16 @@ import psutil
 import pytest
 
 import bfsurface
-from bfsurface.display import Display
 from bfsurface.storage.stores import UPLOADS
+from bfsurface.text.display import Display
 from bfsurface.web import jobs
-from bfsurface.web.replies import Request, answer
+from bfsurface.web.replies import PageRequest, answer
 
 
 @pytest.fixture
 def pool(monkeypatch):
     monkeypatch.setenv("BFSURFACE_WORKERS", "1")
-    return jobs.Pool()
+    return jobs.JobQueue()
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def fit(data, pool):
         runs.add(run)
         values = {"data-table": {"y": "y", "draws": draws}}
         state = {"model": "heavy-tails", "source": "table", "uploads": uploads, "values": values, "run": run}
-        return answer("view", pool, Request(state=state))
+        return answer("view", pool, PageRequest(state=state))
 
     yield ask
     for run in runs:
@@ -55,9 +55,9 @@ def test_a_full_queue_says_so_and_cancelling_makes_room(fit, pool):
     assert all(fit(str(visitor)).get("unfinished") for visitor in range(1 + jobs.WAITING))
     assert "queue of fits is full" in fit("late")["problem"]["text"]
     (running,) = until(workers)
-    assert answer("view", pool, Request(link="regression"))["figures"]
+    assert answer("view", pool, PageRequest(link="regression"))["figures"]
     for visitor in range(1 + jobs.WAITING):
-        answer("cancel", pool, Request(cancel=str(visitor)))
+        answer("cancel", pool, PageRequest(cancel=str(visitor)))
     until(lambda: not running.is_running())
     assert until(lambda: fit("late").get("unfinished"))
 

@@ -5,7 +5,7 @@ import pyreadstat
 import pytest
 
 import bfsurface
-from bfsurface.display import Display
+from bfsurface.text.display import Display
 
 MARKUP = "<img src=//x onerror=alert(1)>%{x}"
 

@@ -7,18 +7,18 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 import bfsurface
-from bfsurface import links
-from bfsurface.display import Display
+from bfsurface.analysis import links
 from bfsurface.storage.stores import UPLOADS
+from bfsurface.text.display import Display
 from bfsurface.web import data as held
 from bfsurface.web import jobs
-from bfsurface.web.replies import Request, answer
+from bfsurface.web.replies import PageRequest, answer
 
 COLUMNS = {"y": "response", "x": "dose"}
 
 
 def view(**message):
-    return answer("view", jobs.Pool(), Request(**message))
+    return answer("view", jobs.JobQueue(), PageRequest(**message))
 
 
 def changed(reply, group, /, **values):
@@ -85,7 +85,7 @@ def test_a_hidden_box_does_not_count():
 def test_menus_and_tabs_show_what_is_used():
     reply = view(link="ttest?t=2&n1=30&side=GREATER&vary=scale&view=mesh")
     assert (reply["values"]["options"]["side"], reply["values"]["settings"]["view"]) == ("greater", "surface")
-    assert "stage-surface" in answer("verdict", jobs.Pool(), Request(state=reply["state"]))["figures"]
+    assert "stage-surface" in answer("verdict", jobs.JobQueue(), PageRequest(state=reply["state"]))["figures"]
 
 
 def test_a_dropped_file_keeps_the_display_but_not_an_examples_test():
@@ -161,14 +161,14 @@ def test_few_large_saved_surfaces_stay_in_memory(tmp_path, monkeypatch):
 
 
 def test_a_named_prior_sets_all_its_hyperparameters():
-    marks = text(answer("beside", jobs.Pool(), Request(state=view(link="binomial")["state"])), "marks")
+    marks = text(answer("beside", jobs.JobQueue(), PageRequest(state=view(link="binomial")["state"])), "marks")
     assert marks.count("Jeffreys") == 1
     assert Display().text(bfsurface.model("binomial", successes=9, trials=10).log_bf(a=0.5, b=0.5)) in marks
 
 
 def test_a_named_prior_says_when_the_rest_is_not_the_default():
     def marks(link):
-        return text(answer("beside", jobs.Pool(), Request(link=link)), "marks")
+        return text(answer("beside", jobs.JobQueue(), PageRequest(link=link)), "marks")
 
     assert ", with" not in marks("ttest?t=2&n1=30&scale=3")
     assert "Named priors, with m" in marks("ttest?t=2&n1=30&location=1")

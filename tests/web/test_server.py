@@ -7,7 +7,7 @@ import json
 import pytest
 
 from bfsurface.web import jobs, routes, server
-from bfsurface.web.replies import Request, answer
+from bfsurface.web.replies import PageRequest, answer
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +16,7 @@ def client():
 
 
 def problem(message):
-    return answer("view", jobs.Pool(), Request(**message))["problem"]["text"]
+    return answer("view", jobs.JobQueue(), PageRequest(**message))["problem"]["text"]
 
 
 def test_health_and_security_headers(client):
@@ -55,7 +55,7 @@ def test_a_garbled_request_gets_a_message(client, message):
 def test_an_upload_is_reached_only_by_its_key(client, data):
     uploads = client.post("/_upload", data={"file": (data / "slope.csv").open("rb")}).json["uploads"]
     state = {"model": "regression", "source": "table", "values": {"data-table": {"y": "response", "x": "dose"}}}
-    reply = answer("view", jobs.Pool(), Request(state=state | {"uploads": uploads}))
+    reply = answer("view", jobs.JobQueue(), PageRequest(state=state | {"uploads": uploads}))
     assert uploads[0]["key"] not in reply["address"]
     for key in ("0" * 32, "../shared", ""):
         assert "expired" in problem({"state": state | {"uploads": [{"key": key, "name": "slope.csv"}]}})

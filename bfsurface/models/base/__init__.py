@@ -1,5 +1,6 @@
 """What a model's file needs."""
 
+from bfsurface.models.base.cost import Budget, Cost
 from bfsurface.models.base.declarations import (
     POSITIVE,
     PROBABILITY,
@@ -15,15 +16,18 @@ from bfsurface.models.base.declarations import (
     whole,
 )
 from bfsurface.models.base.evaluation import Evaluation, exact
-from bfsurface.models.base.model import Description, Mark, Model
+from bfsurface.models.base.hooks import Mark
+from bfsurface.models.base.model import Description, Model
 from bfsurface.models.base.sources import Example, Reading, Reduction, Source
 
 __all__ = [
     "POSITIVE",
     "PROBABILITY",
     "REAL",
+    "Budget",
     "Choice",
     "Column",
+    "Cost",
     "Description",
     "Domain",
     "Evaluation",

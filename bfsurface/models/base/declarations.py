@@ -10,15 +10,11 @@ import numpy as np
 
 from bfsurface.arrays import Floats, Mask
 from bfsurface.errors import InputError, quoted
+from bfsurface.text.numbers import format_exact
 
 LARGEST = 1e100
 MOST_NAMES = 100_000
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-
-
-def spell(value: float) -> str:
-    """The shortest text that reads back as exactly this number."""
-    return repr(float(value) + 0.0).removesuffix(".0").replace("e+", "e")
 
 
 @dataclass(frozen=True)
@@ -28,18 +24,19 @@ class Domain:
     low: float = -LARGEST
     high: float = LARGEST
     open: bool = False
-    whole: bool = False
+    integer: bool = False
 
-    def holds(self, values: Floats) -> Mask:
+    def contains(self, values: Floats) -> Mask:
+        """Which of the values are valid."""
         if self.open:
             return (values > self.low) & (values < self.high)
         inside = (values >= self.low) & (values <= self.high)
-        return inside & (values == np.floor(values)) if self.whole else inside
+        return inside & (values == np.floor(values)) if self.integer else inside
 
     def __str__(self) -> str:
-        if self.whole:
+        if self.integer:
             return f"a whole number from {self.low:,.0f} to {self.high:,.0f}"
-        low, high = spell(self.low), spell(self.high)
+        low, high = format_exact(self.low), format_exact(self.high)
         if self.open:
             return f"a number above {low} and below {high}"
         return f"a {'positive ' * (self.low > 0)}number from {low} to {high}"
@@ -51,7 +48,7 @@ PROBABILITY = Domain(0, 1, open=True)
 
 
 def whole(low: int, high: int = 10**12) -> Domain:
-    return Domain(low, high, whole=True)
+    return Domain(low, high, integer=True)
 
 
 @dataclass(frozen=True)
@@ -124,7 +121,7 @@ class Number(Input):
         number = self.read_array(value)
         if number.ndim:
             raise InputError(f"{self.name} must be one number here, not {number.size}.", self.name)
-        return int(number) if self.domain.whole else float(number)
+        return int(number) if self.domain.integer else float(number)
 
     def read_array(self, value: Any) -> Floats:
         if isinstance(value, str):
@@ -138,13 +135,13 @@ class Number(Input):
                 values = np.asarray(value, dtype=float)
             except (TypeError, ValueError, OverflowError):
                 raise self.refuse(value) from None
-        valid = self.domain.holds(values)
+        valid = self.domain.contains(values)
         if not valid.all():
-            raise self.refuse(spell(values[~valid][0]) if values.ndim else value)
+            raise self.refuse(format_exact(values[~valid][0]) if values.ndim else value)
         return values
 
     def write(self, value: Any) -> str:
-        return spell(value)
+        return format_exact(value)
 
 
 @dataclass(frozen=True)
@@ -169,7 +166,7 @@ class Numbers(Input):
         return values
 
     def write(self, value: Any) -> str:
-        return ",".join(map(spell, value.tolist()))
+        return ",".join(map(format_exact, value.tolist()))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What every model is: data reduced to statistics, declared hyperparameters, and one vectorised evaluation."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -9,23 +9,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bfsurface.arrays import Floats
-from bfsurface.charts import Chart
+from bfsurface.charts import Scale
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base.declarations import Input, Number, is_given
 from bfsurface.models.base.evaluation import Evaluation
-from bfsurface.models.base.sources import Example, Reading, Source
+from bfsurface.models.base.hooks import DisplayHooks, EvaluationHooks, InputHooks
+from bfsurface.models.base.sources import Example, Source
 
 CELLS_AT_ONCE = 2**17
 DEFINED: dict[str, type["Model"]] = {}
-
-
-@dataclass(frozen=True)
-class Mark:
-    """A value of a hyperparameter that readers know by name, such as a conventional scale."""
-
-    label: str
-    name: str
-    value: float
 
 
 @dataclass(frozen=True)
@@ -40,8 +32,11 @@ class Description:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """Subclass this, in a file of `bfsurface.models` or anywhere else, and the rest of the product follows.
+class Model(InputHooks, EvaluationHooks, DisplayHooks):
+    """Subclass this, in a module of `bfsurface.models` or anywhere else, and the rest of the product follows.
+
+    A model needs `name`, `title`, `sources` and three methods: `declare`, `describe` and `compute`. All else is
+    optional, and grouped in `hooks`.
 
     `inputs` holds the values of `source` and of the options. It alone determines every Bayes factor, and is all
     that a link or an export reveals. `notes` and `rows` come from the table's `Reduction`, if there was one.
@@ -58,10 +53,6 @@ class Model:
     sources: ClassVar[tuple[Source, ...]]  # Where the given names fit several, the first is taken.
     options: ClassVar[tuple[Input, ...]] = ()  # The choice of test: inputs that go with every source.
     examples: ClassVar[tuple[Example, ...]] = ()
-    references: ClassVar[tuple[str, ...]] = ()
-    accepted: ClassVar[tuple[str, ...]] = ()  # Hyperparameters that some options have no use for, and then ignore.
-    interpolated: ClassVar[bool] = False  # Whether values between stored points are interpolated.
-    extras: ClassVar[tuple[str, ...]] = ()  # Methods, from values to an array, that Python users can call by name.
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -74,6 +65,7 @@ class Model:
         raise NotImplementedError
 
     def describe(self) -> Description:
+        """The hypotheses, data and prior in words."""
         raise NotImplementedError
 
     def compute(self, values: Mapping[str, Floats]) -> Evaluation:
@@ -83,66 +75,7 @@ class Model:
         """
         raise NotImplementedError
 
-    # What a model may say.
-
-    @classmethod
-    def tabulate(cls, data: Any) -> Any:
-        """A path or DataFrame, from whatever else this model takes as data in Python."""
-        return data
-
-    @classmethod
-    def readings(cls, text: str) -> tuple[Reading, ...]:
-        """What a result pasted from a paper could mean for this model."""
-        return ()
-
-    def check(self) -> None:
-        """Raise `InputError` if the inputs, each valid by itself, do not fit together."""
-
-    @property
-    def noisy(self) -> bool:
-        """Whether `error` is a standard error rather than a bound."""
-        return False
-
-    @property
-    def cell_seconds(self) -> float:
-        """Roughly what a cell of a grid costs. It sets grid sizes, the use of the cache and the limit on work."""
-        return 5e-7
-
-    @property
-    def point_seconds(self) -> float:
-        """The same for a point that shares no hyperparameter's value with others."""
-        return self.cell_seconds
-
-    def seconds_along(self, vary: Collection[str]) -> float:
-        """What a cell costs on a grid over these parameters."""
-        return self.cell_seconds
-
-    def marks(self) -> tuple[Mark, ...]:
-        return ()
-
-    def rivals(self, values: Mapping[str, Floats]) -> Mapping[str, Floats]:
-        """Named log Bayes factors that need no prior from the user, at these values of the variable inputs."""
-        return {}
-
-    def design(self) -> Mapping[str, Floats]:
-        """For a model that interpolates: the points it knows, by hyperparameter, and their values as `log_bf`."""
-        return {}
-
-    def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
-        """The prior and the data, shown beside the surface. Redrawn as sliders move, so a few milliseconds at most."""
-        return ()
-
-    def diagnostics(
-        self, prior: Mapping[str, float], grid: Mapping[str, Floats], threshold: float
-    ) -> tuple[Chart, ...]:
-        """Checks of the method, drawn on request. `grid` has the values along each of the one or two plotted axes."""
-        return ()
-
-    def downloads(self, prior: Mapping[str, float], threshold: float) -> Mapping[str, Mapping[str, Any]]:
-        """Tables on offer, by title, each a mapping from column name to values."""
-        return {}
-
-    # What follows from that.
+    # What follows from those three.
 
     @cached_property
     def hyperparameters(self) -> dict[str, Number]:
@@ -183,6 +116,10 @@ class Model:
             known = ", ".join(self.parameters)
             raise InputError(f"{self.name} has no hyperparameter {quoted(name)}. It has {known}.", name)
         return self.parameters[name]
+
+    def chart_axes(self, grid: Mapping[str, Floats]) -> list[tuple[Scale, Floats]]:
+        """A chart's scale for each axis of a grid, with the values along it."""
+        return [(Scale(self.parameters[name].title, self.parameters[name].log), grid[name]) for name in grid]
 
     def complete(self, given: Mapping[str, Any]) -> dict[str, Floats]:
         """A checked array for every parameter: given, or else its default."""

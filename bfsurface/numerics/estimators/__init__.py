@@ -1,1 +1,1 @@
-"""Four classic Monte Carlo estimators of a Bayes factor, and the hypotheses that they can sample."""
+"""Four classic Monte Carlo estimators of a Bayes factor."""

@@ -54,21 +54,21 @@ class Hypothesis(Protocol):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class HypothesisPair:
     """H0 is the point null unless it is given."""
 
     h1: Hypothesis
     h0: Hypothesis | None = None
 
 
-def savage_dickey(comparison: Comparison, noise: Noise, draws: int) -> Estimate:
+def savage_dickey(comparison: HypothesisPair, noise: Noise, draws: int) -> Estimate:
     """BF = prior density / posterior density at a point null (Dickey and Lientz 1970)."""
     prior, posterior, unseen = comparison.h1.log_ordinates(noise, draws)
     reason = "too few posterior draws bear on the null"
     return ratio_of_means(relative(prior), relative(posterior), unseen, reason, chained=True)
 
 
-def naive(comparison: Comparison, noise: Noise, draws: int) -> Estimate:
+def naive(comparison: HypothesisPair, noise: Noise, draws: int) -> Estimate:
     """BF = the ratio of mean likelihoods over draws from the priors."""
     (above, unseen1), (below, unseen0) = (
         _mean_likelihood(hypothesis, noise, name, draws) if hypothesis else (relative(np.zeros(1)), 0.0)
@@ -91,7 +91,7 @@ def _mean_likelihood(hypothesis: Hypothesis, noise: Noise, name: str, count: int
     return mean, np.exp(shares).sum()
 
 
-def transdimensional(comparison: Comparison, noise: Noise, draws: int) -> Estimate:
+def transdimensional(comparison: HypothesisPair, noise: Noise, draws: int) -> Estimate:
     """BF = the posterior odds of a sampled model indicator over its prior odds, which the warm-up sets to even them."""
     log_weights = _log_weights(comparison, noise, WARM_UP + draws)
     level1, level0 = (relative(part[:WARM_UP])[0] for part in log_weights)
@@ -99,7 +99,7 @@ def transdimensional(comparison: Comparison, noise: Noise, draws: int) -> Estima
     return _odds(visits.astype(float), visits.mean(), level1 - level0, doubt)
 
 
-def supermodel(comparison: Comparison, noise: Noise, draws: int) -> Estimate:
+def supermodel(comparison: HypothesisPair, noise: Noise, draws: int) -> Estimate:
     """With the likelihood α L1 + (1 − α) L0 and α uniform, BF = (3 E[α] − 1) / (2 − 3 E[α]) (Mootoovaloo et al. 2016).
 
     Given the component that the chain is in, that component's weight is Beta(2, 1). Each draw of it is averaged with
@@ -127,7 +127,7 @@ def propose(hypothesis: Hypothesis, noise: Noise, name: str, count: int) -> Floa
     return proposals
 
 
-def _log_weights(comparison: Comparison, noise: Noise, count: int) -> tuple[Floats, Floats]:
+def _log_weights(comparison: HypothesisPair, noise: Noise, count: int) -> tuple[Floats, Floats]:
     """For H1 and H0, log (prior × likelihood / proposal) at each proposal."""
 
     def weigh(hypothesis: Hypothesis, name: str) -> Floats:
@@ -172,7 +172,7 @@ def _odds(terms: Floats, share: float, offset: float, doubt: str) -> Estimate:
     return estimate.doubting(SLOW, slow).doubting(doubt, bool(doubt))
 
 
-METHODS: dict[str, Callable[[Comparison, Noise, int], Estimate]] = {
+METHODS: dict[str, Callable[[HypothesisPair, Noise, int], Estimate]] = {
     "savage-dickey": savage_dickey,
     "naive-mc": naive,
     "transdimensional": transdimensional,
@@ -180,7 +180,7 @@ METHODS: dict[str, Callable[[Comparison, Noise, int], Estimate]] = {
 }
 
 
-def estimate(method: str, comparison: Comparison, noise: Noise, draws: int) -> Estimate:
+def estimate(method: str, comparison: HypothesisPair, noise: Noise, draws: int) -> Estimate:
     with np.errstate(all="ignore"):
         found = METHODS[method](comparison, noise, draws)
     rounding = comparison.h1.rounding + (comparison.h0.rounding if comparison.h0 else 0)

@@ -1,0 +1,75 @@
+"""Saved surfaces as analyses: one from its bytes, or all those in the gallery's folders."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from bfsurface import models
+from bfsurface.analysis.analysis import Analysis, analyse
+from bfsurface.analysis.request import Request
+from bfsurface.errors import InputError, quoted
+from bfsurface.models.saved import folders
+from bfsurface.models.saved.document import decode
+from bfsurface.models.saved.model import Saved
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A card of the gallery. `model` is the title of the model that computed it."""
+
+    slug: str
+    title: str
+    summary: str
+    model: str
+    request: Request
+
+
+def read(raw: bytes) -> Analysis:
+    """The view that was saved in this file."""
+    if not (text := decode(raw)).strip():
+        raise InputError("This is not a saved surface: the file is empty.", "document")
+    return _view(_build(document=text))
+
+
+def open_entry(slug: str) -> Analysis:
+    """The view that was saved in this entry of the gallery."""
+    return _view(_build(entry=slug))
+
+
+def entries() -> tuple[list[Entry], list[str]]:
+    """The gallery as it is on disk now, and a sentence for each file that was skipped."""
+    found, skipped, seen = [], [], set()
+    for file in folders.files():
+        usable = file.slug and file.slug not in seen
+        entry = _entry(file) if usable else "It needs a name of its own, with letters or digits in it."
+        seen.add(file.slug)
+        if isinstance(entry, Entry):
+            found.append(entry)
+        else:
+            skipped.append(f"{quoted(file.path.name.encode(errors='replace').decode())} was skipped. {entry}")
+    return found, skipped
+
+
+@lru_cache(maxsize=4096)
+def _entry(file: folders.File) -> Entry | str:
+    """The entry, or what is wrong with the file."""
+    try:
+        model = _build(entry=file.slug)
+        analysis = _view(model)
+    except InputError as error:
+        return str(error)
+    about = model.document.model
+    summary = f"Weighs {about.h1} against {about.h0}, on {about.data}."
+    return Entry(file.slug, analysis.title or about.title, summary, about.title, analysis.request)
+
+
+def _build(**inputs: str) -> Saved:
+    model = models.build(Saved, inputs)
+    assert isinstance(model, Saved)
+    return model
+
+
+def _view(model: Saved) -> Analysis:
+    try:
+        return analyse(model, {"vary": dict.fromkeys(model.hyperparameters), **dict(model.document.view)})
+    except InputError as error:
+        raise InputError(f"This saved surface is damaged: {error}", "document") from None

@@ -1,0 +1,121 @@
+"""An analysis as a URL, and back."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, quote, unquote, urlencode
+
+from bfsurface.analysis.analysis import Analysis
+from bfsurface.analysis.request import Request, Word
+from bfsurface.errors import InputError, quoted
+from bfsurface.models.base import Model
+from bfsurface.models.base.axis_names import TRACKERS
+from bfsurface.storage.stores import SHARED
+
+FORMAT = "1"
+DEFAULT_BASE = "http://127.0.0.1:8050"
+GALLERY = "gallery"
+LONGEST_INPUTS = 2500
+LONGEST_WRITTEN = 7800  # Common servers allow a request line of 8,190.
+LONGEST_LINK = 20_000
+LARGEST_STORED = 16 * 10**6
+PRIVATE = "not-shared"  # Stands for the id of data that its author has not stored.
+ALTERED = "This link was altered or cut short after it was made: its checksum does not match."
+
+
+@dataclass(frozen=True)
+class Link:
+    """A link is `signed` if the product wrote it, `altered` if it has changed since, and neither if it was typed."""
+
+    request: Request
+    signed: bool
+    altered: bool
+
+
+def looks_like_link(text: str) -> bool:
+    return "?" in text or "://" in text
+
+
+def _query(words: Iterable[Word]) -> str:
+    return urlencode(list(words), safe=":,", quote_via=quote)
+
+
+def _checksum(model: str, words: Iterable[Word]) -> str:
+    """Of the decoded words, so that a program that only encodes the link differently does not alter it."""
+    return hashlib.sha256(json.dumps([model, *words]).encode()).hexdigest()[:8]
+
+
+def sign(model: str, words: list[Word]) -> str:
+    """A link relative to the app's address."""
+    return f"{model}?{_query([('format', FORMAT), ('check', _checksum(model, words)), *words])}"
+
+
+def unsigned(link: str, altered: bool = False) -> str:
+    """A link of ours that no longer speaks for an author. If `altered`, it opens with that warning."""
+    return re.sub(r"\?format=\d+&check=\w+&", f"?format={FORMAT}&check=altered&" if altered else "?", link, count=1)
+
+
+def typed(model: str, values: Mapping[str, object]) -> str:
+    """A relative link as a person would type it: what it leaves out follows the defaults."""
+    return f"{model}?{_query((name, str(value)) for name, value in values.items())}"
+
+
+def fits(analysis: Analysis) -> bool:
+    """Whether a URL can carry the model's inputs. Their plain length spares encoding those that are far too long."""
+    words = analysis.model.words()
+    short = sum(map(len, words.values())) <= LONGEST_INPUTS and len(_query(words.items())) <= LONGEST_INPUTS
+    return short and len(_query(analysis.request.words)) <= LONGEST_WRITTEN
+
+
+def _options(model: Model) -> dict[str, str]:
+    words = model.words()
+    return {option.name: words[option.name] for option in model.options if option.name in words}
+
+
+def data_words(model: Model) -> dict[str, str]:
+    """The inputs without the choice of test, which a link always carries itself."""
+    options = _options(model)
+    return {name: text for name, text in model.words().items() if name not in options}
+
+
+def store(model: Model) -> str:
+    content = json.dumps({"format": FORMAT, "model": model.name, "inputs": data_words(model)}).encode()
+    if len(content) > LARGEST_STORED:
+        size = f"{len(content) / 1e6:.1f} MB, and the limit is {LARGEST_STORED // 10**6} MB"
+        raise InputError(f"This link's data would take {size}. Send the report, or a saved surface with fewer points.")
+    return SHARED.put(content)
+
+
+def stored_inputs(key: str) -> dict[str, str]:
+    return dict(json.loads(SHARED.get(key))["inputs"])
+
+
+def sign_with(data: list[Word], analysis: Analysis) -> str:
+    """A relative link in which these words stand for the data."""
+    return sign(analysis.model.name, [*data, *_options(analysis.model).items(), *analysis.settings()])
+
+
+def write(analysis: Analysis, base: str = "") -> str:
+    """The link. Inputs too long for it are put in the shared store."""
+    model = analysis.model
+    data = list(data_words(model).items()) if fits(analysis) else [("stored", store(model))]
+    return f"{base.rstrip('/')}/{sign_with(data, analysis)}"
+
+
+def read(url: str) -> Link:
+    if len(url) > LONGEST_LINK:
+        raise InputError(f"This link has {len(url):,} characters; the limit is {LONGEST_LINK:,}.")
+    path, _, query = url.strip().partition("#")[0].partition("?")
+    path = re.sub(r"^\w+://[^/]*", "", path)
+    model = unquote(path.rstrip("/").rpartition("/")[2])
+    pairs = [pair for pair in parse_qsl(query, keep_blank_values=True) if not TRACKERS.fullmatch(pair[0])]
+    if ("stored", PRIVATE) in pairs:
+        raise InputError("This address does not hold the author's data. Ask them to press Share and send that link.")
+    seal = {name: text for name, text in pairs if name in ("format", "check")}
+    words = tuple(pair for pair in pairs if pair[0] not in seal)
+    if seal.get("format", "") not in ("", FORMAT):
+        raise InputError(f"This link has format {quoted(seal['format'])}, which only a newer bfsurface can open.")
+    signed = seal == {"format": FORMAT, "check": _checksum(model, words)}
+    return Link(Request(model, words), signed, altered=bool(seal) and not signed)

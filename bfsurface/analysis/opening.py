@@ -1,0 +1,52 @@
+"""From a request, a link or a saved file to its analysis."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from bfsurface.analysis import links
+from bfsurface.analysis.analysis import Analysis, analyse
+from bfsurface.analysis.loading import load
+from bfsurface.analysis.request import Request, Word, gather
+from bfsurface.errors import InputError, quoted
+
+
+def resolve(request: Request, data: Any = None) -> Analysis:
+    """The analysis that a request describes. `data` is a path or DataFrame, or several, if its inputs name columns."""
+    given = gather(request.words)
+    if key := given.pop("stored", None):
+        given = links.stored_inputs(key) | given
+    return analyse(*load(request.model, data, given))
+
+
+def follow(url: str) -> links.Link:
+    """The link at this address. The address of an entry in the gallery leads to the view that was saved in it."""
+    link = links.read(url)
+    if link.request.model != links.GALLERY:
+        return link
+    from bfsurface.analysis import gallery  # Only saved surfaces wait for pydantic.
+
+    return links.read(links.write(gallery.open_entry(dict(link.request.words).get("entry", ""))))
+
+
+def open_link(url: str, changes: Iterable[Word] = ()) -> Analysis:
+    """The analysis behind a link, with some words replaced. With nowhere to mark an altered link, this refuses it."""
+    link = follow(url)
+    if link.altered:
+        advice = "Ask for the link again, or delete its format and check to use it as it stands."
+        raise InputError(f"{links.ALTERED} {advice}")
+    return resolve(link.request.changed(changes))
+
+
+def open_analysis(source: str, changes: Iterable[Word] = ()) -> Analysis:
+    """The analysis behind a link or in a saved-surface file, with some words replaced."""
+    if links.looks_like_link(source):
+        return open_link(source, changes)
+    from bfsurface.analysis import gallery
+
+    try:
+        saved = gallery.read(Path(source).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {quoted(source)}: {error.strerror}.") from None
+    view = Request(saved.model.name, tuple(saved.settings())).changed(changes)
+    return analyse(saved.model, gather(view.words))

@@ -1,0 +1,138 @@
+"""What the tests of one effect share: the prior's options and hyperparameters, their wording, marks and chart."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bfsurface.arrays import Floats
+from bfsurface.charts import Chart
+from bfsurface.errors import InputError
+from bfsurface.models._shared.densities import Span, prior_against_likelihood
+from bfsurface.models.base.declarations import Choice, Domain, Input, Number
+from bfsurface.models.base.hooks import Mark
+from bfsurface.models.base.model import Description, Model
+from bfsurface.numerics.effect.priors import Region, Student, effect_prior, regions
+from bfsurface.text.numbers import format_exact, format_number
+
+# These keep the square of any effect over any scale within the range of a float.
+EFFECT, SPREAD, DF = Domain(-1e50, 1e50), Domain(1e-50, 1e50), Domain(0.1, 1e6)
+STANDARDISED = Domain(-1e6, 1e6)
+FAMILIES = {"cauchy": "Cauchy", "normal": "Normal", "student": "Student t"}
+# The scales of R's BayesFactor, for an effect in standard deviations.
+CONVENTIONS = {"medium": 2**0.5 / 2, "wide": 1.0, "ultrawide": 2**0.5}
+SIDE = Choice(
+    "side",
+    "H₁ says the effect",
+    "",
+    {"two": "is not zero", "greater": "is positive", "less": "is negative"},
+    default="two",
+)
+NULL_WIDTH = Number(
+    "null_width", "Negligible up to", "Above 0, H₀ is every effect smaller than this.", Domain(0, 1e50), default=0
+)
+
+
+def effect_options(family: str = "cauchy") -> tuple[Input, ...]:
+    """`prior`, with this default, `side` and `null_width`."""
+    return Choice("prior", "Prior on the effect", "", FAMILIES, default=family), SIDE, NULL_WIDTH
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The tested quantity. `name` fits "a positive ...", and `label` an axis. The rest set the controls."""
+
+    name: str = "effect"
+    symbol: str = "δ"
+    label: str = "Standardised effect (δ)"
+    scale: float | None = CONVENTIONS["medium"]
+    locations: Span = (-1.5, 1.5)
+    scales: Span = (0.01, 10)
+    scale_help: str = "How far from its location the effect may be."
+    domain: Domain = EFFECT
+
+
+class EffectModel(Model):
+    """A model whose H1 is a Cauchy, normal or Student prior on one effect. How it is integrated is left open."""
+
+    options = effect_options()
+    accepted: ClassVar[tuple[str, ...]] = ("df",)
+    conventions: ClassVar[Mapping[str, float]] = {}
+
+    @property
+    def effect(self) -> Effect:
+        return Effect(domain=STANDARDISED)
+
+    @cached_property
+    def regions(self) -> tuple[Region, Region]:
+        """Where H1 and H0 put the effect. H0's is empty for a point null."""
+        return regions(self.inputs["side"], self.inputs["null_width"])
+
+    def prior_at(self, values: Mapping[str, Any]) -> Student:
+        """The prior, before any cut, at these values of the hyperparameters."""
+        return effect_prior(self.inputs["prior"], values["location"], values["scale"], values.get("df"))
+
+    def check(self) -> None:
+        width, allowed = self.inputs["null_width"], Domain(SPREAD.low, self.effect.domain.high)
+        if width and not allowed.low <= width <= allowed.high:
+            raise InputError(f"null_width must be 0 or {allowed}, not {format_exact(width)}.", "null_width")
+
+    def declare(self) -> tuple[Number, ...]:
+        effect = self.effect
+        expected = f"The {effect.name} that H₁ finds most likely."
+        location = Number(
+            "location", "Prior location", expected, effect.domain, symbol="m", default=0, view=effect.locations
+        )
+        scale = Number(
+            "scale",
+            "Prior scale",
+            effect.scale_help,
+            SPREAD,
+            symbol="r",
+            default=effect.scale,
+            view=effect.scales,
+            log=True,
+        )
+        tails = "1 is the Cauchy prior; large values approach the normal."
+        df = Number("df", "Prior degrees of freedom", tails, DF, symbol="ν", default=3, view=(1, 100), log=True)
+        return (location, scale, df) if self.inputs["prior"] == "student" else (location, scale)
+
+    def marks(self) -> tuple[Mark, ...]:
+        return tuple(Mark(label, "scale", value) for label, value in self.conventions.items())
+
+    def description(self, data: str, nuisance: str = "", notes: tuple[str, ...] = ()) -> Description:
+        """The hypotheses and prior in words. `nuisance` is a prior that both hypotheses share."""
+        name, symbol, side = self.effect.name, self.effect.symbol, self.inputs["side"]
+        width = format_number(self.inputs["null_width"], 6)
+        signed = {"two": "", "greater": "positive ", "less": "negative "}[side] + name
+        h1, h0 = _indefinite(signed), f"no {name}"
+        cut = {"two": f"|{symbol}| > {width}", "greater": f"{symbol} > {width}", "less": f"{symbol} < −{width}"}[side]
+        family = {"cauchy": "Cauchy(m, r)", "normal": "Normal(mean m, SD r)", "student": "Student t(m, r, ν)"}
+        prior = f"{symbol} ~ {family[self.inputs['prior']]}"
+        if self.inputs["null_width"]:
+            beyond = {"two": f"beyond ±{width}", "greater": f"above {width}", "less": f"below −{width}"}[side]
+            h1, h0 = f"{_indefinite(name)} {beyond}", f"{_indefinite(name)} within ±{width}"
+            prior += f", cut to {cut} under H₁ and to |{symbol}| < {width} under H₀"
+        elif side != "two":
+            prior += f", cut to {cut.replace('−', '')}"
+        return Description(h1, h0, data, prior + f", and {nuisance} under both hypotheses" * bool(nuisance), notes)
+
+    def reworded(self, description: Description, h1: tuple[str, str, str], h0: str) -> Description:
+        """Plainer words for a point null, with H1's for the sides "two", "greater" and "less"."""
+        own = dict(zip(SIDE.options, h1, strict=True))[self.inputs["side"]]
+        return description if self.inputs["null_width"] else replace(description, h1=own, h0=h0)
+
+    def prior_chart(self, values: Mapping[str, float], log_likelihood: Callable[[Floats], Floats], span: Span) -> Chart:
+        """H1's prior against a likelihood that lies mostly within `span`."""
+        prior, region = self.prior_at(values), self.regions[0]
+        peak, reach = float(prior.peak(region)), 4 * float(np.exp(prior.log_breadth(region)) / 2)
+        low, high = max(peak - reach, region[0][0]), min(peak + reach, region[-1][1])
+        return prior_against_likelihood(
+            self.effect.label, 0, lambda x: prior.log_density(x, region), (low, high), log_likelihood, span
+        )
+
+
+def _indefinite(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"

@@ -1,0 +1,54 @@
+"""A table's column of two labels, and the chart of two estimates side by side."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bfsurface.arrays import Mask
+from bfsurface.charts import Chart, Layer, Points, Scale
+from bfsurface.errors import InputError, quoted
+from bfsurface.text.grammar import counted
+
+if TYPE_CHECKING:
+    from bfsurface.tables import Selection
+
+NAME_LENGTH = 60
+
+
+def two_labels(rows: "Selection", column: str, name: str) -> tuple[str, str]:
+    """The column's two labels in numerical or else alphabetical order, whichever row comes first."""
+    from bfsurface.tables.sentences import name_list
+
+    levels, wanted = rows.labels[column].levels, f"The column {quoted(column)} must have two different values"
+    if len(levels) < 2:
+        raise InputError(f"{wanted}, but is {quoted(levels[0])} in every row.", name)
+    if len(levels) > 2:
+        sizes = np.bincount(rows.labels[column].codes)
+        rarest = f"The rarest, {quoted(levels[sizes.argmin()])}, is in {counted(sizes.min(), 'row')}"
+        raise InputError(f"{wanted}, but has {name_list(levels, 5)}. {rarest}: correct it, or empty those cells.", name)
+    try:
+        first, second = sorted(levels, key=lambda level: (float(level), level))
+    except ValueError:
+        first, second = sorted(levels, key=str.casefold)
+    return first, second
+
+
+def starting_with(chosen: str | None, labels: tuple[str, str], name: str) -> tuple[str, str]:
+    """The labels with the one that the input `name` chooses first, if it chooses one."""
+    for order in (labels, labels[::-1]):
+        if chosen is None or order[0].casefold() == chosen.casefold():
+            return order
+    raise InputError(f"{name} must be {quoted(labels[0])} or {quoted(labels[1])}, not {quoted(chosen)}.", name)
+
+
+def rows_with(rows: "Selection", column: str, label: str) -> Mask:
+    return rows.labels[column].codes == rows.labels[column].levels.index(label)
+
+
+def estimates_chart(
+    label: str, names: Sequence[str], estimates: ArrayLike, low: ArrayLike, high: ArrayLike, caption: str, *more: Layer
+) -> Chart:
+    points = Points(np.arange(len(names)), estimates, tone="main", low=low, high=high)
+    return Chart("The data", Scale(categories=tuple(names)), Scale(label), (*more, points), caption)

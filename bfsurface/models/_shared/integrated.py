@@ -1,0 +1,55 @@
+"""A test of one effect whose likelihood is known, so that its prior can be integrated over."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bfsurface.arrays import Floats
+from bfsurface.charts import Chart
+from bfsurface.models._shared.densities import Span
+from bfsurface.models._shared.effect import EffectModel
+from bfsurface.models.base import Cost
+from bfsurface.models.base.evaluation import Evaluation, exact
+from bfsurface.numerics.effect.integral import log_bayes_factor
+from bfsurface.numerics.effect.likelihood_table import Likelihood
+
+
+class IntegratedEffect(EffectModel):
+    @property
+    def shared(self) -> tuple[str, ...]:
+        """The hyperparameters of a prior that both hypotheses share, which the likelihood has integrated out."""
+        return ()
+
+    def likelihood(self, *shared: Floats) -> Likelihood:
+        """The effect's likelihood at flat arrays of the `shared` hyperparameters."""
+        raise NotImplementedError
+
+    def span(self, *shared: Floats) -> Span:
+        """Where the likelihood is worth drawing, at one setting."""
+        likelihood = self.likelihood(*shared)
+        return likelihood.centre[0] - 4.5 * likelihood.width[0], likelihood.centre[0] + 4.5 * likelihood.width[0]
+
+    def data_charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+        return ()
+
+    @property
+    def cost(self) -> Cost:
+        """Each setting of the shared hyperparameters needs a likelihood of its own."""
+        integrals = 2 if self.inputs["null_width"] else 1
+        cell = 1.5e-6 if self.inputs["prior"] == "cauchy" else 5e-6
+        return Cost(cell * integrals, point=1e-5 * integrals, nuisance=self.shared)
+
+    def compute(self, values: Mapping[str, Floats]) -> Evaluation:
+        shared = [values[name] for name in self.shared]
+        return exact(*log_bayes_factor(self.prior_at(values), self.regions, self.likelihood, shared))
+
+    def setting(self, prior: Mapping[str, Any]) -> list[Floats]:
+        return [np.array([prior[name]], dtype=float) for name in self.shared]
+
+    def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+        with np.errstate(all="ignore"):
+            setting = self.setting(prior)
+            return self.prior_chart(prior, self.likelihood(*setting).curve, self.span(*setting)), *self.data_charts(
+                prior
+            )

@@ -1,0 +1,1 @@
+"""Factorial designs: exact by strata if balanced, and corrected by importance sampling if not."""

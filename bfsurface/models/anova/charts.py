@@ -1,0 +1,30 @@
+"""The cell means of a factorial design."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bfsurface.arrays import Floats
+from bfsurface.charts import SERIES, Chart, Layer, Line, Points, Scale
+from bfsurface.models.anova.design import Term
+
+
+def means_chart(
+    means: Floats, factors: Sequence[str], levels: Sequence[Sequence[Any]], term: Term, y_name: str | None
+) -> Chart:
+    """The term's factor with the most levels runs along x, and each cell of its others is a line."""
+    along, *others = sorted(term, key=lambda factor: -len(levels[factor]))
+    rest = [factor for factor in range(len(levels)) if factor not in term]
+    cells, x = list(itertools.product(*(levels[factor] for factor in others))), np.arange(len(levels[along]))
+    lines = means.reshape([len(own) for own in levels]).transpose(*others, along, *rest)
+    few = len(cells) <= len(SERIES)
+    layers: list[Layer] = []
+    for index, (cell, line) in enumerate(zip(cells, lines.reshape(len(cells), x.size, -1).mean(axis=2), strict=True)):
+        label = ", ".join(f"{factors[factor]}: {level}" for factor, level in zip(others, cell, strict=True))
+        tone = SERIES[index] if few else "data"
+        layers += [Line(x, line, label * few, tone), Points(x, line, "", tone, texts=(label,) * x.size)]
+    caption = f"Cell means, averaged over {' and '.join(factors[factor] for factor in rest)}." if rest else ""
+    x_scale = Scale(factors[along], categories=tuple(map(str, levels[along])))
+    return Chart("The means", x_scale, Scale(y_name or "Mean"), tuple(layers), caption)

@@ -1,1 +1,0 @@
-"""The data of a factorial design: the ways to give them, and their charts."""

@@ -1,0 +1,1 @@
+"""One rate against a given value."""

@@ -1,0 +1,150 @@
+"""Does a rate differ from a given value? H1: rate ~ Beta(a, b). H0: a point, or a beta distribution too."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bfsurface.arrays import Floats
+from bfsurface.charts import Chart
+from bfsurface.errors import InputError
+from bfsurface.models._shared import reported_results
+from bfsurface.models._shared.densities import prior_against_likelihood
+from bfsurface.models._shared.sampling import METHOD_OPTIONS, Sampled
+from bfsurface.models.base import (
+    Choice,
+    Cost,
+    Description,
+    Domain,
+    Evaluation,
+    Example,
+    Mark,
+    Number,
+    Reading,
+    Source,
+    exact,
+    whole,
+)
+from bfsurface.models.binomial.beta_binomial import log_bayes_factor
+from bfsurface.models.binomial.hypothesis import Rate
+from bfsurface.numerics.estimators.methods import HypothesisPair
+from bfsurface.numerics.special import log_beta_density
+from bfsurface.text.numbers import format_number
+
+SHAPE = Domain(1e-100, 1e12)
+COUNTS = Source(
+    "counts",
+    "Counts",
+    (Number("successes", "Successes", domain=whole(0)), Number("trials", "Trials", domain=whole(1))),
+    contains="the numbers of successes and trials",
+)
+
+
+class Binomial(Sampled):
+    name = "binomial"
+    title = "One proportion"
+    question = "Do rates differ?"
+    sources = (COUNTS,)
+    options = (
+        Number("null", "Rate under H₀", "", Domain(0, 1, open=True), default=0.5),
+        Choice(
+            "side",
+            "H₁ says the rate",
+            "",
+            {"two": "differs", "greater": "is higher", "less": "is lower"},
+            default="two",
+        ),
+        Number("null_a", "Beta null: a", "Give both to make H₀ a beta distribution.", SHAPE, optional=True),
+        Number("null_b", "Beta null: b", "", SHAPE, optional=True),
+        *METHOD_OPTIONS,
+    )
+    references = (
+        "Wagenmakers, Lodewyckx, Kuriyal and Grasman (2010). Bayesian hypothesis testing for psychologists: a tutorial "
+        "on the Savage–Dickey method. Cognitive Psychology 60, 158–189.",
+    )
+    examples = (
+        Example("nine", "Nine successes in ten trials", "A textbook case.", {"successes": 9, "trials": 10}),
+        Example(
+            "coins",
+            "Do coins land on the side they started?",
+            "350,757 coin flips (Bartoš et al. 2023, arXiv 2310.04153).",
+            {"successes": 178079, "trials": 350757, "side": "greater"},
+        ),
+    )
+
+    @classmethod
+    def readings(cls, text: str) -> tuple[Reading, ...]:
+        return reported_results.one_count(text)
+
+    def check(self) -> None:
+        successes, trials = self.inputs["successes"], self.inputs["trials"]
+        if successes > trials:
+            raise InputError(f"successes must be at most trials = {trials}, not {successes}.", "successes")
+        if (self.inputs["null_a"] is None) != (self.inputs["null_b"] is None):
+            missing = "null_a" if self.inputs["null_a"] is None else "null_b"
+            raise InputError(f"{missing} is needed too: a beta null takes both null_a and null_b.", missing)
+        super().check()
+
+    @property
+    def point_null(self) -> bool:
+        return self.inputs["null_a"] is None
+
+    @property
+    def exact_cost(self) -> Cost:
+        return Cost(3e-7 if self.inputs["side"] == "two" else 5e-6)
+
+    def declare(self) -> tuple[Number, ...]:
+        return tuple(
+            Number(name, f"Prior {what}", help, SHAPE, symbol=name, default=1, view=(0.1, 100), log=True)
+            for name, what, help in (
+                ("a", "successes", "Larger values make H₁ expect a higher rate."),
+                ("b", "failures", "Larger values make H₁ expect a lower rate."),
+            )
+        )
+
+    def compute_exact(self, values: Mapping[str, Floats]) -> Evaluation:
+        inputs = self.inputs
+        counts = inputs["successes"], inputs["trials"] - inputs["successes"]
+        h0 = None if self.point_null else (inputs["null_a"], inputs["null_b"])
+        return exact(*log_bayes_factor(*counts, values["a"], values["b"], inputs["null"], inputs["side"], h0))
+
+    def comparisons(self, values: Mapping[str, Floats]) -> Any:
+        inputs = self.inputs
+        data = inputs["successes"], inputs["trials"] - inputs["successes"], inputs["null"]
+        h0 = None if self.point_null else Rate(inputs["null_a"], inputs["null_b"], *data)
+        cell = np.frompyfunc(lambda a, b: HypothesisPair(Rate(a, b, *data, inputs["side"]), h0), 2, 1)
+        return cell(values["a"], values["b"])
+
+    def marks(self) -> tuple[Mark, ...]:
+        return tuple(Mark(label, name, value) for name in "ab" for label, value in (("Jeffreys", 0.5), ("uniform", 1)))
+
+    def describe(self) -> Description:
+        inputs, null = self.inputs, format_number(self.inputs["null"], 6)
+        relation = {"two": "other than", "greater": "above", "less": "below"}[inputs["side"]]
+        h1, h0 = f"a rate {relation} {null}", f"a rate of {null}"
+        if inputs["null_a"] is not None:
+            h1 = "a rate from your prior" if inputs["side"] == "two" else h1
+            h0 = f"a rate from Beta({format_number(inputs['null_a'], 6)}; {format_number(inputs['null_b'], 6)})"
+        prior = "rate ~ Beta(a, b)" + f", cut to rates {relation} {null}" * (inputs["side"] != "two")
+        return Description(h1, h0, f"{inputs['successes']:,} successes in {inputs['trials']:,} trials", prior)
+
+    def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+        null, side, a, b = self.inputs["null"], self.inputs["side"], prior["a"], prior["b"]
+        data = self.inputs["successes"] + 1, self.inputs["trials"] - self.inputs["successes"] + 1
+
+        def log_prior(rate: Floats) -> Floats:
+            allowed = (side == "two") | (rate >= null if side == "greater" else rate <= null)
+            return np.where(allowed, log_beta_density(rate, a, b), -np.inf)
+
+        def log_likelihood(rate: Floats) -> Floats:
+            return log_beta_density(rate, *data)
+
+        return (prior_against_likelihood("Rate", null, log_prior, _span(a, b), log_likelihood, _span(*data)),)
+
+
+def _span(a: float, b: float) -> tuple[float, float]:
+    """Where nearly all of Beta(a, b) lies, short of the ends, at which it may be infinite."""
+    mean = a / (a + b)
+    reach = 4.5 * np.sqrt(mean * (1 - mean) / (a + b + 1))
+    low, high = max(mean - reach, 0), min(mean + reach, 1)
+    return low + (high - low) / 400, high - (high - low) / 400

@@ -1,0 +1,1 @@
+"""Pearson's correlation."""

@@ -1,0 +1,1 @@
+"""Student-t against Gaussian errors in a regression, with its Markov chain sampler."""

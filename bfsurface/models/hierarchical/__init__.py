@@ -1,0 +1,1 @@
+"""Slopes within groups, against group means alone."""

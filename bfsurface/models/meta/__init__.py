@@ -1,0 +1,1 @@
+"""Meta-analysis of several estimates of one effect."""

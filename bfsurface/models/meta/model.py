@@ -1,0 +1,225 @@
+"""Do several studies show an effect together? y ~ Normal(δ, se² + τ²), after Gronau et al. (2017)."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bfsurface.arrays import Floats, Integers
+from bfsurface.charts import Chart, Layer, Line, Points, Rule, Scale
+from bfsurface.errors import InputError, quoted
+from bfsurface.models._shared.densities import Span
+from bfsurface.models._shared.effect import CONVENTIONS, STANDARDISED, effect_options
+from bfsurface.models._shared.integrated import IntegratedEffect
+from bfsurface.models.base import Choice, Column, Cost, Description, Domain, Example, Number, Numbers, Reduction, Source
+from bfsurface.models.meta.random_effects import Studies
+from bfsurface.numerics.effect.likelihood_table import Likelihood
+from bfsurface.numerics.effect.likelihoods import normal_likelihood
+from bfsurface.numerics.shortening import thinned
+from bfsurface.text.numbers import format_number
+
+if TYPE_CHECKING:
+    from bfsurface.tables import Table
+
+MOST_STUDIES, NAMED_STUDIES, DRAWN_STUDIES = 5000, 12, 300
+ERROR = Domain(1e-6, 1e6)
+Z95 = 1.959964
+POOLINGS = {"averaged": "Average of both", "fixed": "Fixed effect", "random": "Random effects"}
+
+
+def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    effect, se, study = inputs["effect"], inputs["se"], inputs["study"]
+    rows = table.select(numbers=[effect, se])
+    if not 2 <= rows.count <= MOST_STUDIES:
+        raise InputError(f"A meta-analysis takes from 2 to {MOST_STUDIES:,} studies, but there are {rows.count:,}.")
+    for name, what, domain in (("effect", "an effect", STANDARDISED), ("se", "a standard error", ERROR)):
+        values = rows.numbers[inputs[name]]
+        if (wrong := np.flatnonzero(~domain.contains(values))).size:
+            where = f"In row {rows.rows[wrong[0]]}, column {quoted(inputs[name])}"
+            raise InputError(f"{where} holds {format_number(values[wrong[0]])}, but {what} must be {domain}.", name)
+    drawn = {"names": _names(table, study, rows.rows)} if study else {}
+    return Reduction({"effects": rows.numbers[effect], "standard_errors": rows.numbers[se]}, rows.notes, drawn)
+
+
+def _names(table: "Table", column: str, rows: Integers) -> list[str]:
+    """Read apart from the numbers, so that a study with no name still counts."""
+    named = table.select(labels=[column])
+    codes, levels = dict(zip(named.rows, named.labels[column].codes, strict=True)), named.labels[column].levels
+    return [levels[codes[row]][:24] if row in codes else f"Row {row}" for row in rows]
+
+
+LISTS = Source(
+    "lists",
+    "Estimates",
+    (
+        Numbers(
+            "effects",
+            "Effects",
+            "Standardised, such as Cohen's d: one for each study.",
+            STANDARDISED,
+            limit=MOST_STUDIES,
+        ),
+        Numbers("standard_errors", "Standard errors", "In the same order; not variances.", ERROR, limit=MOST_STUDIES),
+    ),
+    contains="every study's effect and standard error",
+)
+TABLE = Source(
+    "table",
+    "Your file",
+    (
+        Column("effect", "Effect", "Standardised, such as Cohen's d: one row a study."),
+        Column("se", "Standard error", "Not the variance."),
+        Column("study", "Study names", "For the forest plot only.", optional=True, holds="anything"),
+    ),
+    reduce,
+)
+
+
+class Meta(IntegratedEffect):
+    name = "meta"
+    title = "Meta-analysis"
+    question = "Is a reported effect real?"
+    sources = (LISTS, TABLE)
+    options = (
+        Choice(
+            "pooling", "Pooling", "Random effects let the studies' true effects differ.", POOLINGS, default="averaged"
+        ),
+        *effect_options(),
+    )
+    accepted = ("df", "tau_shape", "tau_scale")
+    conventions = CONVENTIONS
+    examples = (
+        Example(
+            "power-posing",
+            "Does power posing make people feel powerful?",
+            "Six preregistered studies (Gronau et al. 2017).",
+            {"effect": "effect", "se": "se", "side": "greater"},
+            "power_pose.csv",
+        ),
+    )
+    references = (
+        "Gronau, van Erp, Heck, Cesario, Jonas and Wagenmakers (2017). A Bayesian model-averaged meta-analysis of the "
+        "power pose effect with informed and default priors: the case of felt power. "
+        "Comprehensive Results in Social Psychology 2, 123–138.",
+    )
+
+    def check(self) -> None:
+        super().check()
+        effects, errors = self.inputs["effects"].size, self.inputs["standard_errors"].size
+        if effects < 2:
+            raise InputError(
+                f"effects must list at least 2 studies, not {effects}. For one, use coefficient.", "effects"
+            )
+        if errors != effects:
+            raise InputError(
+                f"standard_errors must list {effects} values, as effects does, not {errors}.", "standard_errors"
+            )
+
+    @cached_property
+    def studies(self) -> Studies:
+        return Studies(self.inputs["effects"], self.inputs["standard_errors"])
+
+    @property
+    def averaged(self) -> bool:
+        return self.inputs["pooling"] == "averaged"
+
+    @property
+    def shared(self) -> tuple[str, ...]:
+        return () if self.inputs["pooling"] == "fixed" else ("tau_shape", "tau_scale")
+
+    def declare(self) -> tuple[Number, ...]:
+        if not self.shared:
+            return super().declare()
+        shape = "Of the inverse gamma prior on τ, the SD of the studies' true effects."
+        scale = "Larger values expect the studies to differ more."
+        return (
+            *super().declare(),
+            Number(
+                "tau_shape",
+                "Heterogeneity shape",
+                shape,
+                Domain(1e-3, 1e3),
+                symbol="a",
+                default=1,
+                view=(0.5, 10),
+                log=True,
+            ),
+            Number(
+                "tau_scale",
+                "Heterogeneity scale",
+                scale,
+                Domain(1e-8, 1e6),
+                symbol="b",
+                default=0.15,
+                view=(0.01, 1),
+                log=True,
+            ),
+        )
+
+    def likelihood(self, *shared: Floats) -> Likelihood:
+        if not shared:
+            return normal_likelihood(*self.pooled(), self.inputs["null_width"], self.studies.rounding)
+        return self.studies.likelihood(shared[0], shared[1], self.averaged)
+
+    def pooled(self, *shared: Floats) -> tuple[float, float]:
+        """The pooled effect and its standard error, at one setting."""
+        if shared:
+            return self.studies.pooled(shared[0], shared[1], self.averaged)
+        _, centre, precision = self.studies.fixed[:, 0]
+        return centre, precision**-0.5
+
+    def span(self, *shared: Floats) -> Span:
+        mean, se = self.pooled(*shared)
+        return mean - 4.5 * se, mean + 4.5 * se
+
+    @property
+    def cost(self) -> Cost:
+        return replace(super().cost, point=1e-4 + 1e-7 * self.inputs["effects"].size) if self.shared else super().cost
+
+    def describe(self) -> Description:
+        pooling = {
+            "fixed": "a fixed effect",
+            "random": "random effects",
+            "averaged": "fixed and random effects averaged",
+        }
+        data = f"{self.inputs['effects'].size:,} studies, with {pooling[self.inputs['pooling']]}"
+        tau = "τ ~ InverseGamma(a, b)" if self.shared else ""
+        tau += " or τ = 0, with even odds," * self.averaged
+        note = "The default priors expect standardised effects, such as Cohen's d. In other units, set every scale."
+        return self.description(data, tau, (note,))
+
+    def data_charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+        """A forest plot. Studies too many to name are sorted by their effect."""
+        effects, errors = self.inputs["effects"], self.inputs["standard_errors"]
+        names = self.rows.get("names") or [f"Study {number}" for number in range(1, effects.size + 1)]
+        caption = "Each study's effect and 95% interval."
+        if named := effects.size <= NAMED_STUDIES:
+            order = np.arange(effects.size)[::-1]
+        else:
+            order = np.argsort(effects)[thinned(effects.size, DRAWN_STUDIES)]
+            caption = caption[:-1] + ", in order of effect." + f" {order.size} are drawn." * (order.size < effects.size)
+        (mean, se), below = self.pooled(*self.setting(prior)), 0 if named else -order.size / 15
+        texts = tuple(f"{names[i]}: {format_number(effects[i])} (SE {format_number(errors[i])})" for i in order)
+        y = np.arange(1.0, order.size + 1)
+        layers: tuple[Layer, ...] = (
+            Rule(x=0),
+            Line(*_intervals(effects[order], errors[order], y), tone="data"),
+            Points(effects[order], y, texts=texts),
+            Line(*_intervals(np.array([mean]), np.array([se]), np.array([below]))),
+            Points(
+                [mean],
+                [below],
+                "" if named else "Pooled",
+                "main",
+                texts=(f"Pooled: {format_number(mean)} (SE {format_number(se)})",),
+            ),
+        )
+        rows = Scale(categories=("Pooled", *(names[i] for i in order))) if named else Scale(ticks=False)
+        return (Chart("The studies", Scale(self.effect.label), rows, layers, caption),)
+
+
+def _intervals(effects: Floats, errors: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Level lines, with gaps between them."""
+    return (effects[:, None] + errors[:, None] * [-Z95, Z95, np.nan]).ravel(), np.repeat(y, 3)

@@ -1,0 +1,1 @@
+"""Bayes factors under other priors from one set of posterior draws."""

@@ -1,0 +1,64 @@
+"""The likelihood at the null, which turns relative marginal likelihoods into Bayes factors (Savage–Dickey)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bfsurface.arrays import Floats
+from bfsurface.models.posterior.likelihood import ImpliedLikelihood
+
+FEWEST_BEYOND = 3  # effective draws on the null's far side
+LARGEST_ERROR = 0.35
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """The log level at 0, each bin's share in it, and an allowance for the bias of smoothing."""
+
+    log_value: float
+    shares: Floats
+    bias: float = 0.0
+
+
+def savage_dickey(likelihood: ImpliedLikelihood) -> Anchor | None:
+    """The widest local fit that agrees with all narrower ones (Lepski 1990), or None if too few draws are near 0."""
+    draws = likelihood.draws
+    below = draws.share_below(0)
+    if min(below, 1 - below) * draws.effective < FEWEST_BEYOND:
+        return None
+    widest = 0.7 * draws.spread * (draws.effective / 4000) ** (-1 / 9)
+    fits = [fit for halvings in range(-1, 5) if (fit := _fit_locally(likelihood, widest / 2**halvings))]
+    # The first is too wide to trust; it is a last resort, for a null among sparse draws.
+    fits = fits[1:] if len(fits) > 2 else fits
+    for index, fit in enumerate(fits[:-1]):
+        gaps = np.array([abs(other.log_value - fit.log_value) for other in fits[index + 1 :]])
+        errors = likelihood.error(np.array([other.shares - fit.shares for other in fits[index + 1 :]]))
+        if (gaps < 2.5 * errors).all() or gaps.size == 1:
+            bias = np.sqrt(max(gaps[0] ** 2 - errors[0] ** 2 / 2, 0))
+            return replace(fit, bias=bias) if np.hypot(likelihood.error(fit.shares), bias) < LARGEST_ERROR else None
+    return None
+
+
+def _fit_locally(likelihood: ImpliedLikelihood, bandwidth: float) -> Anchor | None:
+    """A log-quadratic likelihood fitted to the counts near 0 by kernel-weighted Poisson regression (Loader 1996).
+
+    It has no bias if the likelihood is normal, whatever the fitted prior.
+    """
+    draws = likelihood.draws
+    near = np.abs(draws.middles) < 4 * bandwidth
+    x, counts, log_levels = draws.middles[near] / bandwidth, draws.counts[near], likelihood.log_levels[near]
+    if np.count_nonzero(np.abs(x) < 2) < 5:
+        return None
+    design = np.vander(x, 3, increasing=True)
+    weighted = design.T * np.exp(-(x**2) / 2)
+    means, targets = counts, log_levels
+    for _ in range(50):
+        influence = np.linalg.pinv((weighted * means) @ design) @ weighted
+        coefficients = influence @ (means * targets)
+        before, means = means, counts * np.exp(np.clip(design @ coefficients - log_levels, -30, 30))
+        targets = design @ coefficients + counts / means - 1
+        if np.allclose(before, means, rtol=1e-8):
+            shares = np.zeros(draws.counts.size)
+            shares[near] = influence[0] * counts
+            return Anchor(coefficients[0], shares)
+    return None

@@ -1,0 +1,1 @@
+"""One slope in a linear regression."""

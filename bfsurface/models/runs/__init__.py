@@ -1,0 +1,1 @@
+"""A Gaussian-process surrogate of Bayes factors that were computed elsewhere."""

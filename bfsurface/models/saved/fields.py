@@ -1,0 +1,40 @@
+"""The kinds of value that a saved surface is made of, each with its limit."""
+
+import re
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from bfsurface.arrays import Floats
+
+LARGEST = 1e150  # Products of such numbers cannot overflow.
+MOST_CELLS = 1_100_000
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ufffe\uffff]")
+
+Item = TypeVar("Item")
+Few = Annotated[list[Item], Field(max_length=200, fail_fast=True)]
+Many = Annotated[list[Item], Field(max_length=MOST_CELLS, fail_fast=True)]
+Real = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
+Label = Annotated[str, Field(max_length=400), AfterValidator(lambda text: _UNPRINTABLE.sub(" ", text))]
+Prose = Annotated[str, Field(max_length=5000), AfterValidator(lambda text: _UNPRINTABLE.sub(" ", text))]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+def require(condition: Any, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
+
+
+def nullable_list(values: Any) -> list[Any]:
+    """A flat list with None for each value that is missing, since JSON has no NaN."""
+    flat = np.ravel(np.asarray(values, dtype=float))
+    return list(np.where(np.abs(flat) <= LARGEST, flat, np.array(None)))
+
+
+def array(values: Any) -> Floats:
+    """The reverse of `listed`."""
+    return np.array(values, dtype=float)

@@ -1,0 +1,1 @@
+"""The t-test, for one sample, pairs or two groups."""

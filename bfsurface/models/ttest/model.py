@@ -1,0 +1,245 @@
+"""Does a mean differ from a value, or from another mean? The Bayesian t-test (Rouder et al. 2009).
+
+The effect δ is a difference in standard deviations. With the usual flat priors on the mean and the log variance, its
+likelihood is the noncentral t density of the t statistic (Gronau, Ly and Wagenmakers 2020).
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import special
+
+from bfsurface.arrays import Floats
+from bfsurface.charts import Chart, Rule
+from bfsurface.errors import InputError, quoted
+from bfsurface.models._shared import reported_results
+from bfsurface.models._shared.effect import CONVENTIONS
+from bfsurface.models._shared.groups import NAME_LENGTH, estimates_chart, rows_with, starting_with, two_labels
+from bfsurface.models._shared.integrated import IntegratedEffect
+from bfsurface.models.base import Column, Description, Domain, Example, Number, Reading, Reduction, Source, Text, whole
+from bfsurface.models.ttest.likelihood import t_likelihood
+from bfsurface.numerics.effect.likelihood_table import Likelihood
+from bfsurface.numerics.special import EPSILON
+from bfsurface.text.numbers import format_number
+
+if TYPE_CHECKING:
+    from bfsurface.tables import Table
+
+T, SD = Domain(-1e9, 1e9), Domain(0, 1e100)
+
+
+def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    y, group, paired_with = inputs["y"], inputs["group"], inputs["paired_with"]
+    if group and paired_with:
+        raise InputError("Give group for independent groups or paired_with for pairs, not both.", "paired_with")
+    if inputs["baseline"] and not group:
+        raise InputError("baseline names one of two groups, so it needs group.", "baseline")
+    rows = table.select(numbers=[y, paired_with] if paired_with else [y], labels=[group] if group else [])
+    values, name = rows.numbers[y], table.find(y)[:NAME_LENGTH]
+    statistics: dict[str, Any] = {"null": inputs["null"], "y_name": name}
+    samples, constant = [values], f"The column {quoted(y)} has the same value in every row"
+    if group:
+        baseline, other = starting_with(inputs["baseline"], two_labels(rows, group, "group")[::-1], "baseline")
+        samples, constant = [values[rows_with(rows, group, x)] for x in (other, baseline)], constant + " of each group"
+        statistics |= {"name1": other[:NAME_LENGTH], "name2": baseline[:NAME_LENGTH]}
+    elif paired_with:
+        samples = [values - rows.numbers[paired_with]]
+        statistics["y_name"] = f"{name} minus {table.find(paired_with)[:NAME_LENGTH]}"
+        constant = f"The difference between {quoted(y)} and {quoted(paired_with)} is the same in every row"
+    if rows.count <= len(samples):
+        raise InputError(f"This t-test needs at least {len(samples) + 1} complete rows, but there are {rows.count}.")
+    largest = max(np.abs(column).max() for column in rows.numbers.values())
+    if largest > 1e99 or 0 < largest < 1e-100:
+        raise InputError(f"The values of {quoted(y)} are too {'large' if largest > 1 else 'small'}. Rescale them.", "y")
+    if all(np.ptp(sample) <= 4 * EPSILON * largest for sample in samples):
+        raise InputError(f"{constant}, so there is no spread to test against.", "y")
+    for number, sample in enumerate(samples, 1):
+        sd = sample.std(ddof=1) if sample.size > 1 else 0
+        statistics |= {f"mean{number}": sample.mean(), f"sd{number}": sd, f"n{number}": sample.size}
+    return Reduction(statistics, rows.notes)
+
+
+N1 = Number("n1", "Sample size", "The number of observations or pairs, or the size of group 1.", whole(1))
+N2 = Number("n2", "Size of group 2", "Leave empty for one sample or pairs.", whole(1), optional=True)
+NULL = Number("null", "Value under H₀", "Of the mean, or of the difference.", default=0)
+STATISTIC = Source(
+    "t",
+    "t statistic",
+    (Number("t", "t", "Student's t, with its sign; not Welch's.", T), N1, N2),
+    contains="the t statistic and the sample sizes",
+)
+MEANS = Source(
+    "means",
+    "Means",
+    (
+        Number("mean1", "Mean", "Of the sample, the paired differences or group 1."),
+        Number("sd1", "Standard deviation", "Not the standard error.", SD),
+        N1,
+        Number("mean2", "Mean of group 2", "It is subtracted from that of group 1.", optional=True),
+        Number("sd2", "Standard deviation of group 2", "", SD, optional=True),
+        N2,
+        NULL,
+        Text("y_name", "Name of the outcome", optional=True, hidden=True),
+        Text("name1", "Name of group 1", optional=True, hidden=True),
+        Text("name2", "Name of group 2", optional=True, hidden=True),
+    ),
+    contains="each sample's size, mean and standard deviation, and from a file the names of the columns and groups, "
+    "but no rows of data",
+)
+TABLE = Source(
+    "table",
+    "Your file",
+    (
+        Column("y", "Outcome", "Alone, it is tested as one sample."),
+        Column("group", "Groups", "For two independent groups.", optional=True, holds="anything"),
+        Text("baseline", "Group to subtract", "If empty, the later in alphabetical or numerical order.", optional=True),
+        Column("paired_with", "Paired with", "For pairs: it is subtracted from the outcome.", optional=True),
+        NULL,
+    ),
+    reduce,
+)
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """`size` is the effective sample size: t estimates δ √size."""
+
+    t: float
+    df: int
+    size: float
+
+
+class TTest(IntegratedEffect):
+    name = "ttest"
+    title = "t-test"
+    question = "Do means differ?"
+    sources = (STATISTIC, MEANS, TABLE)
+    conventions = CONVENTIONS
+    examples = (
+        Example(
+            "emotional-words",
+            "Are emotional words remembered better?",
+            "A paired test by Grider and Malmberg (2008), as reanalysed by Rouder et al. (2009).",
+            {"t": 2.03, "n1": 80},
+        ),
+        Example(
+            "facial-feedback",
+            "Does smiling make cartoons funnier? An informed prior",
+            "Oosterwijk's replication and prior (Gronau, Ly and Wagenmakers 2020).",
+            {"t": -0.9, "n1": 53, "n2": 57, "prior": "student", "side": "greater", "location": 0.35, "scale": 0.102},
+        ),
+        Example(
+            "sleep",
+            "Does one sleeping drug beat another? Paired data",
+            "Hours of sleep gained by 10 patients (Cushny and Peebles 1905; Student 1908; sleep in R).",
+            {"y": "drug_2", "paired_with": "drug_1"},
+            "sleep.csv",
+        ),
+    )
+    references = (
+        "Rouder, Speckman, Sun, Morey and Iverson (2009). Bayesian t tests for accepting and rejecting the null "
+        "hypothesis. Psychonomic Bulletin & Review 16, 225–237.",
+        "Gronau, Ly and Wagenmakers (2020). Informed Bayesian t-tests. The American Statistician 74, 137–143.",
+    )
+
+    @classmethod
+    def readings(cls, text: str) -> tuple[Reading, ...]:
+        welch = "welch" in text.lower()
+        return reported_results.distinct(
+            x for result in reported_results.results(text, "t", 1) for x in _readings(result, welch)
+        )
+
+    def check(self) -> None:
+        super().check()
+        inputs = self.inputs
+        if self.source == MEANS:
+            missing = [name for name in ("mean2", "sd2", "n2") if inputs[name] is None]
+            if 0 < len(missing) < 3:
+                raise InputError(f"{missing[0]} is needed too: a second group takes mean2, sd2 and n2.", missing[0])
+        if inputs["n1"] == 1 and inputs["n2"] in (None, 1):
+            raise InputError("n1 must be at least 2, not 1: one observation has no spread to test against.", "n1")
+        if self.source == MEANS and not self.pooled_sd:
+            raise InputError("sd1 must be above 0: constant data have no spread to test against.", "sd1")
+        if not T.contains(np.asarray(self.statistic.t)):
+            raise InputError("sd1 is too small for these means: t would be beyond ±10⁹.", "sd1")
+
+    @cached_property
+    def samples(self) -> Floats:
+        """Rows of means, standard deviations and sizes, with a column for each sample."""
+        numbers = "12" if self.inputs["n2"] else "1"
+        return np.array([[self.inputs[name + number] for number in numbers] for name in ("mean", "sd", "n")], float)
+
+    @cached_property
+    def pooled_sd(self) -> float:
+        _, sds, sizes = self.samples
+        return np.hypot.reduce(sds * np.sqrt((sizes - 1) / (sizes - 1).sum()))
+
+    @cached_property
+    def statistic(self) -> Statistic:
+        n1, n2 = self.inputs["n1"], self.inputs["n2"]
+        statistic = Statistic(self.inputs.get("t", 0), *((n1 + n2 - 2, n1 * n2 / (n1 + n2)) if n2 else (n1 - 1, n1)))
+        if self.source == STATISTIC:
+            return statistic
+        difference = self.inputs["mean1"] - (self.inputs["mean2"] or 0) - self.inputs["null"]
+        return replace(statistic, t=difference / self.pooled_sd * statistic.size**0.5)
+
+    def likelihood(self, *shared: Floats) -> Likelihood:
+        return t_likelihood(self.statistic.t, self.statistic.df, self.statistic.size)
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.inputs.get("name1") or "group 1", self.inputs.get("name2") or "group 2"
+
+    def describe(self) -> Description:
+        n1, n2, y, null = (self.inputs.get(name) for name in ("n1", "n2", "y_name", "null"))
+        sample = f"{n1:,} + {n2:,} observations" if n2 else f"{n1:,} observations" + " or pairs" * (not y)
+        data = sample + f" of {y}" * bool(y) + " ({} minus {})".format(*self.names) * bool(n2 and self.source == MEANS)
+        data += f" with t({self.statistic.df}) = {format_number(self.statistic.t)}"
+        data += f" against {format_number(null, 6)}" if null else ""
+        notes: tuple[str, ...] = ()
+        if n2 and self.source == MEANS:
+            notes = ("A positive effect means that {} is higher than {}.".format(*self.names),)
+        return self.description(data, notes=notes)
+
+    def data_charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+        if self.source == STATISTIC:
+            return ()
+        (means, _, sizes), label = self.samples, self.inputs["y_name"] or "Outcome"
+        margin = special.stdtrit(self.statistic.df, 0.975) * self.pooled_sd / np.sqrt(sizes)
+        if self.inputs["n2"]:
+            caption = "Means and 95% confidence intervals, from the pooled standard deviation."
+            return (estimates_chart(label, self.names, means, means - margin, means + margin, caption),)
+        caption, null = "The mean and its 95% confidence interval.", Rule(y=self.inputs["null"], label="H₀")
+        return (estimates_chart(label, ["mean"], means, means - margin, means + margin, caption, null),)
+
+
+def _readings(result: reported_results.ReportedResult, welch: bool) -> Iterator[Reading]:
+    """The designs that give these degrees of freedom, narrowed down by any sample sizes printed with them."""
+    t, beside, shown = result.value, result.beside, str(result)
+    df = result.df[0] if result.df else beside.get("df")
+    total, n1, n2 = (int(beside.get(name, 0)) for name in ("n", "n1", "n2"))
+
+    def groups(n1: int, n2: int) -> Reading:
+        return Reading(f"{shown}, two groups of {n1:,}" + f" and {n2:,}" * (n1 != n2), {"t": t, "n1": n1, "n2": n2})
+
+    if welch or (df and df % 1):
+        # The two statistics are the same only when the groups are of one size.
+        yield Reading(f"Welch's {shown}, groups of equal size: enter both sizes", {"t": t})
+        yield Reading(
+            f"Welch's {shown}, groups of unequal sizes: enter their means, SDs and sizes instead", {"null": 0}
+        )
+    elif n1 and n2 and df in (None, n1 + n2 - 2):
+        yield groups(n1, n2)
+    elif not df and not total:
+        yield Reading(f"{shown}: enter the sample size, or both groups' sizes", {"t": t})
+    else:
+        single, both = (int(df) + 1, int(df) + 2) if df else (total, total)
+        if total != both or total == single:
+            yield Reading(f"{shown}, one sample or pairs, n = {single:,}", {"t": t, "n1": single})
+        if total != single or total == both:
+            if both % 2 == 0:
+                yield groups(both // 2, both // 2)
+            yield Reading(f"{shown}, two groups of unequal sizes that add up to {both:,}: enter both", {"t": t})

@@ -1,0 +1,1 @@
+"""The log odds ratio of two rates."""

@@ -1,0 +1,264 @@
+"""Charts as Plotly figures: plain dicts, since building Plotly's own objects takes longer than the surface does."""
+
+import base64
+import html
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bfsurface.arrays import Floats
+from bfsurface.charts import Band, Chart, Field, Layer, Line, Points, Scale, Tag, Tone
+from bfsurface.plots.theme import FONT, LIGHT, STOPS, STROKES, Theme
+from bfsurface.plots.ticks import axis_label, axis_ticks, boundary_ticks, round_values
+from bfsurface.text.display import Display
+from bfsurface.text.numbers import format_number
+
+Json = dict[str, Any]
+CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True, "doubleClick": False}
+CLEAR = "rgba(0,0,0,0)"
+
+
+def plain(text: str) -> str:
+    """Plotly would otherwise read tags, links, %{...} and $...$ in users' text."""
+    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def packed(values: ArrayLike, dtype: str = "f8") -> Json:
+    with np.errstate(over="ignore"):
+        array = np.ascontiguousarray(values, dtype=f"<{dtype}")
+    return {"dtype": dtype, "bdata": base64.b64encode(array.data).decode(), "shape": ",".join(map(str, array.shape))}
+
+
+def evidence_colours(display: Display, theme: Theme) -> tuple[list[list[Any]], float, Json]:
+    """The colour scale, the position at which it ends, and its bar."""
+    colours = theme.evidence[:: display.sign]
+    scale = [[(stop / STOPS[-1] + 1) / 2, colour] for stop, colour in zip(STOPS, colours, strict=True)]
+    positions, labels = boundary_ticks(display)
+    return scale, STOPS[-1] * display.unit, _bar(display.label) | {"tickvals": positions, "ticktext": labels}
+
+
+def _bar(label: str) -> Json:
+    title = {"text": plain(label), "side": "right"}
+    return {"title": title, "thickness": 12, "outlinewidth": 0, "xpad": 8, "ypad": 0}
+
+
+def frame(theme: Theme) -> Json:
+    return {
+        "template": {},
+        "font": {"family": FONT, "size": 11, "color": theme.text},
+        "paper_bgcolor": theme.paper,
+        "hoverlabel": {
+            "bgcolor": theme.paper,
+            "bordercolor": theme.masked,
+            "font": {"family": FONT, "color": theme.text},
+        },
+    }
+
+
+def draw(chart: Chart, display: Display, theme: Theme = LIGHT) -> Json:
+    """The figure without its title and caption, which the page around it sets as text."""
+    pen = _Pen(chart, display, theme)
+    field = chart.field
+    traces = [trace for layer in chart.layers for trace in pen.traces(layer)] + pen.tags()
+    legend = any(trace.get("showlegend") for trace in traces)
+    bar = 86 if field else 22
+    layout = frame(theme) | {
+        "plot_bgcolor": theme.masked if field else CLEAR,
+        "margin": {"l": 56 if chart.y.ticks else 12, "r": bar, "t": 30 if legend else 10, "b": 38},
+        "xaxis": pen.axis("x"),
+        "yaxis": pen.axis("y"),
+        "shapes": pen.rules(),
+        "showlegend": legend,
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": CLEAR, "font": {"size": 11}},
+        "dragmode": False,
+        "hovermode": "closest",
+    }
+    if field:
+        layout |= {"xaxis2": _grid_axis(field.x, chart.x, "y2"), "yaxis2": _grid_axis(field.y, chart.y, "x2")}
+    return {"data": traces, "layout": layout}
+
+
+def _flat(values: ArrayLike, scale: Scale) -> Floats:
+    return np.log10(values) if scale.log else np.asarray(values, dtype=float)
+
+
+def _grid_axis(grid: Floats, scale: Scale, anchor: str) -> Json:
+    """Plotly smooths a heatmap quickly only on linear axes, so it lies on hidden ones whose ticks feed the hover."""
+    ticks = (
+        {"tickvals": _flat(grid, scale).tolist(), "ticktext": [f"{value:.4g}" for value in grid]} if scale.log else {}
+    )
+    hidden = {
+        "showticklabels": False,
+        "showgrid": False,
+        "zeroline": False,
+        "ticks": "",
+        "ticklabeloverflow": "allow",
+        "fixedrange": True,
+    }
+    limits = _flat(scale.limits or grid[[0, -1]], scale).tolist()
+    return hidden | ticks | {"range": limits, "anchor": anchor, "hoverformat": ".4~g"}
+
+
+@dataclass(frozen=True)
+class _Pen:
+    chart: Chart
+    display: Display
+    theme: Theme
+
+    def colour(self, tone: Tone) -> str:
+        return self.theme.tones["boundary" if tone == "faint" and self.chart.field else tone]  # Grey is lost on colour.
+
+    def place(self, values: ArrayLike, scale: Scale) -> Floats:
+        return self.display.position(values) if scale.evidence else np.asarray(values, dtype=float)
+
+    def at(self, x: ArrayLike, y: ArrayLike) -> Json:
+        return {"x": packed(self.place(x, self.chart.x)), "y": packed(self.place(y, self.chart.y))}
+
+    def axis(self, which: str) -> Json:
+        scale, limits, field = getattr(self.chart, which), self.chart.limits(which), self.chart.field
+        axis: Json = {
+            "title": {"text": plain(axis_label(scale, self.display)), "standoff": 6, "font": {"size": 12}},
+            "type": "log" if scale.log else "linear",
+            "showgrid": scale.ticks and not field and which == "y",
+            "gridcolor": self.theme.grid,
+            "zeroline": False,
+            "showline": not field and which == "x",
+            "linecolor": self.theme.masked,
+            "ticks": "outside" if scale.ticks and (field or which == "x") else "",
+            "ticklen": 4,
+            "tickcolor": self.theme.masked,
+            "showticklabels": scale.ticks,
+            "exponentformat": "power",
+            "hoverformat": ".4~g",
+            "automargin": which == "y",
+            "tickangle": 0,
+            "ticklabeloverflow": "allow",  # Saves measuring every label at every frame.
+            "fixedrange": True,
+        }
+        axis["range"] = sorted(_flat(self.place(limits, scale), scale).tolist())
+        if field:
+            axis["overlaying"] = f"{which}2"
+        if ticks := axis_ticks(scale, limits, self.display):
+            axis["tickvals"], axis["ticktext"] = ticks[0], list(map(plain, ticks[1]))
+        return axis
+
+    def traces(self, layer: Layer) -> Iterator[Json]:
+        if isinstance(layer, Field):
+            yield self.field(layer)
+            if len(self.chart.layers) == 1:  # Plotly drops the labelled axes unless some trace is on them.
+                yield {"type": "scatter", "x": [None], "y": [None], "showlegend": False}
+        elif isinstance(layer, Line | Points | Band):
+            trace = self.band(layer) if isinstance(layer, Band) else self.series(layer)
+            # The page writes its own legend, as text, from `meta`.
+            legend = {"name": plain(layer.label), "meta": layer.label, "showlegend": bool(layer.label)}
+            yield {"type": "scatter"} | legend | trace
+
+    def reading(self, log_bf: ArrayLike, coordinate: str) -> tuple[str, Json]:
+        """How a hover names a Bayes factor, and the data that it needs for that."""
+        if self.display.log_base != "none":
+            return f"{self.display.label} %{{{coordinate}:.4~g}}", {}
+        with np.errstate(over="ignore"):
+            factors = 10 ** self.display.position(log_bf)
+        return f"{self.display.label} %{{customdata:.4~g}}", {"customdata": packed(factors)}
+
+    def series(self, layer: Line | Points) -> Json:
+        stroke, colour = STROKES[layer.tone], self.colour(layer.tone)
+        reading, extra = self.reading(layer.y, "y") if self.chart.y.evidence else ("%{y}", {})
+        trace = self.at(layer.x, layer.y) | extra | {"hovertemplate": f"%{{x}}, {reading}<extra></extra>"}
+        if isinstance(layer, Line):
+            if self.chart.field:
+                trace |= {"hovertemplate": "", "hoverinfo": "skip"}
+            return trace | {"mode": "lines", "line": {"color": colour, "width": stroke.width, "dash": stroke.dash}}
+        prominent = layer.tone in ("prior", "author")
+        marker = {"color": colour, "size": stroke.size, "symbol": stroke.marker, "opacity": 1 if prominent else 0.8}
+        if prominent:
+            marker["line"] = {"color": self.theme.paper, "width": 2}
+        if layer.texts:
+            trace |= {"text": list(map(plain, layer.texts)), "hovertemplate": "%{text}<extra></extra>"}
+        if layer.low is not None and layer.high is not None:
+            y, *ends = (self.place(part, self.chart.y) for part in (layer.y, layer.low, layer.high))
+            bars = {"array": packed(np.maximum(*ends) - y), "arrayminus": packed(y - np.minimum(*ends))}
+            trace["error_y"] = bars | {"symmetric": False, "color": colour, "thickness": 1, "width": 0}
+        return trace | {"mode": "markers", "marker": marker}
+
+    def band(self, layer: Band) -> Json:
+        """One closed outline for each stretch without a gap."""
+        rows = np.array(np.broadcast_arrays(layer.x, layer.low, layer.high), dtype=float)
+        whole = np.isfinite(rows).all(axis=0)
+        stretches = [rows[:, a:b] for a, b in np.flatnonzero(np.diff(whole, prepend=0, append=0)).reshape(-1, 2)]
+        x = np.concatenate([[], *(np.r_[x, x[::-1], np.nan] for x, _, _ in stretches)])
+        y = np.concatenate([[], *(np.r_[low, high[::-1], np.nan] for _, low, high in stretches)])
+        red, green, blue = bytes.fromhex(self.theme.tones[layer.tone][1:])
+        fill = {"fill": "toself", "fillcolor": f"rgba({red},{green},{blue},{0.22 if layer.tone == 'data' else 0.14})"}
+        return self.at(x, y) | fill | {"mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
+
+    def field(self, layer: Field) -> Json:
+        z = layer.z.T
+        if layer.evidence:
+            colours, reach, bar = evidence_colours(self.display, self.theme)
+            (reading, extra), z, limits = self.reading(z, "z"), self.display.position(z), (-reach, reach)
+        else:
+            colours = [[i / 3, colour] for i, colour in enumerate(self.theme.magnitude)]
+            reading, extra, bar = f"{plain(layer.label)} %{{z:.3~g}}", {}, _bar(layer.label)
+            limits = layer.limits or (0, float(np.max(z, where=np.isfinite(z), initial=1e-30)))
+            marks = round_values(limits[0], limits[1], 5)
+            bar |= {"tickvals": marks, "ticktext": [format_number(mark) for mark in marks]}
+        where = f"{plain(self.chart.x.label)} %{{x}}<br>{plain(self.chart.y.label)} %{{y}}"
+        return extra | {
+            "type": "heatmap",
+            "x": packed(_flat(layer.x, self.chart.x)),
+            "y": packed(_flat(layer.y, self.chart.y)),
+            "z": packed(z, "f4"),
+            "xaxis": "x2",
+            "yaxis": "y2",
+            "zmin": limits[0],
+            "zmax": limits[1],
+            "zsmooth": "fast",
+            "colorscale": colours,
+            "colorbar": bar,
+            "meta": self.display.label if layer.evidence else layer.label,
+            "hoverongaps": False,
+            "hovertemplate": f"<b>{reading}</b><br>{where}<extra></extra>",
+        }
+
+    def lettering(self) -> Json:
+        """With a halo, which keeps it legible on any colour."""
+        halo = ", ".join(f"{x}px {y}px 1px {self.theme.paper}" for x in (-1, 1) for y in (-1, 1))
+        return {"size": 11, "color": self.colour("boundary"), "shadow": halo}
+
+    def tags(self) -> list[Json]:
+        """All as one trace of text, which is drawn much sooner than annotations are."""
+        tags = [layer for layer in self.chart.layers if isinstance(layer, Tag)]
+        font = self.lettering() | {"weight": 600, "color": [self.theme.tones[tag.tone] for tag in tags]}
+        text = {"type": "scatter", "mode": "text", "text": [plain(tag.text) for tag in tags], "textfont": font}
+        place = self.at([tag.x for tag in tags], [tag.y for tag in tags])
+        return [text | place | {"hoverinfo": "skip", "showlegend": False}] if tags else []
+
+    def rules(self) -> list[Json]:
+        shapes = []
+        for along, rule in self.chart.rules():
+            across, scale, stroke = "xy".replace(along, ""), getattr(self.chart, along), STROKES[rule.tone]
+            place = float(self.place(getattr(rule, along), scale))
+            ends = {f"{along}0": place, f"{along}1": place, f"{across}0": 0, f"{across}1": 1, f"{across}ref": "paper"}
+            line = {"color": self.colour(rule.tone), "width": stroke.width, "dash": stroke.dash}
+            label = {
+                "text": plain(rule.label),
+                "textposition": "end",
+                "font": self.lettering(),
+                "padding": 2,
+            }
+            if along == "y":
+                below, side = scale.evidence and place < 0, "left" if scale.evidence else "right"
+                label |= {"textposition": "start" if scale.evidence else "end", "xanchor": side}
+                label["yanchor"] = "top" if below else "bottom"
+            elif len(rule.label) <= 3:
+                label |= {"textangle": 0, "xanchor": "right", "yanchor": "top"}
+            elif self.chart.y.evidence:  # At the foot, since the curve and its marker are usually near the top.
+                label |= {"textangle": -90, "textposition": "start", "xanchor": "left", "yanchor": "bottom"}
+            else:
+                label |= {"textangle": -90, "xanchor": "right", "yanchor": "bottom"}
+            shapes.append({"type": "line", "line": line, "label": label} | ends)
+        return shapes

@@ -1,0 +1,36 @@
+"""The figure that Python users get."""
+
+from typing import Any
+
+from plotly import graph_objects
+
+from bfsurface.analysis.surface import Surface
+from bfsurface.plots import interactive, mesh, views
+
+
+class Figure(graph_objects.Figure):
+    """A Plotly figure that, shown or written, has no button that sends it to Plotly's cloud."""
+
+    def show(self, *args: Any, **options: Any) -> Any:
+        return super().show(*args, **_private(options))
+
+    def to_html(self, *args: Any, **options: Any) -> Any:
+        return super().to_html(*args, **_private(options))
+
+    def write_html(self, *args: Any, **options: Any) -> Any:
+        return super().write_html(*args, **_private(options))
+
+
+def _private(options: dict[str, Any]) -> dict[str, Any]:
+    return options | {"config": {"showSendToCloud": False} | (options.get("config") or {})}
+
+
+def figure(surface: Surface, in_3d: bool) -> Figure:
+    chart = views.main_chart(surface)
+    drawn = mesh.draw(surface) if in_3d and chart.field else interactive.draw(chart, surface.analysis.display)
+    result = Figure(drawn)
+    if chart.caption:
+        note = {"text": interactive.plain(chart.caption), "xref": "paper", "yref": "paper", "showarrow": False}
+        result.add_annotation(**note, x=0, y=0, yshift=-46, xanchor="left", yanchor="top")
+        result.update_layout(margin_b=72)
+    return result

@@ -1,0 +1,197 @@
+"""The report: one HTML file that needs no network, no server and no bfsurface."""
+
+import base64
+import hashlib
+import json
+import platform
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib import metadata, resources
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from bfsurface.analysis import Analysis
+from bfsurface.analysis.saving import diagnostics, saved_json
+from bfsurface.analysis.surface import Surface
+from bfsurface.charts import Chart
+from bfsurface.errors import InputError
+from bfsurface.models.base import Choice, Input, Number
+from bfsurface.plots import interactive, mesh, views
+from bfsurface.report.captions import for_readers, reworded, surface_caption
+from bfsurface.report.reproduce import SAVED, recipes
+from bfsurface.text.numbers import format_number
+from bfsurface.verdict import Verdict, judge
+from bfsurface.verdict.outcome import named_priors, named_priors_context
+from bfsurface.version import VERSION
+
+METHOD = (
+    "Franck and Gramacy (2020). Assessing Bayes factor surfaces using interactive visualization and computer "
+    "surrogate modeling. The American Statistician 74, 359–369."
+)
+CLASSES = {
+    "kass-raftery": "Kass and Raftery (1995). Bayes factors. "
+    "Journal of the American Statistical Association 90, 773–795.",
+    "jeffreys": "Jeffreys (1961). Theory of Probability, third edition. Oxford University Press. In the form of "
+    "Lee and Wagenmakers (2013). Bayesian Cognitive Modeling: A Practical Course. Cambridge University Press.",
+}
+LONGEST_INPUT = 300  # characters in the table of inputs
+MOST_CELLS_ATTACHED = 100_000
+VISIBLE_ERROR = 1e-3  # in log BF; below it, a map of the error tells a reader nothing
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    caption: str
+    format_number: interactive.Json
+
+
+def report_html(surface: Surface) -> bytes:
+    analysis, model = surface.analysis, surface.analysis.model
+    verdict, checks = judge(surface), diagnostics(surface)
+    scripts = [_read("plotly", "package_data/plotly.min.js"), _read(__package__, "report.js")]
+    page = _template().render(
+        **_figures(surface, verdict, checks),
+        analysis=analysis,
+        model=model,
+        about=model.describe(),
+        verdict=verdict,
+        comparisons=list(_comparisons(analysis)),
+        inputs=list(_inputs(analysis)),
+        errors=list(_errors(surface)),
+        versions=_versions(),
+        seeds=list(_seeds(verdict)),
+        references=list(dict.fromkeys([METHOD, CLASSES[analysis.display.evidence], *model.references])),
+        recipes=recipes(analysis),
+        saved=_attachment(surface, checks),
+        saved_name=SAVED,
+        version=VERSION,
+        config=interactive.CONFIG,
+        style=_read(__package__, "report.css"),
+        scripts=scripts,
+        hashes=[base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts],
+    )
+    return page.encode(errors="replace")
+
+
+def _figures(surface: Surface, verdict: Verdict, checks: tuple[Chart, ...]) -> dict[str, Any]:
+    analysis, model, values = surface.analysis, surface.analysis.model, surface.values
+
+    def panels(charts: Iterable[Chart]) -> list[Panel]:
+        """A caption is given once, not under each of a row of like charts."""
+        worded = list(map(for_readers, charts))
+        captions = ["", *(chart.caption for chart in worded)]
+        return [
+            Panel(chart.title, chart.caption * (chart.caption != before), interactive.draw(chart, analysis.display))
+            for chart, before in zip(worded, captions, strict=False)
+        ]
+
+    main = []
+    if len(surface.grid) <= 2:
+        chart = views.main_chart(surface, verdict.region)
+        main = panels([replace(chart, caption=surface_caption(surface, chart))])
+        if model.noisy or np.max(values.error, where=values.reliable, initial=0) > VISIBLE_ERROR:
+            checks = (views.error_chart(surface), *checks)
+    return {
+        "main": main,
+        "mesh": Panel("", "", mesh.draw(surface)) if len(surface.grid) == 2 else None,
+        "slices": []
+        if analysis.vary == (*model.hyperparameters,) and len(analysis.vary) == 1
+        else panels(views.slice_charts(analysis)),
+        "slices_caption": views.slices_caption(analysis),
+        "influence": panels(verdict.influence.charts if verdict.influence else ()),
+        "charts": panels(model.charts(analysis.prior)),
+        "checks": panels(checks),
+    }
+
+
+def _read(package: str, name: str) -> str:
+    return resources.files(package).joinpath(name).read_text(encoding="utf-8")
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    environment.filters |= {"figure": format_number, "reworded": reworded}
+    environment.policies["json.dumps_function"] = _json
+    return environment.from_string(_read(__package__, "report.html"))
+
+
+def _json(value: Any, **options: Any) -> str:
+    """A browser's JSON has no NaN, which a chart may hold where it has nothing to show."""
+    lax = json.dumps(value, default=lambda array: array.tolist())
+    return json.dumps(json.loads(lax, parse_constant=lambda name: None), separators=(",", ":"))
+
+
+def _declared(analysis: Analysis) -> list[Input]:
+    model, words = analysis.model, analysis.model.words()
+    return [item for item in (*model.source.inputs, *model.options) if item.name in words]
+
+
+def _seeds(verdict: Verdict) -> Iterator[str]:
+    for item in _declared(verdict.analysis):
+        if isinstance(item, Number) and item.seed:
+            yield f"{item.name} = {verdict.analysis.model.inputs[item.name]}"
+    if verdict.influence:
+        yield f"{verdict.influence.to_dict()['seed']} for the Sobol indices (built in)"
+
+
+def _inputs(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
+    words = analysis.model.words()
+    for item in _declared(analysis):
+        text = words[item.name]
+        if isinstance(item, Choice):
+            text = item.options[text]
+        elif isinstance(item, Number):
+            text = format_number(float(text), 13 if item.domain.integer else 6)
+        elif len(text) > LONGEST_INPUT:
+            text = f"{len(text):,} characters, not shown"
+        yield item.label, item.name, text
+
+
+def _comparisons(analysis: Analysis) -> Iterator[tuple[str, str, str, str]]:
+    """The chosen prior, each named prior and each automatic procedure: Bayes factor, its log, and evidence class."""
+    model, display = analysis.model, analysis.display
+    context = named_priors_context(analysis)
+    results = {"Chosen prior": analysis.own} | {name + context: found for name, found in named_priors(analysis).items()}
+    rows = [(name, float(found.masked), float(found.error) * model.noisy) for name, found in results.items()]
+    rows += [(name, float(value), 0) for name, value in analysis.rivals().items()]
+    for name, log_bf, error in rows:
+        if not np.isfinite(log_bf):
+            yield name, "–", "–", "no reliable value"
+            continue
+        logged = display.logarithmic.text(log_bf, 4) + f" ± {format_number(error * display.logarithmic.unit, 2)}" * (
+            error > 0
+        )
+        yield name, display.factor(log_bf), logged, display.evidence_class(log_bf)
+
+
+def _errors(surface: Surface) -> Iterator[tuple[str, str]]:
+    analysis, values, display = surface.analysis, surface.values, surface.analysis.display.logarithmic
+    kind = "A standard error" if analysis.model.noisy else "A bound on the numerical error"
+    interpolated = ", plus an estimate of the error of interpolating" * analysis.model.interpolated
+    yield "Kind", f"{kind} of {display.label}{interpolated}"
+    yield "Grid", f"{' × '.join(f'{grid.size:,}' for grid in surface.grid.values())} points"
+    if analysis.own.reliable:
+        yield "At the chosen prior", format_number(float(analysis.own.error) * display.unit, 2)
+    if (errors := values.error[values.reliable] * display.unit).size:
+        yield (
+            "Over the grid",
+            f"Median {format_number(float(np.median(errors)), 2)}, largest {format_number(errors.max(), 2)}",
+        )
+    yield "Masked cells", " ".join(surface.notes) or "None"
+
+
+def _versions() -> str:
+    libraries = (f"{name} {metadata.version(name)}" for name in ("NumPy", "SciPy", "Plotly"))
+    return ", ".join([f"bfsurface {VERSION}", f"Python {platform.python_version()}", *libraries])
+
+
+def _attachment(surface: Surface, checks: tuple[Chart, ...]) -> str:
+    """The numbers behind the figure, unless they would swell the report or cannot be saved."""
+    if surface.values.log_bf.size <= MOST_CELLS_ATTACHED:
+        with suppress(InputError):
+            return base64.b64encode(saved_json(surface, checks)).decode()
+    return ""

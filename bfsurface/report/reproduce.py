@@ -1,0 +1,97 @@
+"""The Python and the shell command that give an analysis again."""
+
+import keyword
+import shlex
+from collections.abc import Iterable, Mapping
+
+from bfsurface.analysis import Analysis
+from bfsurface.analysis.axis import Axis
+from bfsurface.analysis.settings import SETTINGS
+from bfsurface.models.base import Flag, Input, Number, Numbers
+from bfsurface.text.numbers import format_exact
+
+LONGEST_INPUTS = 3000  # characters
+WIDTH = 88
+SAVED = "surface.json"
+
+
+def recipes(analysis: Analysis) -> tuple[str, str]:
+    """Both write the figure, or with more than two axes the grid. No later change of a default can alter them."""
+    out = "surface.pdf" if len(analysis.vary) <= 2 else "surface.csv"
+    if sum(map(len, analysis.model.words().values())) > LONGEST_INPUTS:
+        why = f"# The inputs are too long to print. Export the saved surface as {SAVED} first.\n"
+        python = f'import bfsurface\n\n{why}surface = bfsurface.load("{SAVED}")\n'
+        return f'{python}surface.save("{out}")\n', f"{why}bfsurface surface {SAVED} --out {out}\n"
+    return _python(analysis, out), _command(analysis, out)
+
+
+def _python(analysis: Analysis, out: str) -> str:
+    model = analysis.model
+    declared = {item.name: item for item in (*model.source.inputs, *model.options)}
+    inputs = {name: _literal(declared[name], text) for name, text in model.words().items()}
+    settings = {"vary": _ranges(analysis.axes)}
+    settings |= {name: format_exact(analysis.prior[name]) for name in model.hyperparameters}
+    if others := [axis for name, axis in analysis.ranges.items() if name not in analysis.vary]:
+        settings["range"] = _ranges(others)
+    words = dict(analysis.settings())
+    settings |= {item.name: _literal(item, words[item.name]) for item in SETTINGS if item.name in words}
+    # A model from outside the package is known only once its module has been imported.
+    module = type(model).__module__
+    imports = "import bfsurface\n" + f"import {module}\n" * (module.split(".")[0] not in ("bfsurface", "__main__"))
+    return (
+        f"{imports}\n{_call('model = bfsurface.model', [_string(model.name), *_keywords(inputs)])}\n"
+        f'{_call("surface = model.surface", _keywords(settings))}\nsurface.save("{out}")\n'
+    )
+
+
+def _string(text: str) -> str:
+    literal = repr(text)
+    return literal if '"' in text else f'"{literal[1:-1]}"'
+
+
+def _literal(declaration: Input, text: str) -> str:
+    if isinstance(declaration, Numbers):
+        return "[" + "\n        ".join(_lines(f"{number}," for number in text.split(",")))[:-1] + "]"
+    if isinstance(declaration, Flag):
+        return text.title()
+    return text if isinstance(declaration, Number) else _string(text)
+
+
+def _ranges(axes: Iterable[Axis]) -> str:
+    pairs = [f"{_string(axis.name)}: ({format_exact(axis.low)}, {format_exact(axis.high)})" for axis in axes]
+    line = "{" + ", ".join(pairs) + "}"
+    return line if len(line) < WIDTH - 12 else "{\n" + "".join(f"        {pair},\n" for pair in pairs) + "    }"
+
+
+def _keywords(values: Mapping[str, str]) -> list[str]:
+    """Python folds the letters of a name that is not ASCII, so those are passed as text, as `lambda` must be."""
+    return [
+        f"{name}={value}"
+        if name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+        else f"**{{{_string(name)}: {value}}}"
+        for name, value in values.items()
+    ]
+
+
+def _call(function: str, arguments: list[str]) -> str:
+    if len(line := f"{function}({', '.join(arguments)})") <= WIDTH:
+        return line
+    return f"{function}(\n    " + "\n    ".join(_lines(f"{argument}," for argument in arguments)) + "\n)"
+
+
+def _command(analysis: Analysis, out: str) -> str:
+    words = [analysis.model.name, *(f"{name}={text}" for name, text in analysis.request.words)]
+    parts = list(map(shlex.quote, words))
+    parts = [f"--out {out} --", *parts] if any(word.startswith("-") for word in words) else [*parts, f"--out {out}"]
+    return " \\\n    ".join(_lines(["bfsurface surface", *parts])) + "\n"
+
+
+def _lines(parts: Iterable[str]) -> list[str]:
+    """The parts with spaces between, in lines that never break inside one."""
+    lines: list[str] = []
+    for part in parts:
+        if lines and len(lines[-1]) + len(part) < WIDTH - 6:
+            lines[-1] += f" {part}"
+        else:
+            lines.append(part)
+    return lines

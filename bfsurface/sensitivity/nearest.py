@@ -1,0 +1,119 @@
+"""The nearest prior that changes the conclusion.
+
+Around each start, a bundle of short lines that point away from your prior is evaluated. The start moves to the nearest
+place where one of them passes the threshold, and the bundle shrinks once it has stopped travelling.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfsurface.arrays import Floats, Mask
+from bfsurface.models.base import Budget
+from bfsurface.sensitivity.criterion import CONCLUSIONS, Conclusion, Criterion
+from bfsurface.sensitivity.designs import scatter
+from bfsurface.sensitivity.grid import Grid
+from bfsurface.sensitivity.ridges import crests
+from bfsurface.sensitivity.space import Point, Sample, Space, join
+
+STARTS, ZOOMS, MOST_ROUNDS = 4, 4, 30
+
+
+@dataclass(frozen=True)
+class Nearest(Point):
+    """`distance` is Euclidean, with each plotted axis running from 0 to 1."""
+
+    distance: float
+    conclusion: Conclusion
+
+
+@dataclass(frozen=True)
+class _Goal:
+    """To leave this side."""
+
+    space: Space
+    criterion: Criterion
+    side: float
+
+    def changed(self, log_bf: Floats) -> Mask:
+        return np.abs(self.criterion.side(log_bf) - self.side) > 0
+
+    def distances(self, sample: Sample) -> Floats:
+        """Infinite where the conclusion is unchanged or masked."""
+        lengths = np.linalg.norm(sample.positions - self.space.home, axis=-1)
+        return np.where(self.changed(sample.log_bf), lengths, np.inf)
+
+    def closest(self, sample: Sample, count: int = 1) -> Sample:
+        distances = self.distances(sample).ravel()
+        order = np.argsort(distances, kind="stable")[: min(count, np.isfinite(distances).sum())]
+        return sample[np.unravel_index(order, sample.log_bf.shape)]
+
+    def starts(self, grid: Grid) -> Sample:
+        return grid.peaks(np.where(self.changed(grid.log_bf), -grid.distances(self.space.home), np.nan), STARTS)
+
+
+def nearest(space: Space, side: float, grids: Sequence[Grid], samples: Iterable[Sample]) -> Nearest | None:
+    """Refined from what has been seen so far, the finest grid last. None if nothing changes this side."""
+    goal, budget = _Goal(space, Criterion.of(space.analysis), side), space.affords(Budget.NEAREST, 60, 100_000)
+    starts = join([*map(goal.starts, grids), *map(goal.closest, samples)])
+    hidden, cell = _on_ridges(goal, grids[-1], goal.distances(starts).min(initial=np.inf), budget // 2)
+    starts = goal.closest(join([starts, hidden]), STARTS)
+    if not len(starts):
+        return None
+    best = _refine(goal, starts, cell, budget)[0]
+    conclusion = CONCLUSIONS[float(goal.criterion.side(best.log_bf))]
+    return Nearest(**space.point(best), distance=float(goal.distances(best)), conclusion=conclusion)
+
+
+def _on_ridges(goal: _Goal, grid: Grid, within: float, budget: int) -> tuple[Sample, float]:
+    """The nearest change on a narrow ridge, if any, followed on ever finer grids; and the last grid's cell."""
+    space = goal.space
+    best = goal.closest(crests(space, grid, goal.side, within, budget // 2))
+    points = min(25, int((budget / 8) ** (1 / space.size)))
+    for _ in range(ZOOMS if len(best) and points > 8 else 0):
+        grid = Grid.at(space, best.positions.T + 1.5 * grid.cell * np.linspace(-1, 1, points))
+        tops = crests(space, grid, goal.side, float(goal.distances(best)[0]), budget // 8)
+        best = goal.closest(join([best, tops, goal.starts(grid)]))
+    return best, grid.cell
+
+
+def _refine(goal: _Goal, starts: Sample, radius: float, budget: int) -> Sample:
+    space = goal.space
+    pairs, points = (1, 3) if budget < 2000 else (4 * (space.size - 1) + 2 * int(space.integer.any()), 7)
+    best, centres = starts[:1], starts.positions[: max(1, budget // (32 * (pairs + 1) * points))]
+    radii = np.full(len(centres), radius)
+    for spread in 2 * scatter(MOST_ROUNDS * pairs, space.size).reshape(MOST_ROUNDS, pairs, space.size) - 1:
+        offsets = np.concatenate([np.zeros((1, space.size)), spread, -spread])
+        tried = space.sample(_bundles(space, centres, radii, offsets, points))
+        best = goal.closest(join([best, goal.closest(tried)]))
+        places = _passes(goal, tried).reshape(len(centres), -1, space.size)
+        lengths = np.nan_to_num(np.linalg.norm(places - space.home, axis=-1), nan=np.inf)
+        moved = places[np.arange(len(centres)), lengths.argmin(axis=1)]
+        moved = np.where(np.isnan(moved), centres, moved)
+        radii = radii * np.where(np.abs(moved - centres).max(axis=1) > 0.6 * radii, 1.5, 0.2)
+        hopeful = (np.linalg.norm(moved - space.home, axis=1) - 16 * radii <= goal.distances(best)) & (radii > 1e-6)
+        centres, radii, budget = moved[hopeful], radii[hopeful], budget - tried.log_bf.size
+        if not radii.size or budget <= 0:
+            break
+    return best
+
+
+def _bundles(space: Space, centres: Floats, radii: Floats, offsets: Floats, points: int) -> Floats:
+    """Positions by start, line and point along the line. A line keeps to one value of each whole-number axis."""
+    outward = (centres - space.home) * ~space.integer
+    outward /= np.maximum(np.linalg.norm(outward, axis=1, keepdims=True), 1e-300)
+    across = offsets - (outward @ offsets.T)[..., None] * outward[:, None]
+    along = np.linspace(-1, 1, points)[:, None] * outward[:, None]
+    return centres[:, None, None] + radii[:, None, None, None] * (across[:, :, None] + along[:, None])
+
+
+def _passes(goal: _Goal, lines: Sample) -> Floats:
+    """The positions that change the conclusion, each drawn back to where its line passed the threshold; else NaN."""
+    criterion, side, changed = goal.criterion, goal.side, goal.changed(lines.log_bf)
+    previous = lines[:, :, np.maximum(np.arange(changed.shape[2]) - 1, 0)]
+    level = criterion.cut * (side or np.sign(lines.log_bf))
+    passed = changed & (criterion.side(previous.log_bf) == side)
+    back = np.divide(lines.log_bf - level, lines.log_bf - previous.log_bf, out=np.zeros(passed.shape), where=passed)
+    places = lines.positions + np.clip(back, 0, 1)[..., None] * (previous.positions - lines.positions)
+    return np.where(changed[..., None], places, np.nan)

@@ -1,0 +1,1 @@
+"""Numbers, Bayes factors and sentences as text. Nothing here knows of models."""

@@ -1,0 +1,95 @@
+"""The Bayes factor at your prior, in numbers and words."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from bfsurface.analysis import Analysis
+from bfsurface.models.base import Evaluation
+from bfsurface.sensitivity.criterion import Criterion
+from bfsurface.text.display import EVEN
+from bfsurface.text.numbers import format_number
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """If there is a `doubt`, which says why, the numbers must not be shown."""
+
+    analysis: Analysis
+    log_bf: float
+    error: float
+    doubt: str | None
+    rivals: Mapping[str, float]
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> "Outcome":
+        value = analysis.own
+        rivals = {name: float(rival) for name, rival in analysis.rivals().items()}
+        return cls(analysis, float(value.masked), float(value.error), next(iter(value.doubts), None), rivals)
+
+    @property
+    def probability(self) -> float:
+        """Of H1, from even prior odds."""
+        return float(special.expit(self.log_bf))
+
+    @property
+    def percentage(self) -> str:
+        if abs(self.log_bf) > math.log(999):
+            return "above 99.9%" if self.log_bf > 0 else "below 0.1%"
+        return f"{self.probability:.1%}"
+
+    @property
+    def words(self) -> str:
+        if abs(self.log_bf) <= EVEN:
+            return "No evidence either way"
+        about = self.analysis.model.describe()
+        favoured, other = (about.h1, about.h0) if self.log_bf > 0 else (about.h0, about.h1)
+        text = f"{self.analysis.display.strength(self.log_bf).capitalize()} evidence for {favoured} over {other}"
+        short = not Criterion.of(self.analysis).side(self.log_bf)
+        return text + f", short of the threshold of {format_number(self.analysis.threshold)}" * short
+
+    def logged(self, digits: int = 3) -> str:
+        """The log Bayes factor, with its standard error if it has one."""
+        display = self.analysis.display.logarithmic
+        error = f" ± {format_number(self.error * display.unit, 2)} (SE)" * self.analysis.model.noisy
+        return f"{display.label} = {display.text(self.log_bf, digits)}{error}"
+
+    def lines(self) -> Iterator[str]:
+        analysis, display = self.analysis, self.analysis.display
+        yield f"Data: {analysis.model.describe().data}."
+        values = (f"{name} = {format_number(analysis.prior[name], 6)}" for name in analysis.model.hyperparameters)
+        yield f"Prior: {', '.join(values)}."
+        if self.doubt:
+            yield f"No reliable Bayes factor at this prior: {self.doubt}."
+            return
+        digits = 3 if analysis.model.noisy else 6
+        yield f"{display.factor_name} = {display.factor(self.log_bf, digits)}; {self.logged(digits)}"
+        yield f"{self.words}. From even prior odds, the probability of H₁ is {self.percentage}."
+        yield from (f"{name}: {display.label} = {display.text(value, 6)}" for name, value in self.rivals.items())
+
+
+def spelled(analysis: Analysis, values: Mapping[str, float], equals: str = "\xa0=\xa0") -> str:
+    """Such as "m = 0, r = 0.7071", by default with spaces that do not break."""
+    numbers = analysis.model.parameters
+    return ", ".join(f"{numbers[name].sign}{equals}{format_number(value, 4)}" for name, value in values.items())
+
+
+def named_priors(analysis: Analysis) -> dict[str, Evaluation]:
+    """The Bayes factor at each prior that readers know by name. Marks that share a label are one prior."""
+    numbers, priors = analysis.model.parameters, defaultdict[str, dict[str, float]](dict)
+    for mark in analysis.model.marks():
+        if numbers[mark.name].domain.contains(np.array(mark.value)):
+            priors[mark.label][mark.name] = mark.value
+    return {f"{label}: {spelled(analysis, prior)}": analysis.evaluate(prior) for label, prior in priors.items()}
+
+
+def named_priors_context(analysis: Analysis) -> str:
+    """Such as ", with m = 0.5": what no name settles stays as in your prior, which matters unless it is the default."""
+    named = {mark.name for mark in analysis.model.marks()}
+    others = (number for name, number in analysis.model.hyperparameters.items() if name not in named)
+    moved = {number.name: value for number in others if (value := analysis.prior[number.name]) != number.default}
+    return f", with {spelled(analysis, moved)}" if moved else ""

@@ -1,0 +1,124 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import special
+
+import bfsurface
+from bfsurface.models.regression import simulation
+from bfsurface.numerics import streams
+from tests.independent import precise
+
+
+def powers(low, high):
+    return st.floats(low, high).map(lambda exponent: 10**exponent)
+
+
+@settings(max_examples=60)
+@given(
+    powers(0.48, 7),
+    st.floats(-1, 1),
+    powers(-1, 4),
+    st.floats(-1, 1),
+    powers(-1, 5),
+    powers(-8, 8),
+    powers(-4, 6),
+    powers(-6, 6),
+    powers(-6, 6),
+)
+def test_agrees_with_mpmath(n, sign, t, side, distance, sharpness, a, b, unit):
+    n, se = int(n), unit / 3
+    estimate, prior = sign * t * se, {"mu": side * distance * se, "phi": sharpness / se**2, "a": a, "b": b * unit**2}
+    result = bfsurface.model("regression", n=n, estimate=estimate, se=se, residual_sd=unit).evaluate(**prior)
+    right = precise.regression(n=n, estimate=estimate, se=se, residual_sd=unit, **prior)
+    assert result.reliable
+    assert abs(result.log_bf - right) <= result.error <= max(1e-6, 1e-9 * abs(right))
+
+
+@pytest.fixture(scope="module")
+def frame(data):
+    return pd.read_csv(data / "slope.csv").assign(site=list("abc") * 10)
+
+
+def least_squares(y, columns):
+    design = np.column_stack([np.ones(len(y)), *columns])
+    weights = np.linalg.lstsq(design, y)[0]
+    return weights, ((y - design @ weights) ** 2).sum(), np.linalg.inv(design.T @ design)
+
+
+def test_a_table_and_its_summary_agree_under_the_default_prior(frame):
+    weights, residual, inverse = least_squares(
+        frame.response, [frame.dose, frame.age, frame.site == "b", frame.site == "c"]
+    )
+    sd = np.sqrt(residual / 25)
+    summary = bfsurface.model(
+        "regression", n=30, estimate=weights[1], se=sd * inverse[1, 1] ** 0.5, residual_sd=sd, n_covariates=3
+    )
+    table = bfsurface.model("regression", frame, y="response", x="dose", covariates=["age", "site"])
+    assert table.surface().log_bf == pytest.approx(summary.surface().log_bf, abs=1e-8)
+
+
+@given(powers(-9, 9), powers(-9, 9), st.floats(-1e4, 1e4))
+def test_units_change_nothing(frame, x_unit, y_unit, shift):
+    changed = frame.assign(dose=(frame.dose + shift) * x_unit, response=(frame.response - shift) * y_unit)
+    before, after = (
+        bfsurface.model("regression", each, y="response", x="dose", covariates="age") for each in (frame, changed)
+    )
+    assert after.surface(points=9).log_bf == pytest.approx(before.surface(points=9).log_bf, abs=1e-7)
+
+
+@pytest.mark.parametrize("covariates", [[], ["age"]])
+def test_automatic_bayes_factors_follow_their_formulas(frame, covariates):
+    n, k, others = 30, len(covariates), [frame[name] for name in covariates]
+    total, null, full = (least_squares(frame.response, columns)[1] for columns in ([], others, [frame.dose, *others]))
+    rivals = bfsurface.model("regression", frame, y="response", x="dose", covariates=covariates).rivals()
+    gammas = special.gammaln([(n - k - 2) / 2, 1, 0.5, (n - k - 1) / 2]) @ [1, 1, -1, -1]
+    nested = bfsurface.model(
+        "zellner-siow", n=n, p=k + 1, r2=1 - full / total, p0=k, r2_0=1 - null / total if k else None
+    )
+    assert rivals["BIC"] == pytest.approx(-n / 2 * np.log(full / null) - np.log(n) / 2)
+    assert rivals["Fractional"] == pytest.approx(gammas - (n - k - 3) / 2 * np.log(full / null))
+    assert rivals["Zellner–Siow"] == pytest.approx(nested.log_bf(scale=1))
+
+
+def test_zellner_siow_is_left_out_without_the_covariates_r2():
+    model = bfsurface.model("regression", n=30, estimate=1, se=0.4, residual_sd=1, n_covariates=2)
+    assert list(model.rivals()) == ["BIC", "Fractional"]
+
+
+def test_the_stream_is_splitmix64():
+    published = np.array([6457827717110365317, 3203168211198807973, 9817491932198370423], dtype=float)
+    assert streams.uniforms(1234567, 0, 3) == pytest.approx(published / 2**64, abs=1e-15)
+
+
+@pytest.mark.parametrize("n", [3, 30, 4096, 4097, 20_000])
+def test_the_simulation_is_the_start_of_one_sample(n):
+    x, noise = (part[:n] for part in simulation.sample(7, 0, 20_000))
+    table = bfsurface.model("regression", pd.DataFrame({"x": x, "y": -0.3 * x + 2 * noise}), y="y", x="x")
+    simulated = bfsurface.model("regression", n=50, true_slope=-0.3, noise_sd=2, sample_seed=7)
+    assert simulated.log_bf(n=[5, n])[1] == pytest.approx(table.log_bf(mu=0, phi=1, a=1, b=1), abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"dose": 0.1}, "'dose' has the same value"),
+        ({"response": 273.15}, "'response' has the same value"),
+        ({"dose": lambda frame: 3 * frame.age + 1}, "'dose' is an exact linear function"),
+        ({"response": lambda frame: 0.1 * frame.dose}, "'response' is an exact linear function"),
+        ({"age": [f"id{i}" for i in range(30)]}, "need at least 32 rows"),
+    ],
+)
+def test_data_with_nothing_to_test_is_refused(frame, change, message):
+    with pytest.raises(bfsurface.InputError, match=message):
+        bfsurface.model("regression", frame.assign(**change), y="response", x="dose", covariates="age")
+
+
+def test_a_redundant_covariate_changes_nothing_and_is_named(frame):
+    once, twice = (
+        bfsurface.model("regression", frame.assign(months=12 * frame.age), y="response", x="dose", covariates=names)
+        for names in ("age", "age,months")
+    )
+    assert twice.log_bf() == pytest.approx(once.log_bf())
+    assert any("'months' adds nothing" in note for note in twice.notes)
