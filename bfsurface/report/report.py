@@ -46,7 +46,7 @@ VISIBLE_ERROR = 1e-3  # in log BF; below it, a map of the error tells a reader n
 class Panel:
     title: str
     caption: str
-    format_number: interactive.Json
+    figure: interactive.Json
 
 
 def report_html(surface: Surface) -> bytes:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from bfsurface import models
-from bfsurface.analysis import analysis
+from bfsurface.analysis.loading import split
 from bfsurface.models.base.sources import EXAMPLES
 from bfsurface.tables import parse_table
 
@@ -67,7 +67,7 @@ def numbered(frame):
 
 
 def statistics(kind, content, settings):
-    inputs = analysis.split(kind, settings)[0]
+    inputs = split(kind, settings)[0]
     found = models.reduce(kind, parse_table(content, "table"), inputs).statistics
     numbers = {name: np.ravel(value) for name, value in found.items() if np.asarray(value).dtype.kind in "iuf"}
     return {(name, i): value for name, values in numbers.items() for i, value in enumerate(values)}

@@ -105,7 +105,7 @@ def test_a_table_of_mixed_columns():
 
 def test_data_formats_load_no_heavy_library():
     code = (
-        "import sys, bfsurface.exports as e, bfsurface; s = bfsurface.model('regression').surface(points=5).record;"
+        "import sys, bfsurface.report as e, bfsurface; s = bfsurface.model('regression').surface(points=5).record;"
         "e.export(s, 'csv'); e.export(s, 'json'); print({'pandas', 'matplotlib', 'jinja2', 'plotly'} & {*sys.modules})"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

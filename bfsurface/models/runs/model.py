@@ -157,8 +157,8 @@ class RunsSurrogate(Model):
     @cached_property
     def failed(self) -> Floats:
         """The points at which a run failed."""
-        join_words = self.inputs["failed_points"]
-        return np.reshape([] if join_words is None else join_words, (-1, len(self.inputs["axes"])))
+        failed = self.inputs["failed_points"]
+        return np.reshape([] if failed is None else failed, (-1, len(self.inputs["axes"])))
 
     @cached_property
     def spans(self) -> tuple[Span, ...]:
