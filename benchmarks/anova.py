@@ -18,7 +18,7 @@ JOBS = {
 def one_value_in_r(path, model, y, subject=None, **_):
     """Its seconds, log Bayes factor and error."""
     random = [":".join([subject, *(model.factors[factor] for factor in term)]) for term in model.random]
-    full, null = (" + ".join([*map(model.spell, terms), *random]) for terms in model.hypotheses)
+    full, null = (" + ".join([*map(model.term_name, terms), *random]) for terms in model.hypotheses)
     return in_r(f"""
         suppressMessages(library(BayesFactor)); set.seed(1)
         d <- read.csv("{path.as_posix()}")

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from bfsurface.surrogate.kernels import KERNELS, Kernel, Matern, ProductMatern
-from bfsurface.surrogate.noise import let_noise_change
+from bfsurface.surrogate.noise import fit_heteroskedastic
 from bfsurface.surrogate.process import Process
 from bfsurface.surrogate.record import Surrogate
 from bfsurface.surrogate.replicates import Replicates
-from bfsurface.surrogate.tuning import LEAST_NOISE, doubts, tune_output
+from bfsurface.surrogate.tuning import LEAST_NOISE, hyperparameter_variance, tune_output
 
 STARTING_LENGTHS = (0.1, 0.3, 1)
 # Leads in standard errors. Left-out points still helped to tune the fit, which flatters whichever is tried next: so
@@ -22,7 +22,7 @@ AUTOMATIC_KERNELS = (Matern, ProductMatern)
 # In log score. By chance a few noisy runs can lie on a smooth curve, and taking them as exact is the worse mistake.
 NO_NOISE_LEAD = 15
 # A fit with no noise whose shortest length has to be this many times shorter is chasing noise.
-CHASING_NOISE = 3
+OVERFITTING_RATIO = 3
 
 
 def fit(
@@ -37,7 +37,7 @@ def fit(
     Runs that are `exact`, or whose replicates all agree, get a Gaussian process with no noise whatever the kind.
     """
     chosen = _search(runs, kind, kernel, exact, report)
-    return replace(chosen, doubts=doubts(chosen.mean))
+    return replace(chosen, hyperparameter_variance=hyperparameter_variance(chosen.mean))
 
 
 def _search(runs: Replicates, kind: str, kernel: str, exact: bool, report: Callable[[float], None]) -> Surrogate:
@@ -61,10 +61,10 @@ def _search(runs: Replicates, kind: str, kernel: str, exact: bool, report: Calla
         if np.sum(noise_free.scores - fits[0].scores) > NO_NOISE_LEAD:
             return noise_free
         shrinking = fits[0].mean.kernel.lengths.min() / noise_free.mean.kernel.lengths.min()
-        if shrinking < CHASING_NOISE and not _beats(fits[0], noise_free, CLEARLY):
-            return replace(fits[0], unsure=True)
+        if shrinking < OVERFITTING_RATIO and not _beats(fits[0], noise_free, CLEARLY):
+            return replace(fits[0], noise_unidentified=True)
     for tails in {"gp": (), "hetgp": (False,)}.get(kind, (False, True)):
-        fits.append(done(let_noise_change(fits[-1], tails)))
+        fits.append(done(fit_heteroskedastic(fits[-1], tails)))
     return _choose(fits) if kind == "auto" else fits[-1]
 
 

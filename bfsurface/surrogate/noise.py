@@ -20,36 +20,36 @@ from bfsurface.surrogate.kernels import Matern
 from bfsurface.surrogate.process import Process
 from bfsurface.surrogate.record import Surrogate, log_student
 from bfsurface.surrogate.replicates import singles
-from bfsurface.surrogate.tuning import LEAST_NOISE, Belief, tune, tune_output
+from bfsurface.surrogate.tuning import LEAST_NOISE, LogNormalPrior, tune, tune_output
 
 MOST_ROUNDS, STEPS_A_ROUND, SETTLED = 12, 2, 0.05
-SLIVER = 1e-3
+PSEUDO_DF = 1e-3
 TAILS = np.array([3, 4, 5, 7, 10, 15, 30, 100.0])
-LENGTH, VARIANCE = Belief(0.6, 1, 0.05, 20), Belief(1, 2, 1e-3, 200)
+LENGTH, VARIANCE = LogNormalPrior(0.6, 1, 0.05, 20), LogNormalPrior(1, 2, 1e-3, 200)
 # Noise with heavier tails than Gaussian scatters its variances more widely than their degrees of freedom say.
-DISPERSION = Belief(1, 0.5, 1, 20)
+DISPERSION = LogNormalPrior(1, 0.5, 1, 20)
 
 
-def let_noise_change(start: Surrogate, tails: bool) -> Surrogate:
+def fit_heteroskedastic(start: Surrogate, tails: bool) -> Surrogate:
     """The heteroskedastic surrogate, from a simpler one."""
     mean, log_noise = start.mean, start.log_noise
     points, least = mean.runs.points, LEAST_NOISE * mean.runs.spread
     kernel = log_noise.kernel if log_noise else Matern(np.full(points.shape[1], LENGTH.median))
     variance = log_noise.variance if log_noise else VARIANCE.median
-    log_scale, doubt = log_noise.fitted() if log_noise else (np.log(mean.noise), np.zeros(len(points)))
+    log_scale, log_scale_variance = log_noise.fitted() if log_noise else (np.log(mean.noise), np.zeros(len(points)))
     for _ in range(MOST_ROUNDS):
-        freedom, observed = _scatter(mean)
-        df = _tails(freedom, observed, log_noise) if tails and log_noise else math.inf
-        target = np.log(observed) + doubt / 2
+        residual_df, observed = _scatter(mean)
+        df = _tails(residual_df, observed, log_noise) if tails and log_noise else math.inf
+        target = np.log(observed) + log_scale_variance / 2
         excess = target - log_scale
-        precision = freedom / 2 * special.exprel(excess) / (1 + freedom * np.exp(excess) / df)
+        precision = residual_df / 2 * special.exprel(excess) / (1 + residual_df * np.exp(excess) / df)
         log_noise = Process(singles(points, target), kernel, variance, 1 / precision)
         log_noise = tune(log_noise, LENGTH, VARIANCE, DISPERSION, STEPS_A_ROUND)
         kernel, variance, before = log_noise.kernel, log_noise.variance, log_scale
-        log_scale, doubt = log_noise.fitted()
-        doubt = np.clip(doubt, 0, 2)
-        own = freedom / (df + freedom)
-        noise = np.maximum((1 - own) * np.exp(log_scale - doubt / 2) + own * observed, least)
+        log_scale, log_scale_variance = log_noise.fitted()
+        log_scale_variance = np.clip(log_scale_variance, 0, 2)
+        own = residual_df / (df + residual_df)
+        noise = np.maximum((1 - own) * np.exp(log_scale - log_scale_variance / 2) + own * observed, least)
         mean = tune_output(replace(mean, noise=noise, df=df), 1, 1, STEPS_A_ROUND)
         if np.sqrt(np.mean((log_scale - before) ** 2)) < SETTLED:
             break
@@ -63,13 +63,13 @@ def _scatter(mean: Process) -> tuple[Floats, Floats]:
     One more variance, shared among the points, is the flat prior on the noise's SD.
     """
     runs, nugget = mean.runs, mean.noise / mean.runs.counts
-    freedom = runs.counts - 1 + nugget * mean.precisions + SLIVER
+    residual_df = runs.counts - 1 + nugget * mean.precisions + PSEUDO_DF
     distance = runs.squares + runs.counts * (nugget * mean.weights) ** 2
-    return freedom, (distance + mean.noise * (SLIVER + 1 / len(nugget))) / freedom
+    return residual_df, (distance + mean.noise * (PSEUDO_DF + 1 / len(nugget))) / residual_df
 
 
-def _tails(freedom: Floats, observed: Floats, log_noise: Process) -> float:
+def _tails(residual_df: Floats, observed: Floats, log_noise: Process) -> float:
     """The degrees of freedom that best predict each point's scatter from the others', each at its own best scale."""
     scales = np.exp(log_noise.left_out()[0] + np.linspace(-1, 0.5, 7)[:, None, None])
-    heights = log_student(freedom * observed, freedom, scales, TAILS[:, None]).sum(axis=-1)
-    return float(TAILS[heights.max(axis=0).argmax()])
+    log_densities = log_student(residual_df * observed, residual_df, scales, TAILS[:, None]).sum(axis=-1)
+    return float(TAILS[log_densities.max(axis=0).argmax()])

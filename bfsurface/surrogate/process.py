@@ -20,7 +20,7 @@ PAIRS_AT_ONCE, FEWEST_ROWS = 2**14, 64
 
 
 @dataclass(frozen=True, eq=False)
-class Factor:
+class CholeskyFactor:
     """With K = LL': `root` is L⁻¹, `unit` is L⁻¹1 scaled to length 1, and `residuals` is L⁻¹(means − level)."""
 
     root: Floats
@@ -53,7 +53,7 @@ class Process:
         return matrix
 
     @cached_property
-    def factor(self) -> Factor:
+    def factor(self) -> CholeskyFactor:
         matrix = self._correlations()
         matrix *= self.variance
         matrix.flat[:: len(matrix) + 1] += self.variance * self.jitter + self.noise / self.runs.counts
@@ -65,7 +65,9 @@ class Process:
         ones, values = root.sum(axis=1), root @ (self.runs.means - centre)
         level_sd = (ones @ ones) ** -0.5
         unit = ones * level_sd
-        return Factor(root, unit, values - unit * (unit @ values), centre + level_sd * (unit @ values), level_sd)
+        return CholeskyFactor(
+            root, unit, values - unit * (unit @ values), centre + level_sd * (unit @ values), level_sd
+        )
 
     @cached_property
     def weights(self) -> Floats:
@@ -84,7 +86,7 @@ class Process:
         return float(np.sum(self.runs.squares / self.noise))
 
     @cached_property
-    def misfit(self) -> float:
+    def quadratic_form(self) -> float:
         """Q, the quadratic form of all the runs."""
         return float(self.factor.residuals @ self.factor.residuals) + self.within
 
@@ -94,9 +96,9 @@ class Process:
         return float(self.runs.counts.sum()) - 1
 
     @cached_property
-    def stretch(self) -> float:
+    def covariance_scale(self) -> float:
         """(df + Q) / (df + N): how a Student-t process rescales its covariance once it has seen the runs."""
-        return 1 + (self.misfit - self.size) / (self.df + self.size)
+        return 1 + (self.quadratic_form - self.size) / (self.df + self.size)
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -105,9 +107,9 @@ class Process:
         replicated = np.sum((counts - 1) * np.log(self.noise) + np.log(counts)) / 2
         volume = np.log(self.factor.root.diagonal()).sum() + math.log(self.factor.level_sd) - replicated
         if math.isinf(df):
-            return volume - (size * math.log(2 * math.pi) + self.misfit) / 2
+            return volume - (size * math.log(2 * math.pi) + self.quadratic_form) / 2
         constant = math.lgamma((df + size) / 2) - math.lgamma(df / 2) - size / 2 * math.log(df * math.pi)
-        return volume + constant - (df + size) / 2 * math.log1p(self.misfit / df)
+        return volume + constant - (df + size) / 2 * math.log1p(self.quadratic_form / df)
 
     def derivatives(self) -> tuple[Floats, Floats]:
         """The likelihood's gradient and average information (Gilmour, Thompson and Cullis 1995).
@@ -124,8 +126,8 @@ class Process:
         information = whitened.T @ whitened
         gains[-1] += self.within
         information[-1, -1] += self.within
-        information -= np.outer(gains, gains) / (self.df + self.misfit)
-        return (gains / self.stretch - traces) / 2, information / (2 * self.stretch)
+        information -= np.outer(gains, gains) / (self.df + self.quadratic_form)
+        return (gains / self.covariance_scale - traces) / 2, information / (2 * self.covariance_scale)
 
     def _by_lengths(self) -> tuple[Floats, Floats]:
         """dK × weights, and the trace of P dK, for the log of each length."""
@@ -161,20 +163,20 @@ class Process:
         for part in self.blocks(len(points)):
             mean[part], explained, level = self._project(points[part])
             variance[part] = self.variance - np.einsum("ij,ij->j", explained, explained) + level**2
-        return mean, self.stretch * (np.maximum(variance, 0) + self.variance * self.jitter)
+        return mean, self.covariance_scale * (np.maximum(variance, 0) + self.variance * self.jitter)
 
     def covariance(self, points: Floats) -> Floats:
         """That of the noise-free function between every two rows."""
         _, explained, level = self._project(points)
         prior = self.variance * self.kernel.between(points, points)
-        return self.stretch * (prior - explained.T @ explained + np.outer(level, level))
+        return self.covariance_scale * (prior - explained.T @ explained + np.outer(level, level))
 
     def fitted(self) -> tuple[Floats, Floats]:
         """`predict` at the runs' own points."""
         nugget = self.noise / self.runs.counts
-        return self.runs.means - nugget * self.weights, self.stretch * nugget * (1 - nugget * self.precisions)
+        return self.runs.means - nugget * self.weights, self.covariance_scale * nugget * (1 - nugget * self.precisions)
 
     def left_out(self) -> tuple[Floats, Floats]:
         """`predict` at each point from the runs at all the others, in closed form (Dubrule 1983)."""
         variance = np.maximum(1 / self.precisions - self.noise / self.runs.counts, self.variance * self.jitter)
-        return self.runs.means - self.weights / self.precisions, self.stretch * variance
+        return self.runs.means - self.weights / self.precisions, self.covariance_scale * variance

@@ -22,14 +22,14 @@ KINDS = {
 class Surrogate:
     """`mean` is the output's process. `log_noise`, where noise changes, is that of the log of its squared scale.
 
-    A surrogate is `unsure` if the runs cannot tell noise from fine detail. Its standard error then includes the noise.
-    `doubts` are those of `tuning.doubts`; with none, the tuned parameters count as known.
+    If `noise_unidentified`, the runs cannot tell noise from fine detail, and the standard error includes the noise.
+    `hyperparameter_variance` comes from the function of that name. At 0, the tuned parameters count as known.
     """
 
     mean: Process
     log_noise: Process | None = None
-    unsure: bool = False
-    doubts: Floats | float = 0.0
+    noise_unidentified: bool = False
+    hyperparameter_variance: Floats | float = 0.0
 
     @property
     def kind(self) -> str:
@@ -42,16 +42,16 @@ class Surrogate:
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean at each row, and its standard error."""
         mean, variance = self.mean.predict(points)
-        return mean, np.sqrt(variance * self.widening(points) + self.unsure * self.mean.noise[0])
+        return mean, np.sqrt(variance * self.variance_inflation(points) + self.noise_unidentified * self.mean.noise[0])
 
-    def widening(self, points: Floats) -> Floats:
+    def variance_inflation(self, points: Floats) -> Floats:
         """A factor of at least 1 on the variance, from nearby points weighted by distance⁻⁴ (Shepard 1968).
 
-        Their `surprises` count because one kernel assumes that the surface is equally rough everywhere, but log Bayes
-        factors have plains and cliffs. Their `doubts` count twice: once for the mean's own error, and once because
-        tuning makes the variance too small by as much (Harville and Jeske 1992).
+        Their `squared_z_scores` count because one kernel assumes that the surface is equally rough everywhere, but log
+        Bayes factors are flat in places and steep in others. Their `hyperparameter_variance` counts twice: once for the
+        mean's own error, and once because tuning makes the variance too small by as much (Harville and Jeske 1992).
         """
-        known = np.column_stack(np.broadcast_arrays(self.surprises, self.doubts, 1))
+        known = np.column_stack(np.broadcast_arrays(self.squared_z_scores, self.hyperparameter_variance, 1))
         sums = np.empty((len(points), 3))
         for part in self.mean.blocks(len(points)):
             weights = self.mean.kernel.squares(points[part], self.mean.runs.points)
@@ -59,11 +59,11 @@ class Surrogate:
             weights *= weights
             np.reciprocal(weights, out=weights)
             sums[part] = weights @ known
-        surprise, doubt = sums.T[:2] / sums.T[2]
-        return np.maximum(surprise, 1) * (1 + 2 * doubt)
+        squared_z, added = sums.T[:2] / sums.T[2]
+        return np.maximum(squared_z, 1) * (1 + 2 * added)
 
     @cached_property
-    def surprises(self) -> Floats:
+    def squared_z_scores(self) -> Floats:
         """Each point's squared leave-one-out error over its variance, counting only the share that is not noise."""
         mean, sd = self.left_out()
         share = self.mean.left_out()[1] / sd**2
@@ -75,9 +75,9 @@ class Surrogate:
             return np.full(len(points), self.mean.noise[0])
         return self._expected_noise(*self.log_noise.predict(points))
 
-    def _expected_noise(self, log_scale: Floats, doubt: Floats) -> Floats:
-        """The mean of a log-normal, with its widening capped where the runs say nothing of the noise."""
-        return np.exp(log_scale + np.minimum(doubt, 4) / 2) / (1 - 2 / self.mean.df)
+    def _expected_noise(self, log_scale: Floats, log_scale_variance: Floats) -> Floats:
+        """The mean of a log-normal, with its variance capped where the runs say nothing of the noise."""
+        return np.exp(log_scale + np.minimum(log_scale_variance, 4) / 2) / (1 - 2 / self.mean.df)
 
     def left_out(self) -> tuple[Floats, Floats]:
         """The prediction of each point's mean run from the other points, and the SD of their difference.
@@ -87,18 +87,18 @@ class Surrogate:
         runs, (mean, variance) = self.mean.runs, self.mean.left_out()
         noise = self._expected_noise(*self.log_noise.left_out()) if self.log_noise else self.mean.noise
         total = variance + noise / runs.counts
-        return mean + (mean - runs.means) * self.doubts * variance / total, np.sqrt(total)
+        return mean + (mean - runs.means) * self.hyperparameter_variance * variance / total, np.sqrt(total)
 
     @cached_property
     def scores(self) -> Floats:
         """The log density of each point's runs, with both the mean and the noise predicted from the other points.
 
-        The noise variance there is taken as inverse gamma, as wide as the tails and the doubt about it make it. That
+        The noise variance there is taken as inverse gamma, as wide as the tails and its own uncertainty make it. That
         gives the runs' scatter and then their mean a Student-t density each.
         """
         runs, (mean, variance) = self.mean.runs, self.mean.left_out()
-        log_scale, doubt = self.log_noise.left_out() if self.log_noise else (np.log(self.mean.noise), 0)
-        df = 1 / (1 / self.mean.df + doubt / 2 + 1e-6)
+        log_scale, log_scale_variance = self.log_noise.left_out() if self.log_noise else (np.log(self.mean.noise), 0)
+        df = 1 / (1 / self.mean.df + log_scale_variance / 2 + 1e-6)
         scale, within = np.exp(log_scale), runs.counts - 1
         seen = (df * scale + runs.squares) / (df + within)
         scatter = log_student(runs.squares, within, scale, df)

@@ -15,8 +15,8 @@ from bfsurface.arrays import Floats
 from bfsurface.numerics.streams import uniforms
 from bfsurface.surrogate.record import Surrogate
 
-POOL, SITES, MOST_OLD = 4096, 300, 100
-CAUTION = (
+CANDIDATES, SITES, MOST_OLD = 4096, 300, 100
+ERROR_INFLATION = (
     1.5  # Standard errors are taken as this much wider, so that a boundary misplaced by chance is looked at again.
 )
 EXPLORING = 0.02  # The share of attention that goes to the whole region.
@@ -33,8 +33,8 @@ def choose_runs(surrogate: Surrogate, count: int, levels: Sequence[float], faile
     old = process.runs.points
     old = old[np.argsort(cdist(old, sites).min(axis=1), kind="stable")[:MOST_OLD]]
     options = np.vstack([sites, old])
-    widening = np.sqrt(surrogate.widening(options))
-    covariance = process.covariance(options) * np.outer(widening, widening)
+    variance_inflation = np.sqrt(surrogate.variance_inflation(options))
+    covariance = process.covariance(options) * np.outer(variance_inflation, variance_inflation)
     floor = process.variance * process.jitter
     noise = surrogate.noise_variance(options) + floor
     weights = weights / np.sqrt(np.maximum(covariance.diagonal()[: len(sites)], floor))
@@ -55,12 +55,14 @@ def _sites(surrogate: Surrogate, levels: Sequence[float], failed: Floats | None)
     """Points and weights that stand for the integral, drawn by systematic resampling where the side is in doubt."""
     known = surrogate.mean.runs.points
     # Seeded by the number of runs, so that each round looks at new places and a repeated request gives the same.
-    pool = uniforms(int(surrogate.mean.size), 0, POOL * known.shape[1]).reshape(POOL, -1)
+    candidates = uniforms(int(surrogate.mean.size), 0, CANDIDATES * known.shape[1]).reshape(CANDIDATES, -1)
     if failed is not None and len(failed):
-        pool = np.vstack([known[:1], pool[cdist(pool, known).min(axis=1) <= cdist(pool, failed).min(axis=1)]])
-    mean, error = surrogate.predict(pool)
-    distance = np.min([np.abs(mean - level) for level in levels], axis=0) / (CAUTION * error)
-    doubt = np.exp((distance.min() ** 2 - distance**2) / 2)
-    total = np.cumsum((1 - EXPLORING) * doubt / doubt.sum() + EXPLORING / len(pool))
+        candidates = np.vstack(
+            [known[:1], candidates[cdist(candidates, known).min(axis=1) <= cdist(candidates, failed).min(axis=1)]]
+        )
+    mean, error = surrogate.predict(candidates)
+    distance = np.min([np.abs(mean - level) for level in levels], axis=0) / (ERROR_INFLATION * error)
+    wrong_side = np.exp((distance.min() ** 2 - distance**2) / 2)
+    total = np.cumsum((1 - EXPLORING) * wrong_side / wrong_side.sum() + EXPLORING / len(candidates))
     drawn, times = np.unique(np.searchsorted(total, (np.arange(SITES) + 0.5) / SITES), return_counts=True)
-    return pool[drawn], times / SITES
+    return candidates[drawn], times / SITES

@@ -16,14 +16,14 @@ LEAST_NOISE = 1e-16  # of the output's variance, which stands for none
 
 
 @dataclass(frozen=True)
-class Belief:
-    """A log-normal prior with this median and SD of the log, cut at `low` and `high`, times the value to the `tilt`."""
+class LogNormalPrior:
+    """A log-normal prior with this median and SD of the log, cut at `low` and `high`, times value ** `power`."""
 
     median: float
     sd: float
     low: float
     high: float
-    tilt: float = 0
+    power: float = 0
 
 
 def tune_output(process: Process, least: float, most: float, steps: int = MOST_STEPS) -> Process:
@@ -33,13 +33,13 @@ def tune_output(process: Process, least: float, most: float, steps: int = MOST_S
     replicates, and the bands are then much too narrow (Chung, Rabe-Hesketh, Dorie, Gelman and Liu 2013).
     """
     spread = process.runs.spread
-    length = Belief(0.5 * len(process.kernel.lengths) ** 0.5, LENGTH_SD, SHORTEST, LONGEST)
-    variance = Belief(spread, VARIANCE_SD, 1e-6 * spread, 1e6 * spread)
-    return tune(process, length, variance, Belief(1, math.inf, least, most, 0.5), steps)
+    length = LogNormalPrior(0.5 * len(process.kernel.lengths) ** 0.5, LENGTH_SD, SHORTEST, LONGEST)
+    variance = LogNormalPrior(spread, VARIANCE_SD, 1e-6 * spread, 1e6 * spread)
+    return tune(process, length, variance, LogNormalPrior(1, math.inf, least, most, 0.5), steps)
 
 
-def doubts(process: Process) -> Floats:
-    """What doubt about the tuned parameters adds to the variance of each point's left-out prediction, as a share of it.
+def hyperparameter_variance(process: Process) -> Floats:
+    """What uncertainty in the tuned parameters adds to each left-out prediction's variance, as a share of it.
 
     The parameters' logs are taken as normal about their mode, and moved by one SD each way in each direction.
     """
@@ -57,30 +57,32 @@ def _moved(process: Process, step: Floats) -> Process:
     return replace(process, kernel=kernel, variance=process.variance * size, noise=process.noise * factor)
 
 
-def tune(process: Process, length: Belief, variance: Belief, noise: Belief, steps: int) -> Process:
+def tune(
+    process: Process, length: LogNormalPrior, variance: LogNormalPrior, noise: LogNormalPrior, steps: int
+) -> Process:
     """The posterior mode nearest to this process, by Newton's method on the average information.
 
     The noise keeps its pattern over the points, and `noise` is the prior of a factor on all of it. A search takes a
     few factorisations, where one from gradients alone takes dozens.
     """
-    beliefs = [length] * len(process.kernel.lengths) + [variance, noise]
-    centre, low, high = np.log([(belief.median, belief.low, belief.high) for belief in beliefs]).T
-    firmness = np.array([belief.sd**-2 for belief in beliefs])
-    tilt = np.array([belief.tilt for belief in beliefs])
+    priors = [length] * len(process.kernel.lengths) + [variance, noise]
+    centre, low, high = np.log([(prior.median, prior.low, prior.high) for prior in priors]).T
+    precision = np.array([prior.sd**-2 for prior in priors])
+    power = np.array([prior.power for prior in priors])
 
-    def height(tried: Process, logs: Floats) -> float:
-        return tried.log_likelihood + tilt @ logs - firmness @ (logs - centre) ** 2 / 2
+    def log_posterior(tried: Process, logs: Floats) -> float:
+        return tried.log_likelihood + power @ logs - precision @ (logs - centre) ** 2 / 2
 
     logs = np.log([*process.kernel.lengths, process.variance, 1])
     for _ in range(steps):
         gradient, information = process.derivatives()
-        gradient += tilt - firmness * (logs - centre)
-        step = _step(gradient, information + np.diag(firmness + DAMPING), low - logs, high - logs)
+        gradient += power - precision * (logs - centre)
+        step = _step(gradient, information + np.diag(precision + DAMPING), low - logs, high - logs)
         if gradient @ step < TOLERANCE:
             break
         for _ in range(HALVINGS):
             tried = _moved(process, step)
-            if (gain := height(tried, logs + step) - height(process, logs)) > 0:
+            if (gain := log_posterior(tried, logs + step) - log_posterior(process, logs)) > 0:
                 process, logs = tried, logs + step
                 break
             step /= 3

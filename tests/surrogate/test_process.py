@@ -12,7 +12,7 @@ from scipy import linalg, optimize, special, stats
 from bfsurface.surrogate.kernels import KERNELS
 from bfsurface.surrogate.process import Process
 from bfsurface.surrogate.replicates import Replicates, gather
-from bfsurface.surrogate.tuning import Belief, tune
+from bfsurface.surrogate.tuning import LogNormalPrior, tune
 
 
 def bessel_matern(r):
@@ -106,6 +106,6 @@ def test_tuning_reaches_the_mode_that_a_general_optimiser_finds(kernel, df):
         logs = np.log([*tried.kernel.lengths, tried.variance, tried.noise[0] / process.noise[0]])
         return logs @ logs / 8 - tried.log_likelihood
 
-    belief = Belief(1, 2, 1e-4, 1e4)
+    prior = LogNormalPrior(1, 2, 1e-4, 1e4)
     lowest = optimize.minimize(lambda logs: cost(moved(process, logs)), np.zeros(4)).fun
-    assert cost(tune(process, belief, belief, belief, 40)) == pytest.approx(lowest, abs=0.05)
+    assert cost(tune(process, prior, prior, prior, 40)) == pytest.approx(lowest, abs=0.05)

@@ -24,7 +24,7 @@ def means_chart(
     for index, (cell, line) in enumerate(zip(cells, lines.reshape(len(cells), x.size, -1).mean(axis=2), strict=True)):
         label = ", ".join(f"{factors[factor]}: {level}" for factor, level in zip(others, cell, strict=True))
         tone = SERIES[index] if few else "data"
-        layers += [Line(x, line, label * few, tone), Points(x, line, "", tone, texts=(label,) * x.size)]
+        layers += [Line(x, line, label if few else "", tone), Points(x, line, "", tone, texts=(label,) * x.size)]
     caption = f"Cell means, averaged over {' and '.join(factors[factor] for factor in rest)}." if rest else ""
     x_scale = Scale(factors[along], categories=tuple(map(str, levels[along])))
     return Chart("The means", x_scale, Scale(y_name or "Mean"), tuple(layers), caption)

@@ -92,7 +92,7 @@ class FactorialDesign:
 
 
 @dataclass(frozen=True)
-class Balanced:
+class AnovaTable:
     """An ANOVA table: `squares` for each term, and `errors` for each stratum and then for the replicates, if any."""
 
     design: FactorialDesign

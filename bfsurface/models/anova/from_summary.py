@@ -8,7 +8,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
-from bfsurface.models.anova.design import Balanced, FactorialDesign
+from bfsurface.models.anova.design import AnovaTable, FactorialDesign
 from bfsurface.models.anova.packing import unpack
 from bfsurface.models.anova.patterns import Patterns
 from bfsurface.models.anova.sources import CELLS, F_VALUE, LEVELS, MAX_CELLS, SIZES, SUMS, read_list
@@ -16,6 +16,7 @@ from bfsurface.models.base.sources import Source
 
 
 def read_names(inputs: Mapping[str, Any]) -> tuple[str, ...]:
+    """The factors' names: as given, or else "group" or A, B, C."""
     count = 1 if inputs.get("levels") is None else len(inputs["levels"])
     names = inputs.get("factors") or ("group" if count == 1 else "A", "B", "C")[:count]
     if not count:
@@ -26,8 +27,8 @@ def read_names(inputs: Mapping[str, Any]) -> tuple[str, ...]:
     return names
 
 
-def read_data(source: Source, inputs: Mapping[str, Any]) -> Balanced | Patterns:
-    """Balanced data always come back as an ANOVA table."""
+def read_data(source: Source, inputs: Mapping[str, Any]) -> AnovaTable | Patterns:
+    """A summary's sufficient statistics. Balanced data always give an ANOVA table."""
     if source == F_VALUE:
         return _read_f(inputs["f"], inputs["sizes"])
     names, within = read_names(inputs), inputs.get("within", ())
@@ -36,8 +37,8 @@ def read_data(source: Source, inputs: Mapping[str, Any]) -> Balanced | Patterns:
         raise InputError("means must list at least two groups.", "means")
     if math.prod(levels) > MAX_CELLS:
         raise InputError(f"levels must make at most {MAX_CELLS} cells, not {math.prod(levels):,.0f}.", "levels")
-    if strangers := [name for name in within if name not in names]:
-        raise InputError(f"within must be among {', '.join(map(quoted, names))}, not {quoted(strangers[0])}.", "within")
+    if unknown := [name for name in within if name not in names]:
+        raise InputError(f"within must be among {', '.join(map(quoted, names))}, not {quoted(unknown[0])}.", "within")
     design = FactorialDesign(tuple(map(int, levels)), tuple(f for f, name in enumerate(names) if name in within))
     if source == SUMS:
         return _read_sums(design, inputs)
@@ -45,7 +46,7 @@ def read_data(source: Source, inputs: Mapping[str, Any]) -> Balanced | Patterns:
     return data.balanced() or data
 
 
-def _read_f(f: float, sizes: Floats) -> Balanced:
+def _read_f(f: float, sizes: Floats) -> AnovaTable:
     if sizes.size < 2 or np.ptp(sizes) or sizes[0] < 2:
         raise InputError(
             f"sizes must list two or more equal groups of two or more, not {quoted(SIZES.write(sizes))}. "
@@ -53,12 +54,12 @@ def _read_f(f: float, sizes: Floats) -> Balanced:
             "sizes",
         )
     total, groups = int(sizes.sum()), sizes.size
-    return Balanced(
+    return AnovaTable(
         FactorialDesign((groups,)), total, 1, np.array([f * (groups - 1)]), np.array([total - groups], dtype=float)
     )
 
 
-def _read_sums(design: FactorialDesign, inputs: Mapping[str, Any]) -> Balanced:
+def _read_sums(design: FactorialDesign, inputs: Mapping[str, Any]) -> AnovaTable:
     subjects, replicates = inputs["subjects"], inputs["replicates"]
     if subjects % design.groups:
         raise InputError(f"subjects must split evenly into {design.groups} groups, not {subjects:,}.", "subjects")
@@ -66,7 +67,7 @@ def _read_sums(design: FactorialDesign, inputs: Mapping[str, Any]) -> Balanced:
     errors = read_list(inputs, "error_squares", len(design.strata) + (replicates > 1), "one for each error term")
     if subjects == design.groups and errors[: len(design.strata)].any():
         raise InputError("error_squares must be 0 where there is one subject in each group.", "error_squares")
-    return Balanced(design, subjects, replicates, squares, errors)
+    return AnovaTable(design, subjects, replicates, squares, errors)
 
 
 def _read_cells(design: FactorialDesign, inputs: Mapping[str, Any]) -> Patterns:

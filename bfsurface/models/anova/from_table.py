@@ -11,7 +11,7 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.linear import OUTCOME, check_magnitude
 from bfsurface.models.anova.design import FactorialDesign
 from bfsurface.models.anova.packing import pack
-from bfsurface.models.anova.patterns import summarise, tally
+from bfsurface.models.anova.patterns import find_patterns, summarise_patterns
 from bfsurface.models.anova.sources import IRREGULAR, MAX_CELLS, MAX_VALUES
 from bfsurface.models.base.declarations import Column, Text
 from bfsurface.models.base.sources import Reduction, Source
@@ -22,21 +22,22 @@ if TYPE_CHECKING:
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """The summary of a table with a row for each observation."""
     y, factors, subject = inputs["y"], inputs["factors"], inputs["subject"]
     if not 1 <= len(factors) <= 3:
         raise InputError(f"factors must name one to three columns, not {len(factors)}.", "factors")
-    rows = table.select(numbers=[y], labels=[*factors, *[subject] * bool(subject)])
-    person = rows.labels[subject].codes if subject else np.arange(rows.count)
-    if subject and not person.any():
+    rows = table.select(numbers=[y], labels=[*factors, subject] if subject else factors)
+    subject_codes = rows.labels[subject].codes if subject else np.arange(rows.count)
+    if subject and not subject_codes.any():
         raise InputError(f"The column {quoted(subject)} must name more than one subject.", "subject")
-    between = bool(subject and person.max() + 1 == rows.count)
-    notes = rows.notes + ("Each subject has one row, so the design is between subjects.",) * between
+    between = bool(subject and subject_codes.max() + 1 == rows.count)
+    notes = (*rows.notes, "Each subject has one row, so the design is between subjects.") if between else rows.notes
     labels = {table.find(name): rows.labels[name] for name in factors}
-    return _summary(table.find(y), rows.numbers[y], labels, person, notes)
+    return _summary(table.find(y), rows.numbers[y], labels, subject_codes, notes)
 
 
 def reduce_wide(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
-    """The columns of `measures` become the levels of one more factor, within subjects."""
+    """The summary of a table with a row for each subject, whose `measures` are the levels of one more factor."""
     from bfsurface.tables import Labels
 
     measures, factors, repeated = inputs["measures"], inputs["factors"], inputs["repeated_name"]
@@ -45,20 +46,22 @@ def reduce_wide(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     if len(factors) > 2:
         raise InputError(f"Beside measures, factors can name at most two columns, not {len(factors)}.", "factors")
     rows = table.select(numbers=measures, labels=factors)
-    condition, person = np.divmod(np.arange(rows.count * len(measures)), rows.count)
-    labels = {table.find(name): Labels(rows.labels[name].codes[person], rows.labels[name].levels) for name in factors}
+    condition, subject_codes = np.divmod(np.arange(rows.count * len(measures)), rows.count)
+    labels = {
+        table.find(name): Labels(rows.labels[name].codes[subject_codes], rows.labels[name].levels) for name in factors
+    }
     if repeated in labels:
         raise InputError(
             f"repeated_name must differ from the factors' names, not be {quoted(repeated)}.", "repeated_name"
         )
     labels[repeated] = Labels(condition, tuple(map(table.find, measures)))
     return _summary(
-        "the outcome", np.concatenate([rows.numbers[name] for name in measures]), labels, person, rows.notes
+        "the outcome", np.concatenate([rows.numbers[name] for name in measures]), labels, subject_codes, rows.notes
     )
 
 
 def _summary(
-    y: str, values: Floats, factors: Mapping[str, "Labels"], person: Integers, notes: tuple[str, ...]
+    y: str, values: Floats, factors: Mapping[str, "Labels"], subject_codes: Integers, notes: tuple[str, ...]
 ) -> Reduction:
     names, labels = list(factors), list(factors.values())
     check_magnitude(values, y, "y")
@@ -67,16 +70,20 @@ def _summary(
     _check_cells(names, labels)
     design = FactorialDesign(
         tuple(len(label.levels) for label in labels),
-        tuple(f for f, label in enumerate(labels) if (_by_subject(person, label.codes)[person] != label.codes).any()),
+        tuple(
+            f
+            for f, label in enumerate(labels)
+            if (_by_subject(subject_codes, label.codes)[subject_codes] != label.codes).any()
+        ),
     )
-    if (int(person.max()) + 1) * design.conditions > 4 * values.size + 10**6:
+    if (int(subject_codes.max()) + 1) * design.conditions > 4 * values.size + 10**6:
         raise InputError("Most subjects lack most cells. Is subject the right column?", "subject")
     group, condition = (_cell(labels, own, values.size) for own in (design.between, design.within))
-    counts, pattern = tally(design, person, condition)
+    counts, pattern = find_patterns(design, subject_codes, condition)
     if counts.size * design.groups > MAX_VALUES:
         raise InputError(IRREGULAR, "subject")
-    origin, cell = values.mean(), person * design.conditions + condition
-    data = summarise(design, counts, pattern, _by_subject(person, group), cell, values - origin)
+    origin, cell = values.mean(), subject_codes * design.conditions + condition
+    data = summarise_patterns(design, counts, pattern, _by_subject(subject_codes, group), cell, values - origin)
     statistics = {"factors": names, "levels": design.levels, "within": [names[f] for f in design.within]}
     means = data.cell_means.reshape([design.levels[f] for f in design.between + design.within])
     drawn = {
@@ -86,10 +93,10 @@ def _summary(
     return Reduction(statistics | pack(data) | {"y_name": y[:60]}, notes, drawn)
 
 
-def _by_subject(person: Integers, codes: Integers) -> Integers:
+def _by_subject(subject_codes: Integers, codes: Integers) -> Integers:
     """One of each subject's codes."""
-    own = np.empty(person.max() + 1, dtype=np.intp)
-    own[person] = codes
+    own = np.empty(subject_codes.max() + 1, dtype=np.intp)
+    own[subject_codes] = codes
     return own
 
 

@@ -12,28 +12,36 @@ from functools import cached_property, reduce
 import numpy as np
 
 from bfsurface.arrays import Floats
-from bfsurface.models.anova.lattices import Columns, Nodes, log_sum
+from bfsurface.models.anova.lattices import ScaledMatrix, ScaleGrid, log_sum
 from bfsurface.models.anova.patterns import PatternLikelihood
-from bfsurface.models.anova.proposals import FixedProposal, RandomProposal, Weights
+from bfsurface.models.anova.proposals import FixedProposal, ImportanceWeights, RandomProposal
 from bfsurface.models.anova.strata import Quadrature, log_likelihood
 
 BATCHES = 16  # Independent shifts of the sample, whose spread gives the standard error.
 FEWEST_DRAWS, FIRST_DRAWS, MOST_DRAWS = 2**9, 2**13, 2**16
-TARGET = 0.005  # Sampling stops once the standard error is below this at the `JUDGED` scales,
-SECONDS = 1.5  # or before it takes longer than this, by an estimate that does not depend on the machine.
-JUDGED = (np.log(0.05), np.log(3))
-TIGHT, UNSEEN = (0.02, 0.038), 0.01  # The error that is added below these fixed scales, and in part between them.
+TARGET_ERROR = 0.005  # Sampling stops once the standard error is below this at the `CHECKED_SCALES` scales,
+MOST_SECONDS = 1.5  # or before it takes longer than this, by an estimate that does not depend on the machine.
+CHECKED_SCALES = (np.log(0.05), np.log(3))
+TIGHT_SCALES, MISSED_MODE_ERROR = (
+    (0.02, 0.038),
+    0.01,
+)  # The error that is added below these fixed scales, and in part between them.
 PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61)
 
 
 def _costs(likelihood: PatternLikelihood) -> tuple[float, float]:
     """Rough seconds for a draw of the random g's, and for a draw of the fixed g's under both hypotheses."""
     random, fixed = likelihood.seconds
-    return random + 2e-6 * bool(likelihood.random), 2 * (fixed + 2.5e-6 + 3e-7 * len(likelihood.terms))
+    return random + (2e-6 if likelihood.random else 0), 2 * (fixed + 2.5e-6 + 3e-7 * len(likelihood.terms))
 
 
 def affordable(likelihood: PatternLikelihood) -> bool:
-    return FEWEST_DRAWS * sum(_costs(likelihood)) <= SECONDS
+    return FEWEST_DRAWS * sum(_costs(likelihood)) <= MOST_SECONDS
+
+
+def sampling_seconds(likelihood: PatternLikelihood) -> float:
+    """Rough seconds for the first round of draws, which is usually enough."""
+    return min(MOST_SECONDS, FIRST_DRAWS * sum(_costs(likelihood)))
 
 
 def _points(dimensions: range, start: int, stop: int) -> Floats:
@@ -50,12 +58,12 @@ class _Draws:
     `orthogonal` is the nearest orthogonal design's log likelihood, and `ratio` the true one less that.
     """
 
-    random: Weights
-    fixed: Weights
+    random: ImportanceWeights
+    fixed: ImportanceWeights
     orthogonal: Floats
     ratio: Floats
 
-    def log_sums(self, fixed: Nodes, random: Nodes, exact: Floats) -> Iterator[list[Floats]]:
+    def log_sums(self, fixed: ScaleGrid, random: ScaleGrid, exact: Floats) -> Iterator[list[Floats]]:
         """For each batch, the weighted likelihoods' sum: true and then orthogonal, by the two scales."""
         repeats, size = self.ratio.shape[1], len(self.ratio) // BATCHES
         typical = np.nan_to_num(np.fmax.reduce(exact))
@@ -64,9 +72,11 @@ class _Draws:
             # Each side of the product is kept near a posterior's weights, so that neither leaves the range of doubles.
             by_random = self.random.at(random, outer)
             level = (by_random - typical).max(axis=1, keepdims=True)
-            left = Columns.of_logs(self.fixed.at(fixed, inner, (self.orthogonal[outer] + level).ravel()))
+            left = ScaledMatrix.of_logs(self.fixed.at(fixed, inner, (self.orthogonal[outer] + level).ravel()))
             right = (by_random - level).repeat(repeats, axis=0)
-            yield [left.log_inner(Columns.of_logs(logs)) for logs in (right + self.ratio[outer].reshape(-1, 1), right)]
+            yield [
+                left.log_inner(ScaledMatrix.of_logs(logs)) for logs in (right + self.ratio[outer].reshape(-1, 1), right)
+            ]
 
 
 @dataclass(frozen=True)
@@ -75,8 +85,8 @@ class _Sampler:
 
     full: PatternLikelihood
     null: PatternLikelihood
-    fixed: Nodes
-    random: Nodes
+    fixed: ScaleGrid
+    random: ScaleGrid
 
     @cached_property
     def _random(self) -> RandomProposal:
@@ -125,28 +135,28 @@ class UnbalancedComparison:
 
     full: PatternLikelihood
     null: PatternLikelihood
-    fixed: Nodes
-    random: Nodes
+    fixed: ScaleGrid
+    random: ScaleGrid
 
     @cached_property
     def _sample(self) -> tuple[list[list[_Draws]], tuple[Floats, Floats]]:
         """Rounds of draws under each hypothesis, until they are enough at the usual scales; and the result there."""
         sampler, near = _Sampler(self.full, self.null, self.fixed, self.random), (self.fixed.usual, self.random.usual)
         each = np.dot(_costs(self.full), (1, sampler.repeats))
-        most = int(np.clip(SECONDS / each, FEWEST_DRAWS, MOST_DRAWS)) // BATCHES
-        judged = np.ix_(*((nodes.logs >= JUDGED[0]) & (nodes.logs <= JUDGED[1]) for nodes in near))
+        most = int(np.clip(MOST_SECONDS / each, FEWEST_DRAWS, MOST_DRAWS)) // BATCHES
+        judged = np.ix_(*((nodes.logs >= CHECKED_SCALES[0]) & (nodes.logs <= CHECKED_SCALES[1]) for nodes in near))
         exact, rounds, done = self._orthogonal(*near), [], 0
         while True:
             stop = min(most, max(3 * done, FIRST_DRAWS // BATCHES))
             rounds.append(list(sampler.draw(done, stop)))
             done, (log_bf, error) = stop, _estimate(rounds, exact, *near)
-            if done == most or error[judged].max() <= TARGET + 1 / (BATCHES * done):
+            if done == most or error[judged].max() <= TARGET_ERROR + 1 / (BATCHES * done):
                 return rounds, (log_bf, error)
 
-    def _orthogonal(self, fixed: Nodes, random: Nodes) -> Floats:
+    def _orthogonal(self, fixed: ScaleGrid, random: ScaleGrid) -> Floats:
         return np.array([Quadrature(own.orthogonal, random).log_marginal(fixed) for own in (self.full, self.null)])
 
-    def log_bf(self, fixed: Nodes, random: Nodes) -> tuple[Floats, Floats]:
+    def log_bf(self, fixed: ScaleGrid, random: ScaleGrid) -> tuple[Floats, Floats]:
         """By fixed and random scale, with its standard error: infinite where the sample is too thin."""
         rounds, usual = self._sample
         if (fixed, random) == (self.fixed.usual, self.random.usual):
@@ -154,7 +164,7 @@ class UnbalancedComparison:
         return _estimate(rounds, self._orthogonal(fixed, random), fixed, random)
 
 
-def _estimate(rounds: list[list[_Draws]], exact: Floats, fixed: Nodes, random: Nodes) -> tuple[Floats, Floats]:
+def _estimate(rounds: list[list[_Draws]], exact: Floats, fixed: ScaleGrid, random: ScaleGrid) -> tuple[Floats, Floats]:
     """A result counts only where all four means are steady, and the orthogonal two find their `exact` values."""
     sums = (
         np.array([list(draws.log_sums(fixed, random, own)) for draws, own in zip(both, exact, strict=True)])
@@ -170,6 +180,6 @@ def _estimate(rounds: list[list[_Draws]], exact: Floats, fixed: Nodes, random: N
     # Batches can agree exactly where they all miss the same rare node.
     error = np.tensordot(signs, relative, ((0, 1), (1, 2))).std(axis=0, ddof=1) / BATCHES**0.5 + 1 / count
     # Under a tight prior, strong terms can all fall into the noise together: a small mode that every batch may miss.
-    error = np.hypot(error, np.interp(fixed.logs, np.log(TIGHT), (UNSEEN, 0))[:, None])
+    error = np.hypot(error, np.interp(fixed.logs, np.log(TIGHT_SCALES), (MISSED_MODE_ERROR, 0))[:, None])
     covered = found.all(axis=0) & (spreads < 0.25).all(axis=(0, 1))
     return exact[0] - exact[1] + np.tensordot(signs, means), np.where(covered, error, np.inf)

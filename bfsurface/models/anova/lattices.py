@@ -10,26 +10,28 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from bfsurface.arrays import Floats, Integers
 
-REACH = 345.0  # Two factors between exp(∓REACH) have a product that neither overflows nor turns subnormal (and slow).
+LOG_RANGE = (
+    345.0  # Two factors between exp(∓REACH) have a product that neither overflows nor turns subnormal (and slow).
+)
 STENCIL = 8
 SPACING = 0.25
 USUAL = (0.05, 5.0)  # Scales outside these are seldom asked for.
 
 
 @dataclass(frozen=True)
-class Columns:
+class ScaledMatrix:
     """A matrix of positive numbers, each column scaled to stay in range: `scaled` × exp(`offset`)."""
 
     scaled: Floats
     offset: Floats
 
     @classmethod
-    def of_logs(cls, logs: Floats) -> "Columns":
-        offset = logs.max(axis=0) - REACH
+    def of_logs(cls, logs: Floats) -> "ScaledMatrix":
+        offset = logs.max(axis=0) - LOG_RANGE
         scaled = logs - offset
-        return cls(np.exp(np.maximum(scaled, -REACH, out=scaled), out=scaled), offset)
+        return cls(np.exp(np.maximum(scaled, -LOG_RANGE, out=scaled), out=scaled), offset)
 
-    def log_inner(self, other: "Columns") -> Floats:
+    def log_inner(self, other: "ScaledMatrix") -> Floats:
         """The log inner product of each column with each of the other's. NaN where the scaling has lost it."""
         logs = np.log(self.scaled.T @ other.scaled)
         logs[logs < 30] = np.nan
@@ -41,10 +43,10 @@ class Columns:
 def log_sum(logs: Floats) -> Floats:
     """log Σ exp over the first axis."""
     top = logs.max(axis=0)
-    return top + np.log(np.exp(np.maximum(logs - top, -2 * REACH)).sum(axis=0))
+    return top + np.log(np.exp(np.maximum(logs - top, -2 * LOG_RANGE)).sum(axis=0))
 
 
-def zoom(
+def bracket_peaks(
     log_value: Callable[[Floats], Floats], low: Floats, high: Floats, depth: float
 ) -> tuple[Floats, Floats, Floats]:
     """For each of many functions, the part of (low, high) where it is within `depth` of its top, and that top.
@@ -65,7 +67,7 @@ def zoom(
 
 
 @dataclass(frozen=True)
-class Nodes:
+class ScaleGrid:
     """Values of log r at a fixed spacing, enough to interpolate from `low` to `high`. One serves if these are equal."""
 
     low: float
@@ -81,10 +83,10 @@ class Nodes:
         return math.log(self.low) + SPACING * (np.arange(count) - (self.stencil - 1) // 2)
 
     @cached_property
-    def usual(self) -> "Nodes":
+    def usual(self) -> "ScaleGrid":
         """Those of the nodes that serve the usual scales, and one more each way to judge the error by."""
         skipped = max(0, math.floor(math.log(USUAL[0] / self.low) / SPACING) - 1)
-        return Nodes(self.low * math.exp(SPACING * skipped), min(self.high, USUAL[1] * math.exp(SPACING)))
+        return ScaleGrid(self.low * math.exp(SPACING * skipped), min(self.high, USUAL[1] * math.exp(SPACING)))
 
     def weights(self, r: Floats) -> tuple[Integers, Floats]:
         """The first node of the stencil around r, and the Lagrange weights of its nodes along a new last axis."""
@@ -97,11 +99,11 @@ class Nodes:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ScaleInterpolator:
     """A smooth function of two scales, with its `values` and their `errors` known at the nodes."""
 
-    rows: Nodes
-    columns: Nodes
+    rows: ScaleGrid
+    columns: ScaleGrid
     values: Floats
     errors: Floats
 

@@ -18,16 +18,28 @@ from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.densities import g_prior_chart
 from bfsurface.models.anova import from_summary, from_table, imbalance, sources
 from bfsurface.models.anova.charts import means_chart
-from bfsurface.models.anova.design import Balanced, Term
-from bfsurface.models.anova.lattices import USUAL, Nodes, Sheet
+from bfsurface.models.anova.design import AnovaTable, Term
+from bfsurface.models.anova.lattices import USUAL, ScaleGrid, ScaleInterpolator
 from bfsurface.models.anova.patterns import PatternLikelihood, Patterns
 from bfsurface.models.anova.strata import TOLERANCE, Quadrature, Stratum
-from bfsurface.models.base import Description, Domain, Evaluation, Example, Flag, Mark, Model, Number, Reading, Text
+from bfsurface.models.base import (
+    Cost,
+    Description,
+    Domain,
+    Evaluation,
+    Example,
+    Flag,
+    Mark,
+    Model,
+    Number,
+    Reading,
+    Text,
+)
 from bfsurface.numerics.special import EPSILON
 from bfsurface.text.grammar import join_words
 from bfsurface.text.numbers import format_number
 
-FIXED, RANDOM, NO_RANDOM = Nodes(1e-9, 1e3), Nodes(1e-3, 1e2), Nodes(1, 1)
+FIXED, RANDOM, NO_RANDOM = ScaleGrid(1e-9, 1e3), ScaleGrid(1e-3, 1e2), ScaleGrid(1, 1)
 CONVENTIONS = {"medium": 0.5, "wide": 2**0.5 / 2, "ultrawide": 1.0}
 LARGEST_ERROR = 0.03
 SMALLEST_RESIDUAL = 1e-12  # As a share of the total sum of squares.
@@ -35,6 +47,8 @@ MAX_SUBJECTS = 10**6
 
 
 class Anova(Model):
+    """The test of one term of a factorial design, with or without repeated measures."""
+
     name = "anova"
     title = "ANOVA"
     question = "Do means differ?"
@@ -72,35 +86,41 @@ class Anova(Model):
 
     @classmethod
     def readings(cls, text: str) -> tuple[Reading, ...]:
+        """The one-way designs that could have given the F tests reported in a text."""
         return reported_results.distinct(
             found for test in reported_results.results(text, "F", 2) for found in _one_way(test)
         )
 
     @cached_property
-    def data(self) -> Balanced | Patterns:
+    def data(self) -> AnovaTable | Patterns:
+        """The sufficient statistics: an ANOVA table if the data are balanced."""
         return from_summary.read_data(self.source, self.inputs)
 
     @cached_property
     def factors(self) -> tuple[str, ...]:
+        """The factors' names."""
         return from_summary.read_names(self.inputs)
 
-    def spell(self, term: Term, between: str = ":") -> str:
+    def term_name(self, term: Term, between: str = ":") -> str:
+        """A term's factors, joined as in A:B."""
         return between.join(self.factors[factor] for factor in term)
 
     @cached_property
     def tested(self) -> Term:
+        """The term that `test` names, in any order or case. By default the highest interaction."""
         terms, test = self.data.design.terms, self.inputs["test"]
         if not test:
             return terms[-1]
         for fold in (str, lambda text: re.sub(r" ?[:*×] ?", ":", " ".join(text.casefold().split()))):
             for term in terms:
-                if any(fold(self.spell(order)) == fold(test) for order in itertools.permutations(term)):
+                if any(fold(self.term_name(order)) == fold(test) for order in itertools.permutations(term)):
                     return term
-        known = ", ".join(quoted(self.spell(term)) for term in terms)
+        known = ", ".join(quoted(self.term_name(term)) for term in terms)
         raise InputError(f"test must be one of {known}, not {quoted(test)}.", "test")
 
     @cached_property
     def random(self) -> list[Term]:
+        """The subjects' random effects, which both hypotheses hold."""
         return self.data.design.random_effects(self.data.replicated, self.inputs["random_slopes"])
 
     @cached_property
@@ -111,26 +131,30 @@ class Anova(Model):
 
     @cached_property
     def strata(self) -> tuple[Stratum, ...]:
-        """Of H1: exactly if the data are balanced, and else roughly."""
-        if isinstance(self.data, Balanced):
+        """The strata of H1. For unbalanced data, those of the nearest orthogonal design."""
+        if isinstance(self.data, AnovaTable):
             return self.data.strata(self.hypotheses[0], self.random)
         return self.likelihoods[0].orthogonal
 
     @cached_property
     def likelihoods(self) -> list[PatternLikelihood]:
+        """The likelihoods of unbalanced data under H1 and H0."""
         assert isinstance(self.data, Patterns)
         return [PatternLikelihood(self.data, terms, self.random) for terms in self.hypotheses]
 
     @cached_property
     def residual_share(self) -> float:
-        if isinstance(self.data, Balanced):
+        """The share of the total sum of squares that H1 cannot explain."""
+        if isinstance(self.data, AnovaTable):
             return self.strata[-1].error.squares / self.data.total
         return self.likelihoods[0].unexplained() / self.data.total
 
     def words(self) -> dict[str, str]:
-        return super().words() | {"test": self.spell(self.tested)}
+        """The inputs as text, with the tested term written in full."""
+        return super().words() | {"test": self.term_name(self.tested)}
 
     def check(self) -> None:
+        """Refuse data that are too large, or that leave no residual variance."""
         data = self.data
         if data.count > sources.MAX_ROWS or (self.random and data.subjects > MAX_SUBJECTS):
             raise InputError(
@@ -155,10 +179,21 @@ class Anova(Model):
 
     @property
     def noisy(self) -> bool:
+        """Whether the result is sampled, as it is for unbalanced data."""
         return isinstance(self.data, Patterns)
 
+    @cached_property
+    def cost(self) -> Cost:
+        """Values are interpolated, so nearly all the time is set-up: the quadrature, and any importance sample."""
+        sampling = imbalance.sampling_seconds(self.likelihoods[0]) if self.noisy else 0
+        return Cost(setup=0.002 + 0.015 * len(self.random) + sampling)
+
     def declare(self) -> tuple[Number, ...]:
-        def scale(name: str, symbol: str, label: str, help: str, nodes: Nodes, default: float, reach: float) -> Number:
+        """The scale of the fixed effects and, with repeated measures, that of the random ones."""
+
+        def scale(
+            name: str, symbol: str, label: str, help: str, nodes: ScaleGrid, default: float, reach: float
+        ) -> Number:
             domain, view = Domain(nodes.low, nodes.high), (default / reach, default * reach)
             return Number(name, label, help, domain, symbol=symbol, default=default, view=view, log=True)
 
@@ -171,62 +206,69 @@ class Anova(Model):
         return (fixed, random) if self.random else (fixed,)
 
     def marks(self) -> tuple[Mark, ...]:
+        """The conventional scales of R's BayesFactor."""
         marks = tuple(Mark(label, "scale_fixed", value) for label, value in CONVENTIONS.items())
-        return marks + (Mark("nuisance", "scale_random", 1.0),) * bool(self.random)
+        return (*marks, Mark("nuisance", "scale_random", 1.0)) if self.random else marks
 
     @property
-    def nodes(self) -> tuple[Nodes, Nodes]:
+    def nodes(self) -> tuple[ScaleGrid, ScaleGrid]:
+        """The grids of all allowed fixed and random scales."""
         return FIXED, RANDOM if self.random else NO_RANDOM
 
     @cached_property
     def comparison(self) -> imbalance.UnbalancedComparison:
+        """The importance sample for unbalanced data."""
         full, null = self.likelihoods
         return imbalance.UnbalancedComparison(full, null, *self.nodes)
 
     @cached_property
-    def usual_sheet(self) -> Sheet:
-        return self._sheet(*(nodes.usual for nodes in self.nodes))
+    def usual_interpolator(self) -> ScaleInterpolator:
+        """The log Bayes factor over the scales in common use, which is quicker to set up."""
+        return self._interpolator(*(nodes.usual for nodes in self.nodes))
 
     @cached_property
-    def whole_sheet(self) -> Sheet:
-        return self._sheet(*self.nodes)
+    def full_interpolator(self) -> ScaleInterpolator:
+        """The log Bayes factor over all allowed scales."""
+        return self._interpolator(*self.nodes)
 
-    def _sheet(self, fixed: Nodes, random: Nodes) -> Sheet:
+    def _interpolator(self, fixed: ScaleGrid, random: ScaleGrid) -> ScaleInterpolator:
         data = self.data
         error: Floats | float
-        if isinstance(data, Balanced):
+        if isinstance(data, AnovaTable):
             rules = (Quadrature(data.strata(terms, self.random), random) for terms in self.hypotheses)
             log_bf, error = np.subtract(*(rule.log_marginal(fixed) for rule in rules)), 0.0
         else:
             log_bf, error = self.comparison.log_bf(fixed, random)
             error = error + EPSILON * data.count / self.residual_share
         rounding = TOLERANCE + 32 * EPSILON * (np.abs(log_bf) + data.count * np.log(data.count))
-        return Sheet(fixed, random, log_bf, error + rounding)
+        return ScaleInterpolator(fixed, random, log_bf, error + rounding)
 
     def compute(self, values: Mapping[str, Floats]) -> Evaluation:
+        """The log Bayes factor, interpolated between the grids' nodes."""
         scales = values["scale_fixed"], values.get("scale_random", np.ones(()))
         usual = all(np.all((own >= USUAL[0]) & (own <= USUAL[1])) for own in scales)
-        log_bf, error = (self.usual_sheet if usual else self.whole_sheet).at(*scales)
+        log_bf, error = (self.usual_interpolator if usual else self.full_interpolator).at(*scales)
         reason = (
             "the sample does not cover this prior well enough" if self.noisy else "the numerical error is too large"
         )
         return Evaluation(log_bf, error, {reason: ~(error <= LARGEST_ERROR)})
 
     def describe(self) -> Description:
-        data, design, term = self.data, self.data.design, self.spell(self.tested, " × ")
+        """The hypotheses, design and prior in words."""
+        data, design, term = self.data, self.data.design, self.term_name(self.tested, " × ")
         h1 = f"an effect of {term}" if len(self.tested) == 1 else f"an interaction of {term}"
         h0 = "no effect" if len(self.tested) == 1 else "no interaction"
         outcome = f" of {self.inputs['y_name']}" if self.inputs.get("y_name") else ""
-        text = f"{data.count:,} observations{outcome}" + f" on {data.subjects:,} subjects" * bool(self.random)
+        text = f"{data.count:,} observations{outcome}" + (f" on {data.subjects:,} subjects" if self.random else "")
         shape = " × ".join(map(str, design.levels)) if len(design.levels) > 1 else f"{design.levels[0]}-level"
         text += f" in {'an unbalanced' if self.noisy else 'a balanced'} {shape} design"
-        text += f" ({' × '.join(self.factors)})" * bool(outcome)
-        text += f", with {self.spell(design.within, ' and ')} within subjects" * bool(design.within)
-        shared = [self.spell(term, " × ") for term in self.hypotheses[1]]
-        shared += [f"the subjects' {'means and slopes' if len(self.random) > 1 else 'means'}"] * bool(self.random)
-        text += f", allowing in both hypotheses for {join_words(shared)}" * bool(shared)
+        text += f" ({' × '.join(self.factors)})" if outcome else ""
+        text += f", with {self.term_name(design.within, ' and ')} within subjects" if design.within else ""
+        shared = [self.term_name(term, " × ") for term in self.hypotheses[1]]
+        shared += [f"the subjects' {'means and slopes' if len(self.random) > 1 else 'means'}"] if self.random else []
+        text += f", allowing in both hypotheses for {join_words(shared)}" if shared else ""
         prior = "Normal(0, g σ²) for each term's effects, where g ~ InverseGamma(1/2, r²/2)"
-        prior += " for the factors and InverseGamma(1/2, s²/2) for the subjects" * bool(self.random)
+        prior += " for the factors and InverseGamma(1/2, s²/2) for the subjects" if self.random else ""
         return Description(h1, h0, text, prior, self._notes())
 
     def _notes(self) -> tuple[str, ...]:
@@ -240,6 +282,7 @@ class Anova(Model):
         return tuple(notes)
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+        """The cell means, if they are known, and the prior on the tested term."""
         means = self.rows.get("means", self.inputs["means"] if self.source == sources.CELLS else None)
         prior_chart = self._prior_chart(prior["scale_fixed"])
         if means is None:

@@ -14,7 +14,7 @@ from bfsurface.models.anova.sources import IRREGULAR, MAX_VALUES, read_list
 from bfsurface.numerics.shortening import all_rounded
 
 
-def _short(values: ArrayLike) -> list[float]:
+def _rounded(values: ArrayLike) -> list[float]:
     """Thirteen digits keep a link short, and change no Bayes factor that anyone could read."""
     return all_rounded(values, 13).tolist()
 
@@ -29,18 +29,18 @@ def _triangle(counts: Floats) -> Mask:
 
 def pack(data: Patterns) -> dict[str, Any]:
     if table := data.balanced():
-        squares = {"squares": _short(table.squares), "error_squares": _short(table.errors)}
+        squares = {"squares": _rounded(table.squares), "error_squares": _rounded(table.errors)}
         return {"subjects": table.subjects, "replicates": table.replicates, **squares}
     products = (
         data.stratum_squares(p) if data.even[p] else data.products[p][_triangle(data.counts[p])]
-        for p in np.flatnonzero(data.scattered).tolist()
+        for p in np.flatnonzero(data.has_products).tolist()
     )
     return {
         "counts": data.counts.ravel(),
         "sizes": data.sizes.ravel(),
-        "means": _short(data.means[_observed(data.counts, data.sizes)]),
-        "products": _short(np.concatenate([[], *products])),
-        "residual_squares": _short(data.residual)[0],
+        "means": _rounded(data.means[_observed(data.counts, data.sizes)]),
+        "products": _rounded(np.concatenate([[], *products])),
+        "residual_squares": _rounded(data.residual)[0],
     }
 
 
@@ -65,12 +65,12 @@ def unpack(design: FactorialDesign, inputs: Mapping[str, Any]) -> Patterns:
 
 
 def _fill_products(data: Patterns, inputs: Mapping[str, Any]) -> None:
-    design, scattered, even = data.design, np.flatnonzero(data.scattered), data.even
+    design, has_products, even = data.design, np.flatnonzero(data.has_products), data.even
     seen = np.count_nonzero(data.counts, axis=1)
-    lengths = np.where(even, len(design.strata), seen * (seen + 1) // 2)[scattered]
+    lengths = np.where(even, len(design.strata), seen * (seen + 1) // 2)[has_products]
     values = read_list(inputs, "products", int(lengths.sum()), "for the patterns that subjects share")
     units = np.array([design.projection(stratum) / design.df(stratum) for stratum in design.strata])
-    for pattern, own in zip(scattered, np.split(values, np.cumsum(lengths)), strict=False):
+    for pattern, own in zip(has_products, np.split(values, np.cumsum(lengths)), strict=False):
         matrix = data.products[pattern]
         if even[pattern]:
             matrix[:] = np.tensordot(own, units, 1)

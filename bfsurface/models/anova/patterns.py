@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from bfsurface.arrays import Floats, Integers, Mask
-from bfsurface.models.anova.design import Balanced, FactorialDesign, Term
+from bfsurface.models.anova.design import AnovaTable, FactorialDesign, Term
 from bfsurface.models.anova.strata import Component, Stratum
 from bfsurface.numerics.linear.group_lines import centre
 
@@ -67,7 +67,7 @@ class Patterns:
         return np.ptp(self.counts, axis=1) == 0
 
     @property
-    def scattered(self) -> Mask:
+    def has_products(self) -> Mask:
         """The patterns that two subjects of one group share. The others have no products."""
         return self.sizes.max(axis=1) > 1
 
@@ -75,20 +75,20 @@ class Patterns:
         squares = [np.vdot(self.design.projection(stratum), self.products[pattern]) for stratum in self.design.strata]
         return np.maximum(squares, 0)
 
-    def balanced(self) -> Balanced | None:
+    def balanced(self) -> AnovaTable | None:
         """The ANOVA table, if it says as much."""
         if len(self.counts) > 1 or not self.even[0] or np.ptp(self.sizes):
             return None
         design, replicates = self.design, int(self.counts[0, 0])
         means = self.means[0] - self.means[0].mean()
         sums = [np.square(np.tensordot(means, design.codes(term))).sum() * design.cells(term) for term in design.terms]
-        errors = [*replicates * self.stratum_squares(0), *[self.residual] * self.replicated]
-        return Balanced(
+        errors = [*replicates * self.stratum_squares(0), *([self.residual] if self.replicated else [])]
+        return AnovaTable(
             design, self.subjects, replicates, np.array(sums) * self.count / means.size**2, np.array(errors)
         )
 
 
-def tally(design: FactorialDesign, subject: Integers, condition: Integers) -> tuple[Floats, Integers]:
+def find_patterns(design: FactorialDesign, subject: Integers, condition: Integers) -> tuple[Floats, Integers]:
     """The distinct patterns in a fixed order, and which of them each subject has."""
     width = design.conditions
     counts = np.bincount(subject * width + condition, minlength=(subject.max() + 1) * width).reshape(-1, width)
@@ -99,7 +99,7 @@ def tally(design: FactorialDesign, subject: Integers, condition: Integers) -> tu
     return counts[order[fresh]].astype(float), pattern
 
 
-def summarise(
+def summarise_patterns(
     design: FactorialDesign, counts: Floats, pattern: Integers, group: Integers, cell: Integers, y: Floats
 ) -> Patterns:
     """`pattern` and `group` are by subject; `cell`, which is subject × conditions + condition, and y are by row."""

@@ -10,7 +10,7 @@ from operator import imul
 import numpy as np
 
 from bfsurface.arrays import Floats, Integers
-from bfsurface.models.anova.lattices import REACH, Nodes, log_sum
+from bfsurface.models.anova.lattices import LOG_RANGE, ScaleGrid, log_sum
 from bfsurface.models.anova.strata import Component, Quadrature, Stratum, log_likelihood, term_rule
 from bfsurface.numerics.special import LOG_2PI
 
@@ -18,14 +18,14 @@ BLOCK = 256  # draws at once, to stay in the processor's cache
 WIDENING = 0.85  # The share of the errors' degrees of freedom that a proposal keeps.
 
 
-def _shares(scales: Nodes, width: float) -> Floats:
+def _shares(scales: ScaleGrid, width: float) -> Floats:
     """The share of the sample drawn for each scale: most for those in common use."""
     shares = 0.03 + 1 / (1 + ((scales.logs + 0.3) / width) ** 2)
     return shares / shares.sum()
 
 
 @dataclass(frozen=True)
-class Weights:
+class ImportanceWeights:
     """Each draw's prior density of `count` log g's, over some other density. A scale meets them only through Σ 1/g."""
 
     count: int
@@ -33,10 +33,10 @@ class Weights:
     offset: Floats
 
     @classmethod
-    def of(cls, gs: Floats, log_density: Floats | float) -> "Weights":
+    def of(cls, gs: Floats, log_density: Floats | float) -> "ImportanceWeights":
         return cls(len(gs), (1 / gs).sum(axis=0), -(np.log(gs) + LOG_2PI).sum(axis=0) / 2 - log_density)
 
-    def at(self, scales: Nodes, draws: slice = slice(None), more: Floats | float = 0.0) -> Floats:
+    def at(self, scales: ScaleGrid, draws: slice = slice(None), more: Floats | float = 0.0) -> Floats:
         """Their logs by draw and scale, with `more` added for each draw."""
         offset = self.offset[draws] + more
         own = np.array([self.precision[draws], offset, np.full(offset.size, self.count)])
@@ -45,13 +45,13 @@ class Weights:
 
 def _normalised(logs: Floats) -> Floats:
     chances = logs - logs.max(axis=0)
-    np.exp(np.maximum(chances, -REACH, out=chances), out=chances)
+    np.exp(np.maximum(chances, -LOG_RANGE, out=chances), out=chances)
     chances /= chances.sum(axis=0)
     return chances
 
 
 @dataclass(frozen=True)
-class _Urns:
+class _Categorical:
     """A discrete distribution in each column."""
 
     chances: Floats
@@ -78,7 +78,7 @@ class FixedProposal:
     """
 
     strata: tuple[Stratum, ...]
-    scales: Nodes
+    scales: ScaleGrid
     settings: Floats
 
     @cached_property
@@ -86,7 +86,7 @@ class FixedProposal:
         return _shares(self.scales, 1.8)
 
     @cached_property
-    def _rules(self) -> list[tuple[Floats, float, _Urns]]:
+    def _rules(self) -> list[tuple[Floats, float, _Categorical]]:
         """For each term: its nodes, their spacing, and their chances by setting and scale."""
         errors, rules = [stratum.error for stratum in self.strata], []
         bases = 1 + np.array([[error.weight] for error in errors]) * np.vstack([self.settings, [self.settings.sum(0)]])
@@ -101,23 +101,23 @@ class FixedProposal:
                 chances = 0.92 * posterior
                 chances += 0.04 * _normalised(prior)[:, None]
                 chances += 0.04 * (posterior @ self._shares)[:, :, None]
-                rules.append((g, np.log(g[1] / g[0]), _Urns(chances.reshape(g.size, -1))))
+                rules.append((g, np.log(g[1] / g[0]), _Categorical(chances.reshape(g.size, -1))))
         return rules
 
-    def draw(self, uniform: Floats, random: Floats) -> tuple[Floats, Weights]:
+    def draw(self, uniform: Floats, random: Floats) -> tuple[Floats, ImportanceWeights]:
         """The g's by term and draw, given the `random` ones, and their prior over their proposal."""
         setting = np.abs(np.log(random).sum(axis=0)[:, None] - np.log(self.settings).sum(axis=0)).argmin(axis=1)
         count, width = setting.size, self._shares.size
-        column = setting * width + _Urns(self._shares[:, None]).pick(0, uniform[0])
+        column = setting * width + _Categorical(self._shares[:, None]).pick(0, uniform[0])
         gs, density, tables = np.empty((len(self._rules), count)), np.empty(count), []
-        for row, (g, _, urns), own in zip(gs, self._rules, uniform[1:], strict=True):
-            node = urns.pick(column, own)
+        for row, (g, _, categorical), own in zip(gs, self._rules, uniform[1:], strict=True):
+            node = categorical.pick(column, own)
             row[:] = g[node]
-            tables.append((urns.chances.reshape(-1, width), node * self.settings.shape[1] + setting))
+            tables.append((categorical.chances.reshape(-1, width), node * self.settings.shape[1] + setting))
         for start in range(0, count, BLOCK):
             chances = [table.take(rows[start : start + BLOCK], axis=0) for table, rows in tables]
             density[start : start + BLOCK] = reduce(imul, chances or [np.ones(width)]) @ self._shares
-        return gs, Weights.of(gs, np.log(density) - sum(np.log(step) for _, step, _ in self._rules))
+        return gs, ImportanceWeights.of(gs, np.log(density) - sum(np.log(step) for _, step, _ in self._rules))
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class _ErrorPosterior:
     rule: Quadrature
 
     @classmethod
-    def of(cls, strata: tuple[Stratum, ...], scales: Nodes, pooled: bool) -> "_ErrorPosterior":
+    def of(cls, strata: tuple[Stratum, ...], scales: ScaleGrid, pooled: bool) -> "_ErrorPosterior":
         """The terms are left out, as a wide prior would have it, or `pooled` with the errors, as a tight one would."""
         widened = []
         for stratum in strata:
@@ -143,17 +143,20 @@ class _ErrorPosterior:
     @cached_property
     def _logs(self) -> Floats:
         logs = np.full((len(self._slices), self.rule.scales.logs.size), -np.inf)
-        for row, (tau, live, levels) in zip(logs, self._slices, strict=True):
-            row[live] = self.rule.log_residual(tau) + sum(log_sum(terms) for _, terms in levels)
+        for row, (tau, active, levels) in zip(logs, self._slices, strict=True):
+            row[active] = self.rule.log_residual(tau) + sum(log_sum(terms) for _, terms in levels)
         return logs
 
     def draw(self, scale: Integers, uniform: Floats) -> Floats:
-        tau, gs = _Urns(_normalised(self._logs)).pick(scale, uniform[0]), np.empty((len(uniform) - 1, scale.size))
+        tau, gs = (
+            _Categorical(_normalised(self._logs)).pick(scale, uniform[0]),
+            np.empty((len(uniform) - 1, scale.size)),
+        )
         for node in np.unique(tau):
-            draws, (_, live, levels) = np.flatnonzero(tau == node), self._slices[node]
-            used, column = np.unique(np.searchsorted(live[:-1], scale[draws]), return_inverse=True)
+            draws, (_, active, levels) = np.flatnonzero(tau == node), self._slices[node]
+            used, column = np.unique(np.searchsorted(active[:-1], scale[draws]), return_inverse=True)
             for row, (g, terms), own in zip(gs, levels, uniform[1:], strict=True):
-                row[draws] = g[_Urns(_normalised(terms[:, used])).pick(column, own[draws])]
+                row[draws] = g[_Categorical(_normalised(terms[:, used])).pick(column, own[draws])]
         return gs
 
     def log_density(self, gs: Floats, log_weights: Floats) -> Floats:
@@ -167,7 +170,7 @@ class RandomProposal:
 
     full: tuple[Stratum, ...]
     null: tuple[Stratum, ...]
-    scales: Nodes
+    scales: ScaleGrid
 
     @cached_property
     def _parts(self) -> list[tuple[float, _ErrorPosterior]]:
@@ -181,15 +184,15 @@ class RandomProposal:
         scale = np.flatnonzero(self.scales.logs > -0.4)[::3]
         return self._parts[hypothesis][1].draw(scale, np.full((len(self.full), scale.size), 0.5))
 
-    def draw(self, uniform: Floats) -> tuple[Floats, Weights]:
+    def draw(self, uniform: Floats) -> tuple[Floats, ImportanceWeights]:
         """The g's by effect and draw, and their prior over their proposal."""
         shares, gs = _shares(self.scales, 1.3), np.empty((len(self.full) - 1, uniform.shape[1]))
         if not gs.size:
-            return gs, Weights.of(gs, 0.0)
-        urn = _Urns(np.outer([share for share, _ in self._parts], shares).reshape(-1, 1))
-        which, scale = np.divmod(urn.pick(0, uniform[0]), shares.size)
+            return gs, ImportanceWeights.of(gs, 0.0)
+        categorical = _Categorical(np.outer([share for share, _ in self._parts], shares).reshape(-1, 1))
+        which, scale = np.divmod(categorical.pick(0, uniform[0]), shares.size)
         for index, (_, part) in enumerate(self._parts):
             gs[:, which == index] = part.draw(scale[which == index], uniform[1:, which == index])
-        weights = Weights.of(gs, 0.0).at(self.scales) + np.log(shares)
+        weights = ImportanceWeights.of(gs, 0.0).at(self.scales) + np.log(shares)
         density = log_sum(np.array([np.log(share) + part.log_density(gs, weights) for share, part in self._parts]))
-        return gs, Weights.of(gs, density)
+        return gs, ImportanceWeights.of(gs, density)

@@ -91,6 +91,7 @@ PATTERNS = Source(
 
 
 def read_list(inputs: Mapping[str, Any], name: str, count: int, what: str, shared: bool = False) -> Floats:
+    """An input that must hold `count` values or, if it may be `shared`, one for all."""
     values = inputs[name]
     if values.size != count and not (shared and values.size == 1):
         raise InputError(f"{name} must list {counted(count, 'value')}, {what}, not {values.size:,}.", name)

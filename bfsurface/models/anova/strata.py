@@ -15,7 +15,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from bfsurface.arrays import Floats, Integers
-from bfsurface.models.anova.lattices import Columns, Nodes, log_sum, zoom
+from bfsurface.models.anova.lattices import ScaledMatrix, ScaleGrid, bracket_peaks, log_sum
 from bfsurface.numerics.special import LOG_2PI
 
 TOLERANCE = 1e-7
@@ -46,7 +46,7 @@ class Stratum:
         return sum(part.df for part in self.parts)
 
     @property
-    def slack(self) -> float:
+    def extra_depth(self) -> float:
         """How far below its peak the errors' own integrand can matter, if a tight prior pushes the terms into them."""
         return sum(30 + term.df for term in self.terms)
 
@@ -79,7 +79,7 @@ def _limits(df: float, log_r: Floats, largest: Floats | float) -> tuple[Floats, 
     return 2 * log_r - np.log(df + 4 * TAIL), np.maximum(2 * log_r, np.log(largest)) + 2 + 2 * TAIL / (df + 1)
 
 
-def term_rule(term: Component, largest: float, scales: Nodes) -> tuple[Floats, Floats]:
+def term_rule(term: Component, largest: float, scales: ScaleGrid) -> tuple[Floats, Floats]:
     """Nodes in g for a fixed term, and their log weights under each scale. `largest` bounds τ × squares + λ."""
     low, high = _limits(term.df, scales.logs, largest / term.weight)
     step = _step((term.df + 1) / 2)
@@ -106,7 +106,7 @@ class Quadrature:
     """The rules for some strata, of which the last is the residual, at all the nodes of the random effects' scale."""
 
     strata: tuple[Stratum, ...]
-    scales: Nodes
+    scales: ScaleGrid
 
     @cached_property
     def shape(self) -> float:
@@ -118,12 +118,12 @@ class Quadrature:
         error = stratum.error
         low, high = _limits(error.df, log_r, (1 + tau * sum(part.squares for part in stratum.parts)) / error.weight)
         low = np.broadcast_to(low - np.log(stratum.df / error.df), high.shape)
-        return zoom(
+        return bracket_peaks(
             lambda x: log_prior(x, log_r) + _log_normal(error, tau, 1 + error.weight * np.exp(x)), low, high, depth
         )
 
     @cached_property
-    def _live(self) -> tuple[Floats, Integers, Integers]:
+    def _active(self) -> tuple[Floats, Integers, Integers]:
         """The nodes in τ, and the pairs of such a node and a scale that matter, in order of τ.
 
         Given the g's, τ is a gamma variable whose rate lies between half the residual and half the total squares.
@@ -139,8 +139,8 @@ class Quadrature:
             tops = sum(self._window(stratum, tau, log_r, VALLEY)[2] for stratum in random)
             return (df * log_tau - tau * residual.error.squares) / 2 + tops
 
-        depth = TAIL + sum(stratum.slack for stratum in self.strata) + VALLEY * len(random) ** 0.5
-        low, high, _ = zoom(profile, np.full(log_r.size, ends[0]), np.full(log_r.size, ends[1]), depth)
+        depth = TAIL + sum(stratum.extra_depth for stratum in self.strata) + VALLEY * len(random) ** 0.5
+        low, high, _ = bracket_peaks(profile, np.full(log_r.size, ends[0]), np.full(log_r.size, ends[1]), depth)
         runs = [np.arange(start // step, end // step + 2) for start, end in zip(low, high, strict=True)]
         steps, node = np.unique(np.concatenate(runs), return_inverse=True)
         scale, order = np.repeat(np.arange(log_r.size), [run.size for run in runs]), np.argsort(node, kind="stable")
@@ -148,12 +148,12 @@ class Quadrature:
 
     @property
     def tau(self) -> Floats:
-        return self._live[0]
+        return self._active[0]
 
     def _level(self, stratum: Stratum) -> _Level:
         """Nodes evenly spaced in a x + b asinh √(c g), with x = log g: data sharpen a peak only as c g nears 1."""
-        tau, node, scale = self._live
-        low, high, _ = self._window(stratum, tau[node], self.scales.logs[scale], TAIL + stratum.slack)
+        tau, node, scale = self._active
+        low, high, _ = self._window(stratum, tau[node], self.scales.logs[scale], TAIL + stratum.extra_depth)
         a, b, c = 1 / _step(0.5), 2 / _step(stratum.df / 2), stratum.error.weight
 
         def stretch(x: Floats) -> tuple[Floats, Floats]:
@@ -174,7 +174,7 @@ class Quadrature:
 
     def slices(self) -> Iterator[tuple[float, Integers, list[tuple[Floats, Floats]]]]:
         """Each τ, its live scales, and for each random stratum nodes in g with their log terms under those scales."""
-        tau, node, scale = self._live
+        tau, node, scale = self._active
         edges = np.searchsorted(node, np.arange(tau.size + 1))
         for index, precision in enumerate(tau):
             pairs, rules = slice(edges[index], edges[index + 1]), []
@@ -190,7 +190,7 @@ class Quadrature:
         constant = np.log(_step(self.shape)) - self.shape * np.log(2) - math.lgamma(self.shape)
         return constant + self.shape * np.log(tau) - tau * self.strata[-1].error.squares / 2
 
-    def log_marginal(self, fixed: Nodes) -> Floats:
+    def log_marginal(self, fixed: ScaleGrid) -> Floats:
         """The mean likelihood under each fixed scale (rows) and each random scale (columns)."""
         bases = [1 + stratum.error.weight * level.g[-1] for stratum, level in zip(self.strata, self._levels)]  # noqa: B905
         *randoms, residual = (
@@ -204,7 +204,7 @@ class Quadrature:
             for stratum, terms, (g, errors) in zip(self.strata, randoms, rules, strict=False):
                 if terms:
                     means = reduce(np.add, (term.log_mean(tau, 1 + stratum.error.weight * g) for term in terms))
-                    logs = logs + Columns.of_logs(means).log_inner(Columns.of_logs(errors))
+                    logs = logs + ScaledMatrix.of_logs(means).log_inner(ScaledMatrix.of_logs(errors))
                 else:
                     logs = logs + log_sum(errors)
             total[:, scales] = np.logaddexp(total[:, scales], logs)
@@ -220,13 +220,13 @@ class _Term:
     log_weights: Floats
 
     @cached_property
-    def _prior(self) -> Columns:
-        return Columns.of_logs(self.log_weights)
+    def _prior(self) -> ScaledMatrix:
+        return ScaledMatrix.of_logs(self.log_weights)
 
     @cached_property
-    def _tilt(self) -> tuple[Floats, Columns]:
+    def _tilt(self) -> tuple[Floats, ScaledMatrix]:
         tilt = self.part.df / 2 * np.log(self.g)[:, None]
-        return tilt, Columns.of_logs(self.log_weights - tilt)
+        return tilt, ScaledMatrix.of_logs(self.log_weights - tilt)
 
     def log_mean(self, tau: Floats | float, base: Floats | float) -> Floats:
         """The term's mean likelihood at some τ or some λ (rows), under each scale (columns).
@@ -235,8 +235,8 @@ class _Term:
         moves over to the prior.
         """
         logs = _log_normal(self.part, tau, base + self.part.weight * self.g[:, None])
-        means = Columns.of_logs(logs).log_inner(self._prior)
+        means = ScaledMatrix.of_logs(logs).log_inner(self._prior)
         if np.isnan(means).any():
             tilt, prior = self._tilt
-            np.fmax(means, Columns.of_logs(logs + tilt).log_inner(prior), out=means)
+            np.fmax(means, ScaledMatrix.of_logs(logs + tilt).log_inner(prior), out=means)
         return means

@@ -73,7 +73,9 @@ class Averager:
         u = (ends[:-1, None] + half * (1 + NODES)).ravel()
         nu, steps = np.exp(u), np.arange(len(curve.nu), dtype=float)
         passed = np.clip(curve.between(steps, nu)[:, None] - steps[:-1], 0, 1)
-        moments = np.column_stack([np.ones_like(u), curve.miss_at(nu), passed * np.sqrt(np.diff(curve.se**2))])
+        moments = np.column_stack(
+            [np.ones_like(u), curve.interpolation_error(nu), passed * np.sqrt(np.diff(curve.se**2))]
+        )
         terms = np.array([u, -nu, curve.at(nu) + np.log(half * WEIGHTS).ravel()])
         return QuadratureRule(terms, moments, curve.between(curve.slack, nu))
 

@@ -29,23 +29,23 @@ AMPLE_OVERLAP, LEAST_OVERLAP = 0.85, 0.1
 
 @dataclass(frozen=True, eq=False)
 class Rung:
-    """`states` has an axis for chains, one for draws, and one along a state. `effort` is 1 at the usual length."""
+    """The draws for one problem, by chain, draw and entry of the state. `length_factor` is 1 at the usual length."""
 
     position: float
     problem: Problem
     states: Floats
-    effort: int = 1
+    length_factor: int = 1
 
     @cached_property
     def r_hat(self) -> float:
-        return max(float(array_stats.rhat(series, method="split")) for series in self._watched)
+        return max(float(array_stats.rhat(series, method="split")) for series in self._monitored)
 
     @cached_property
     def effective_draws(self) -> float:
-        return min(float(array_stats.ess(series, method="mean")) for series in self._watched)
+        return min(float(array_stats.ess(series, method="mean")) for series in self._monitored)
 
     @property
-    def _watched(self) -> list[Floats]:
+    def _monitored(self) -> list[Floats]:
         return [self.states[..., column] for column in (INTERCEPT, LOG_SIGMA, LOG_LIKELIHOOD)]
 
 
@@ -94,7 +94,7 @@ class Bridge:
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class DrawLocation:
     """Where a rung's draws lie. `centre` is a state, with zeros for the predictors that are sometimes left out."""
 
     centre: Floats
@@ -102,7 +102,7 @@ class Frame:
     log_lambda2: float
 
     @classmethod
-    def of(cls, rung: Rung, always: Mask) -> "Frame":
+    def of(cls, rung: Rung, always: Mask) -> "DrawLocation":
         states = rung.states.reshape(-1, rung.states.shape[-1])
         log_sigma = states[:, LOG_SIGMA]
         centre = np.average(states, axis=0, weights=np.exp(2 * (log_sigma.min() - log_sigma))) * always
@@ -113,18 +113,18 @@ class Frame:
 def bridge(first: Rung, second: Rung) -> Bridge:
     """With the draws shifted. Failing that, they are also tried rescaled, and as they are."""
     always = np.asarray(first.states.all(axis=(0, 1)) & second.states.all(axis=(0, 1)))
-    here, there = Frame.of(first, always), Frame.of(second, always)
+    here, there = DrawLocation.of(first, always), DrawLocation.of(second, always)
     tried = []
     for target, rescale in ((there, False), (there, True), (here, False)):
         with np.errstate(all="ignore"):  # A draw that is carried out of range has no density there.
-            forward = _gain(first, second.problem, here, target, rescale)
-            tried.append(Bridge(forward, -_gain(second, first.problem, target, here, rescale)))
+            forward = _log_density_change(first, second.problem, here, target, rescale)
+            tried.append(Bridge(forward, -_log_density_change(second, first.problem, target, here, rescale)))
         if tried[-1].overlap >= AMPLE_OVERLAP:
             break
     return max(tried, key=lambda found: found.overlap)
 
 
-def _gain(rung: Rung, problem: Problem, here: Frame, there: Frame, rescale: bool) -> Floats:
+def _log_density_change(rung: Rung, problem: Problem, here: DrawLocation, there: DrawLocation, rescale: bool) -> Floats:
     """The change in log posterior density, with the Jacobian, as the draws move to another frame and problem.
 
     A shift takes λ along with σ, which leaves the prior of β as it was. Rescaling suits a σ that an outlier has

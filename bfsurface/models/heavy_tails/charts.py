@@ -18,7 +18,7 @@ NU_SCALE = Scale("Degrees of freedom (ν)", log=True)
 def evidence(curve: Curve, nu_range: tuple[float, float]) -> Chart:
     nu = np.geomspace(*nu_range, 160)
     log_b = curve.at(nu)
-    margin = 2 * np.hypot(curve.between(curve.se, nu), curve.miss_at(nu)) + curve.between(curve.slack, nu)
+    margin = 2 * np.hypot(curve.between(curve.se, nu), curve.interpolation_error(nu)) + curve.between(curve.slack, nu)
     top = float(log_b.max())
     reach = max(top, 3)
     return Chart(
@@ -54,6 +54,7 @@ def against_jpr(model: Model, run_rates: Floats) -> Chart:
     found = model.evaluate({"nu_shape": 1, "nu_rate": rates})
     # With a gross outlier the runs are so high that they would flatten the curve.
     shown = given["jpr_runs"] < 3 * np.abs(found.log_bf).max() + 10
+    hidden = "" if shown.all() else f" {np.sum(~shown)} of the {shown.size} are too high to draw."
     layers = (
         Band(rates, found.masked - 2 * found.error, found.masked + 2 * found.error),
         Line(rates, found.masked, "From the fitted curve"),
@@ -65,9 +66,7 @@ def against_jpr(model: Model, run_rates: Floats) -> Chart:
         Scale(evidence=True),
         layers,
         f"The line has a band of two standard errors. Each point is one chain of {given['jpr_draws']:,} draws "
-        "by the method of Jacquier, Polson and Rossi, which tends to overstate the evidence for heavy tails."
-        + f" {np.sum(~shown)} of the {shown.size} are too high to draw."
-        * (not shown.all()),
+        f"by the method of Jacquier, Polson and Rossi, which tends to overstate the evidence for heavy tails.{hidden}",
     )
 
 

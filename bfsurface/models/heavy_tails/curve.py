@@ -50,7 +50,7 @@ class Curve:
         return np.interp(heaviness(nu), self.positions, values)
 
     @cached_property
-    def misses(self) -> Floats:
+    def midpoint_errors(self) -> Floats:
         """The error of `at` midway between each two rungs, judged by the cubics through the next rungs either way.
 
         With even steps those differ from it by 24/9 of its error, or at the ends of the ladder by 6 times it.
@@ -62,11 +62,11 @@ class Curve:
         factors[[0, -1]] = 1 / 6
         return factors * np.maximum(*gaps)
 
-    def miss_at(self, nu: Floats) -> Floats:
+    def interpolation_error(self, nu: Floats) -> Floats:
         """The error of interpolation, which vanishes at the rungs."""
         rung = self.between(np.arange(len(self.nu), dtype=float), nu)
-        step = np.minimum(rung.astype(int), len(self.misses) - 1)
-        return self.misses[step] * 4 * (rung - step) * (1 - rung + step)
+        step = np.minimum(rung.astype(int), len(self.midpoint_errors) - 1)
+        return self.midpoint_errors[step] * 4 * (rung - step) * (1 - rung + step)
 
     def _cubic(self, position: Floats, first: np.ndarray) -> Floats:
         """Lagrange's polynomial through four rungs from `first` on."""

@@ -41,7 +41,9 @@ def fit_curve(problem: Problem, draws: int, seed: int, budget: float, report: Ca
     with ThreadPoolExecutor(CHAINS) as threads:
         sampler = Sampler(draws, seed, (1 - DETOUR_SHARE) * budget, threads, report_share)
         ladder = Ladder(sampler, lambda nu: replace(problem, nu=nu), FIRST_RUNGS, problem.starts)
-        while ladder.split(_round_middle, _bent(_curve(ladder))) or ladder.lengthen(_mattering(ladder)):
+        while ladder.split(_round_middle, _poorly_interpolated(_curve(ladder))) or ladder.lengthen(
+            _relevant_rungs(ladder)
+        ):
             pass
         sampler.budget = budget
         curve = _anchored(ladder)
@@ -56,16 +58,16 @@ def _curve(ladder: Ladder) -> Curve:
     return Curve(nu, ladder.log_ratios(), np.sqrt(ladder.variances()), ladder.slacks())
 
 
-def _mattering(ladder: Ladder) -> int:
+def _relevant_rungs(ladder: Ladder) -> int:
     """How many rungs come before B(ν) has fallen so low, for good, that its last decimals interest nobody."""
     return int(np.flatnonzero(ladder.log_ratios() > DECISIVE)[-1]) + 2
 
 
-def _bent(curve: Curve) -> np.ndarray:
+def _poorly_interpolated(curve: Curve) -> np.ndarray:
     """The steps where interpolation adds more error than the curve's noise, or its height, would excuse."""
-    heights = np.minimum(np.abs(curve.log_b[1:]), np.abs(curve.log_b[:-1]))
+    magnitudes = np.minimum(np.abs(curve.log_b[1:]), np.abs(curve.log_b[:-1]))
     noise = np.sqrt(np.diff(curve.se**2)) + np.diff(curve.slack)
-    return curve.misses > 0.005 + np.minimum(1e-4 * heights, 0.1 + 1e-5 * heights) + noise
+    return curve.midpoint_errors > 0.005 + np.minimum(1e-4 * magnitudes, 0.1 + 1e-5 * magnitudes) + noise
 
 
 def _round_middle(lighter: float, heavier: float) -> float:
@@ -107,11 +109,11 @@ def _detour(sampler: Sampler, gaussian: Rung, anchor: Rung) -> Ladder:
     rows get their full weight back.
     """
     states = anchor.states.reshape(-1, anchor.states.shape[-1])
-    weights = anchor.problem.weights(states[states[:, LOG_LIKELIHOOD].argmax()])
+    weights = anchor.problem.latent_weights(states[states[:, LOG_LIKELIHOOD].argmax()])
 
     def path(position: float) -> Problem:
         nu = anchor.position / np.clip(position - 1, anchor.position / GAUSSIAN, 1)
-        return replace(anchor.problem, nu=nu, trust=weights ** min(position, 1, 3 - position))
+        return replace(anchor.problem, nu=nu, weights=weights ** min(position, 1, 3 - position))
 
     ladder = Ladder(sampler, path, np.linspace(0, 3, 10).tolist(), [*gaussian.states[:2, -1], *anchor.states[2:, -1]])
     while ladder.split(lambda first, second: (first + second) / 2) or ladder.lengthen():

@@ -4,9 +4,9 @@
 β_j ~ N(0, σ²ψ_j/λ²), with λ² ~ Gamma(2, 0.1). Given weights w_i with ε_i ~ N(0, 1/w_i) (Geweke 1993), α, β and σ
 integrate out, so λ and the choice of predictors move freely however collinear these are. Given the rest, the weights
 integrate out, so σ can cross the many orders of magnitude that a gross outlier opens up. A row with extreme
-predictors is either fitted or ignored, and `_leap` passes between those modes.
+predictors is either fitted or ignored, and `_jump_modes` passes between those modes.
 
-`data` has a row for each predictor and then one for y, and `trust` is a known factor on each error's precision. The
+`data` has a row for each predictor and then one for y, and `weights` is a known factor on each error's precision. The
 loops are written out because array expressions compile slowly. All is in one file because numba's cache would not
 notice a change in another.
 """
@@ -32,7 +32,7 @@ from bfsurface.models.heavy_tails.problem import (
 )
 
 LASSO, NORMAL_GAMMA, HORSESHOE, RIDGE = range(4)
-LAWS = {"lasso": LASSO, "normal-gamma": NORMAL_GAMMA, "horseshoe": HORSESHOE, "ridge": RIDGE}
+SHRINKAGES = {"lasso": LASSO, "normal-gamma": NORMAL_GAMMA, "horseshoe": HORSESHOE, "ridge": RIDGE}
 EXACT_FIT = 1e-13  # A smaller share of the outcome's sum of squares is lost to rounding.
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}, "no_cfunc_wrapper": True}
@@ -48,9 +48,20 @@ def run(
     state, size = start.copy(), len(problem.data)
     state[NU] = problem.nu
     states, space = np.empty((count, state.size)), (np.empty((size + 2, problem.rows)), np.empty((4, size, size)))
-    law, prior = LAWS[problem.shrinkage], tuple(map(float, nu_prior))
-    reaches = problem.reach, problem.span
-    if not _advance(random, problem.data, problem.trust, problem.levers, law, prior, reaches, state, *space, states):
+    shrinkage, prior = SHRINKAGES[problem.shrinkage], tuple(map(float, nu_prior))
+    jumps = problem.sigma_jump, problem.mode_jump
+    if not _advance(
+        random,
+        problem.data,
+        problem.weights,
+        problem.high_leverage_rows,
+        shrinkage,
+        prior,
+        jumps,
+        state,
+        *space,
+        states,
+    ):
         raise ExactFit
     return states
 
@@ -59,7 +70,7 @@ def log_likelihoods(problem: Problem, states: Floats) -> Floats:
     """Of states along the last axis, with the problem's ν in place of their own."""
     flat = np.ascontiguousarray(states).reshape(-1, states.shape[-1])
     out = np.empty(len(flat))
-    _log_likelihoods(problem.data, problem.trust, flat, float(problem.nu), np.empty(problem.rows), out)
+    _log_likelihoods(problem.data, problem.weights, flat, float(problem.nu), np.empty(problem.rows), out)
     return out.reshape(states.shape[:-1])
 
 
@@ -74,13 +85,15 @@ def _predict(data: Floats, state: Floats, fitted: Floats) -> None:
 
 
 @_inner
-def _log_likelihood(data: Floats, trust: Floats, fitted: Floats, stretch: float, log_sigma: float, nu: float) -> float:
+def _log_likelihood(
+    data: Floats, weights: Floats, fitted: Floats, stretch: float, log_sigma: float, nu: float
+) -> float:
     """Of errors y − stretch × fitted, leaving out Π (trust / 2π)^½."""
     last, precision = len(data) - 1, math.exp(-2 * log_sigma) / nu
     total, product = 0.0, 0.0
     for i in range(len(fitted)):
         error = data[last, i] - stretch * fitted[i]
-        term = error * error * trust[i] * precision
+        term = error * error * weights[i] * precision
         # A running Π(1 + term) − 1 spares a logarithm for each row, and keeps its digits when ν is huge.
         product = product * (1 + term) + term
         if product > 1e50:
@@ -90,10 +103,10 @@ def _log_likelihood(data: Floats, trust: Floats, fitted: Floats, stretch: float,
 
 
 @_entry
-def _log_likelihoods(data: Floats, trust: Floats, states: Floats, nu: float, fitted: Floats, out: Floats) -> None:
+def _log_likelihoods(data: Floats, weights: Floats, states: Floats, nu: float, fitted: Floats, out: Floats) -> None:
     for index in range(len(states)):
         _predict(data, states[index], fitted)
-        out[index] = _log_likelihood(data, trust, fitted, 1.0, states[index, LOG_SIGMA], nu)
+        out[index] = _log_likelihood(data, weights, fitted, 1.0, states[index, LOG_SIGMA], nu)
 
 
 @_inner
@@ -116,22 +129,22 @@ def _draw_gammas(random: np.random.Generator, shape: float, out: Floats) -> None
 
 
 @_inner
-def _weighted_squares(data: Floats, weights: Floats, centred: Floats, means: Floats, squares: Floats) -> float:
+def _weighted_squares(data: Floats, latent: Floats, centred: Floats, means: Floats, squares: Floats) -> float:
     """Weighted means, and sums of squares and products about them. Returns the total weight."""
     total = 0.0
-    for i in range(len(weights)):
-        total += weights[i]
+    for i in range(len(latent)):
+        total += latent[i]
     for j in range(len(data)):
         mean = 0.0
-        for i in range(len(weights)):
-            mean += weights[i] * data[j, i]
+        for i in range(len(latent)):
+            mean += latent[i] * data[j, i]
         means[j] = mean = mean / total
-        for i in range(len(weights)):
+        for i in range(len(latent)):
             centred[j, i] = data[j, i] - mean
         for k in range(j + 1):
             product = 0.0
-            for i in range(len(weights)):
-                product += weights[i] * centred[j, i] * centred[k, i]
+            for i in range(len(latent)):
+                product += latent[i] * centred[j, i] * centred[k, i]
             squares[j, k] = squares[k, j] = product
     return total
 
@@ -212,15 +225,20 @@ def _log_choice(state: Floats) -> float:
 
 
 @_inner
-def _log_flat(weight: float, half: float, span: float) -> float:
+def _log_flat(weight: float, half: float, mode_jump: float) -> float:
     """The log-uniform density of a weight over its Gamma(`half`, `half`) prior."""
     log_prior = half * (math.log(half * weight) - weight) - math.lgamma(half)
-    return -math.log(span) - log_prior if math.exp(-span) < weight < 1 else -math.inf
+    return -math.log(mode_jump) - log_prior if math.exp(-mode_jump) < weight < 1 else -math.inf
 
 
 @_inner
-def _reweigh(
-    random: np.random.Generator, levers: Integers, trust: Floats, nu: float, span: float, weights: Floats
+def _propose_weights(
+    random: np.random.Generator,
+    high_leverage_rows: Integers,
+    weights: Floats,
+    nu: float,
+    mode_jump: float,
+    latent: Floats,
 ) -> float:
     """Fresh weights for none, some or all of the levers, from their prior or else log-uniform.
 
@@ -228,18 +246,24 @@ def _reweigh(
     """
     share, ignore, half = 2 * random.random() ** 2 - 0.05, random.random() < 0.5, nu / 2
     log_ratio, flat_old, flat_new = 0.0, 0.0, 0.0
-    for i in levers:
+    for i in high_leverage_rows:
         if nu < 1e6 and random.random() < share:
-            new = math.exp(-span * random.random()) if ignore else random.standard_gamma(half) / half
-            old, weights[i] = weights[i] / trust[i], new * trust[i]
+            new = math.exp(-mode_jump * random.random()) if ignore else random.standard_gamma(half) / half
+            old, latent[i] = latent[i] / weights[i], new * weights[i]
             log_ratio += math.log(new / old) / 2
-            flat_old, flat_new = flat_old + _log_flat(old, half, span), flat_new + _log_flat(new, half, span)
+            flat_old, flat_new = flat_old + _log_flat(old, half, mode_jump), flat_new + _log_flat(new, half, mode_jump)
     return log_ratio + np.logaddexp(0, flat_old) - np.logaddexp(0, flat_new)
 
 
 @_inner
-def _leap(
-    random: np.random.Generator, law: int, span: float, rows: int, log_ratio: float, state: Floats, tables: Floats
+def _jump_modes(
+    random: np.random.Generator,
+    shrinkage: int,
+    mode_jump: float,
+    rows: int,
+    log_ratio: float,
+    state: Floats,
+    tables: Floats,
 ) -> bool:
     """A Metropolis step to other weights' sums of squares, with α, β and σ integrated out. Returns whether it is taken.
 
@@ -249,8 +273,8 @@ def _leap(
     table, proposed, squares, trial = tables[0], tables[1], tables[2], state.copy()
     p = len(table) - 1
     if random.random() < 0.7:
-        step, j = span * (2 * random.random() - 1), BETA + p + int(random.random() * p)
-        if law == HORSESHOE and random.random() < 0.8:
+        step, j = mode_jump * (2 * random.random() - 1), BETA + p + int(random.random() * p)
+        if shrinkage == HORSESHOE and random.random() < 0.8:
             trial[j] *= math.exp(step)
             log_ratio += step / 2 + math.log((1 + state[j]) / (1 + trial[j]))
         else:
@@ -288,44 +312,44 @@ def _draw_coefficients(random: np.random.Generator, table: Floats, state: Floats
 
 
 @_inner
-def _draw_local(random: np.random.Generator, law: int, psi: float, square: float) -> float:
+def _draw_local(random: np.random.Generator, shrinkage: int, psi: float, square: float) -> float:
     """ψ_j given `square` = (λβ_j/σ)²: from its prior if that is 0, and otherwise by Metropolis steps in log ψ_j."""
-    if law == RIDGE:
+    if shrinkage == RIDGE:
         return 1.0
     if square == 0:
         first, second = random.standard_normal(), random.standard_normal()
         first, second = first * first, second * second
-        return first + second if law == LASSO else 2 * first if law == NORMAL_GAMMA else first / second
+        return first + second if shrinkage == LASSO else 2 * first if shrinkage == NORMAL_GAMMA else first / second
     for _ in range(2):
         step = 6 * random.random() - 3
         new = psi * math.exp(step)
-        if law == HORSESHOE:
+        if shrinkage == HORSESHOE:
             prior = math.log((1 + psi) / (1 + new))
         else:
-            prior = (step + psi - new) / 2 if law == LASSO else (psi - new) / 4
+            prior = (step + psi - new) / 2 if shrinkage == LASSO else (psi - new) / 4
         if math.log(random.random()) < prior + square * (1 / psi - 1 / new) / 2:
             psi = new
     return psi
 
 
 @_inner
-def _step(random: np.random.Generator, rows: int, reach: float) -> float:
-    """A symmetric proposal whose size is log-uniform from that of a well-determined parameter up to `reach`."""
+def _step(random: np.random.Generator, rows: int, sigma_jump: float) -> float:
+    """A symmetric proposal whose size is log-uniform from that of a well-determined parameter up to `sigma_jump`."""
     least = 1 / math.sqrt(rows)
-    return least * math.exp(random.random() * math.log(reach / least)) * random.standard_normal()
+    return least * math.exp(random.random() * math.log(sigma_jump / least)) * random.standard_normal()
 
 
 @_inner
 def _rescale(
-    random: np.random.Generator, data: Floats, trust: Floats, fitted: Floats, state: Floats, reach: float
+    random: np.random.Generator, data: Floats, weights: Floats, fitted: Floats, state: Floats, sigma_jump: float
 ) -> None:
     """Two Metropolis steps in log σ, without the weights: one takes λ along, and the other α and β."""
     for whole in range(2):
-        step = _step(random, len(fitted), reach if whole else 1.0)
+        step = _step(random, len(fitted), sigma_jump if whole else 1.0)
         ratio = math.exp(step)
         stretch, lambda2 = (ratio, state[LAMBDA2]) if whole else (1.0, state[LAMBDA2] * ratio * ratio)
         prior = step if whole else 2 * LAMBDA_SHAPE * step - LAMBDA_RATE * (lambda2 - state[LAMBDA2])
-        new = _log_likelihood(data, trust, fitted, stretch, state[LOG_SIGMA] + step, state[NU])
+        new = _log_likelihood(data, weights, fitted, stretch, state[LOG_SIGMA] + step, state[NU])
         if math.log(random.random()) < new - state[LOG_LIKELIHOOD] + prior:
             state[LOG_LIKELIHOOD], state[LAMBDA2] = new, lambda2
             state[LOG_SIGMA] += step
@@ -340,11 +364,11 @@ def _rescale(
 def _advance(
     random: np.random.Generator,
     data: Floats,
-    trust: Floats,
-    levers: Integers,
-    law: int,
+    weights: Floats,
+    high_leverage_rows: Integers,
+    shrinkage: int,
     nu_prior: tuple[float, float, float],
-    reaches: tuple[float, float],
+    jumps: tuple[float, float],
     state: Floats,
     vectors: Floats,
     tables: Floats,
@@ -355,21 +379,21 @@ def _advance(
     `vectors` (p + 3 by n) and `tables` (4 by p + 1 by p + 1) are working space.
     """
     p, rows = len(data) - 1, data.shape[1]
-    fitted, weights, squares, means = vectors[p + 1], vectors[p + 2], tables[2], tables[3, 0]
-    (shape, rate, lowest), (reach, span) = nu_prior, reaches
+    fitted, latent, squares, means = vectors[p + 1], vectors[p + 2], tables[2], tables[3, 0]
+    (shape, rate, lowest), (sigma_jump, mode_jump) = nu_prior, jumps
     _predict(data, state, fitted)
     for index in range(len(out)):
         nu, precision = state[NU], math.exp(-2 * state[LOG_SIGMA])
-        _draw_gammas(random, (nu + 1) / 2, weights)
+        _draw_gammas(random, (nu + 1) / 2, latent)
         for i in range(rows):
             error = data[p, i] - fitted[i]
-            weights[i] *= 2 * trust[i] / (nu + error * error * precision * trust[i])
-        total = _weighted_squares(data, weights, vectors, means, squares)
-        if len(levers):
-            others = weights.copy()
-            log_ratio = _reweigh(random, levers, trust, nu, span, others)
+            latent[i] *= 2 * weights[i] / (nu + error * error * precision * weights[i])
+        total = _weighted_squares(data, latent, vectors, means, squares)
+        if len(high_leverage_rows):
+            others = latent.copy()
+            log_ratio = _propose_weights(random, high_leverage_rows, weights, nu, mode_jump, others)
             log_ratio -= math.log(_weighted_squares(data, others, vectors, tables[3, 1], tables[1]) / total) / 2
-            if _leap(random, law, span, rows, log_ratio, state, tables):
+            if _jump_modes(random, shrinkage, mode_jump, rows, log_ratio, state, tables):
                 total = _weighted_squares(data, others, vectors, means, squares)
 
         table, lambda2 = tables[0], state[LAMBDA2] * math.exp(2.5 * random.standard_normal())
@@ -386,18 +410,18 @@ def _advance(
         for j in range(p):
             intercept -= means[j] * state[BETA + j]
             effect = state[BETA + j] / sigma
-            state[BETA + p + j] = _draw_local(random, law, state[BETA + p + j], state[LAMBDA2] * effect * effect)
+            state[BETA + p + j] = _draw_local(random, shrinkage, state[BETA + p + j], state[LAMBDA2] * effect * effect)
             spread += effect * effect / state[BETA + p + j]
         state[INTERCEPT], state[LOG_SIGMA] = intercept, math.log(sigma)
         state[LAMBDA2] = random.standard_gamma(LAMBDA_SHAPE + _size(state) / 2) / (LAMBDA_RATE + spread / 2)
 
         _predict(data, state, fitted)
-        state[LOG_LIKELIHOOD] = _log_likelihood(data, trust, fitted, 1.0, state[LOG_SIGMA], nu)
-        _rescale(random, data, trust, fitted, state, reach)
+        state[LOG_LIKELIHOOD] = _log_likelihood(data, weights, fitted, 1.0, state[LOG_SIGMA], nu)
+        _rescale(random, data, weights, fitted, state, sigma_jump)
         if shape > 0:
             step = _step(random, rows + int(shape), 5.0)
             proposed = nu * math.exp(step)
-            new = _log_likelihood(data, trust, fitted, 1.0, state[LOG_SIGMA], proposed)
+            new = _log_likelihood(data, weights, fitted, 1.0, state[LOG_SIGMA], proposed)
             log_ratio = new - state[LOG_LIKELIHOOD] + shape * step - rate * (proposed - nu)
             if proposed >= lowest and math.log(random.random()) < log_ratio:
                 state[NU], state[LOG_LIKELIHOOD] = proposed, new

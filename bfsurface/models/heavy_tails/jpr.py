@@ -20,7 +20,7 @@ from bfsurface.models.heavy_tails.ladder import CHAINS
 from bfsurface.models.heavy_tails.problem import LOG_LIKELIHOOD, NU, Problem
 
 PIECE = 2000
-LEAST_WEIGHTY_DRAWS = 200
+FEWEST_EFFECTIVE = 200
 LARGEST_ERROR = 0.1
 EDGE = 1.5
 
@@ -28,7 +28,7 @@ EDGE = 1.5
 class JprRun(NamedTuple):
     log_bf: float
     error: float
-    trusted: bool
+    reliable: bool
 
 
 def runs(problem: Problem, draws: int, jobs: Iterable[tuple[float, float, int]]) -> Iterator[JprRun]:
@@ -57,9 +57,9 @@ def _estimate(log_ratios: Floats, nus: Floats, shape: float, rate: float) -> Jpr
     error = variance_of_mean(weights[None]) ** 0.5
     tails = special.gammaincc(shape, rate * nus) / mass
     distance = max(abs(np.mean(weights * (tails < share)) - share) for share in (0.1, 0.25, 0.5, 0.75, 0.9))
-    weighty = len(nus) / np.mean(weights**2)
+    effective = len(nus) / np.mean(weights**2)
     # The posterior and prior probabilities just above the lowest ν give B there, relative to the Bayes factor.
     below, edge = special.gammainc(shape, rate * LOWEST * np.array([1, EDGE]))
     uncut = np.mean(nus < LOWEST * EDGE) * below <= LARGEST_CUT * (edge - below)
-    trusted = weighty >= LEAST_WEIGHTY_DRAWS and max(error, distance) <= LARGEST_ERROR and uncut
-    return JprRun(float(np.log(mass) - log_mean), error, bool(trusted))
+    reliable = effective >= FEWEST_EFFECTIVE and max(error, distance) <= LARGEST_ERROR and uncut
+    return JprRun(float(np.log(mass) - log_mean), error, bool(reliable))

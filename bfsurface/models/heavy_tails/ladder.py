@@ -17,9 +17,9 @@ from bfsurface.models.heavy_tails.bridge import LEAST_OVERLAP, Bridge, Rung, bri
 from bfsurface.models.heavy_tails.problem import CONVERGED, Problem
 
 CHAINS = 4
-MAX_RUNGS, MAX_EFFORT = 150, 16
+MAX_RUNGS, MAX_LENGTH_FACTOR = 150, 16
 KEPT_NUMBERS = 2**17  # For each chain at each rung. Longer chains are thinned.
-MIXED, HOPELESS = 1.02, 5  # R-hat
+MIXED, NEVER_MIXING = 1.02, 5  # R-hat
 GOOD_OVERLAP = 0.7
 LEAST_EFFICIENCY = 0.05  # effective draws for each draw asked for
 LARGEST_VARIANCE = 1.5  # that one rung may add, times the draws asked for
@@ -41,9 +41,9 @@ class Sampler:
     def left(self) -> float:
         return self.budget - self.sweeps / self.draws
 
-    def sample(self, problems: Sequence[Problem], starts: Sequence[Floats], effort: int = 1) -> Floats:
+    def sample(self, problems: Sequence[Problem], starts: Sequence[Floats], length_factor: int = 1) -> Floats:
         """Every chain's states, after a burn-in."""
-        length = effort * self.draws // CHAINS
+        length = length_factor * self.draws // CHAINS
         thinning = -(-length * starts[0].size // KEPT_NUMBERS)
         piece, pieces = max(10, 2**22 // problems[0].data.size), []  # A piece takes a fraction of a second.
         for left in range(length + max(100, length // 8), 0, -piece):
@@ -89,19 +89,19 @@ class Ladder:
                 self.rungs.insert(self.rungs.index(second), Rung(position, problem, states))
         return len(self.rungs) > before
 
-    def lengthen(self, mattering: int = MAX_RUNGS) -> bool:
+    def lengthen(self, relevant: int = MAX_RUNGS) -> bool:
         """Run on, four times as long, where chains disagree. Returns whether any did.
 
-        Among the first `mattering` rungs, so do those that mix slowly or add much error.
+        Among the first `relevant` rungs, so do those that mix slowly or add much error.
         """
         sampler, before = self.sampler, self.sampler.sweeps
         for index, (rung, variance) in enumerate(zip(list(self.rungs), self._rung_variances(), strict=True)):
             slow = rung.r_hat > MIXED or rung.effective_draws < LEAST_EFFICIENCY * sampler.draws
-            rough = index < mattering and (slow or variance * sampler.draws > LARGEST_VARIANCE)
-            affordable = (effort := 4 * rung.effort) <= min(MAX_EFFORT, sampler.left)
-            if (rough or rung.r_hat > CONVERGED) and rung.r_hat < HOPELESS and affordable:
-                states = sampler.sample([rung.problem] * CHAINS, list(rung.states[:, -1]), effort)
-                self.rungs[index] = Rung(rung.position, rung.problem, states, effort)
+            rough = index < relevant and (slow or variance * sampler.draws > LARGEST_VARIANCE)
+            affordable = (length_factor := 4 * rung.length_factor) <= min(MAX_LENGTH_FACTOR, sampler.left)
+            if (rough or rung.r_hat > CONVERGED) and rung.r_hat < NEVER_MIXING and affordable:
+                states = sampler.sample([rung.problem] * CHAINS, list(rung.states[:, -1]), length_factor)
+                self.rungs[index] = Rung(rung.position, rung.problem, states, length_factor)
         return sampler.sweeps > before
 
     def bridges(self) -> list[Bridge]:

@@ -25,12 +25,14 @@ from bfsurface.models.heavy_tails.problem import Problem, sweep_seconds
 from bfsurface.models.heavy_tails.sources import CURVE, JPR_RATES, ROWS, TABLE
 from bfsurface.text.grammar import counted
 
-LARGEST_DOUBT = 0.25
+LARGEST_ERROR = 0.25
 FITTED_EXAMPLE = EXAMPLES / "heavy_tails_fit.json"
 SIMULATED = "Simulated by bfsurface: 200 rows, 7 predictors of which 3 have no effect, and Student-t₅ errors."
 
 
 class HeavyTails(Model):
+    """The test of Student-t against Gaussian errors, under a gamma prior on the degrees of freedom."""
+
     name = "heavy-tails"
     title = "Heavy-tailed errors"
     question = "Are there outliers?"
@@ -50,23 +52,28 @@ class HeavyTails(Model):
 
     @property
     def fitted(self) -> bool:
+        """Whether the inputs are a fitted curve, rather than rows for the paper's estimator."""
         return self.source is CURVE
 
     @cached_property
     def curve(self) -> Curve:
+        """The fitted B(ν), with the Gaussian rung put first."""
         given = self.inputs
         slack = given["log_b_slack"] if given["log_b_slack"].size else np.zeros_like(given["nu"])
         return Curve(np.r_[np.inf, given["nu"]], np.r_[0, given["log_b"]], np.r_[0, given["log_b_se"]], np.r_[0, slack])
 
     @cached_property
     def average(self) -> Averager:
+        """The function from a prior's shape and rate to ∫ B(ν) p(ν) dν."""
         return Averager(self.curve)
 
     @cached_property
     def columns(self) -> Floats:
+        """The data for the paper's estimator: each predictor's values, and then the outcome's."""
         return np.r_[self.inputs["design"], self.inputs["outcomes"]].reshape(-1, self.inputs["outcomes"].size)
 
     def check(self) -> None:
+        """Refuse lists that no table or fit could have given."""
         given = self.inputs
         if not self.fitted:
             if not given["outcomes"].size or given["design"].size % given["outcomes"].size:
@@ -77,7 +84,9 @@ class HeavyTails(Model):
         nu = given["nu"]
         if nu.size < 4 or nu[-1] != LOWEST or np.any(nu[1:] > nu[:-1] * (1 - 1e-8)):
             raise InputError(f"nu must be at least 4 values that fall to {LOWEST}.", "nu")
-        sizes = dict.fromkeys(["log_b", "log_b_se"] + ["log_b_slack"] * bool(given["log_b_slack"].size), nu.size)
+        sizes = dict.fromkeys(["log_b", "log_b_se"], nu.size)
+        if given["log_b_slack"].size:
+            sizes["log_b_slack"] = nu.size
         sizes |= {"r_hat": nu.size + 1, "effective_draws": nu.size + 1, "jpr_runs": len(JPR_RATES)}
         for name, size in sizes.items():
             if given[name].size != size:
@@ -88,6 +97,7 @@ class HeavyTails(Model):
             raise InputError("log_b bends too sharply to be a fitted curve.", "log_b")
 
     def declare(self) -> tuple[Number, ...]:
+        """The shape and rate of the prior on ν."""
         shape = "Of the gamma prior on the degrees of freedom ν. 1 makes it exponential."
         rate = "The prior mean of ν is a / b. Smaller ν means heavier tails."
         shapes, rates = Domain(1e-10, LARGEST_SHAPE), Domain(1e-10, 1e10)
@@ -98,19 +108,23 @@ class HeavyTails(Model):
 
     @property
     def noisy(self) -> bool:
+        """True: both methods rest on Markov chains."""
         return True
 
     @cached_property
     def cost(self) -> Cost:
+        """A quadrature for each prior or, once the compiled sampler has loaded, a whole chain."""
         if self.fitted:
-            return Cost(5e-7 + 5e-8 * len(panels(self.curve, 100)))
-        return Cost(0.003 + 1.2 * self.inputs["draws"] * sweep_seconds(self.columns.shape[1], len(self.columns) - 1))
+            return Cost(5e-7 + 5e-8 * len(panels(self.curve, 100)), setup=0.002)
+        run = 0.003 + 1.2 * self.inputs["draws"] * sweep_seconds(self.columns.shape[1], len(self.columns) - 1)
+        return Cost(run, setup=1.0)
 
     def compute(self, values: Mapping[str, Floats]) -> Evaluation:
+        """The log Bayes factor, masked where the curve or the chain cannot support the prior."""
         if not self.fitted:
             return self._run_jpr(*np.broadcast_arrays(values["nu_shape"], values["nu_rate"]))
         found = self.average(values["nu_shape"], values["nu_rate"])
-        allowed = LARGEST_DOUBT + 0.002 * np.abs(found.log_bf)
+        allowed = LARGEST_ERROR + 0.002 * np.abs(found.log_bf)
         doubts = {
             f"the prior puts too much weight on ν below {LOWEST}": found.log_cut > np.log(LARGEST_CUT),
             "the chains disagree at values of ν that matter to this prior": found.slack > allowed,
@@ -125,10 +139,11 @@ class HeavyTails(Model):
         jobs = zip(shapes.flat, rates.flat, repeat(self.inputs["seed"]))
         with refusing_exact_fits():
             runs = list(jpr.runs(problem, self.inputs["draws"], jobs))
-        log_bf, error, trusted = (np.reshape(part, shapes.shape) for part in zip(*runs, strict=True))
-        return Evaluation(log_bf, error, {"the chain made too few draws that suit Gaussian errors": ~trusted})
+        log_bf, error, reliable = (np.reshape(part, shapes.shape) for part in zip(*runs, strict=True))
+        return Evaluation(log_bf, error, {"the chain made too few draws that suit Gaussian errors": ~reliable})
 
     def describe(self) -> Description:
+        """The hypotheses, data and prior in words, with how the result was sampled."""
         given = self.inputs
         if self.fitted:
             n, p, shrinkage = given["n"], given["p"], given["fitted_shrinkage"]
@@ -142,9 +157,9 @@ class HeavyTails(Model):
                 f"Each value is one run of the Jacquier–Polson–Rossi estimator, of {given['draws']:,} draws with seed "
                 f"{given['seed']}. It is noisy, and biased towards heavy tails."
             )
-        data = f"{n:,} observations" + f" of {given['y_name']}" * bool(given["y_name"])
+        data = f"{n:,} observations" + (f" of {given['y_name']}" if given["y_name"] else "")
         data += f" with {counted(p, 'candidate predictor')}" if p else ""
-        prior = f"{shrinkage} shrinkage with variable selection under both hypotheses, and " * (p > 0)
+        prior = f"{shrinkage} shrinkage with variable selection under both hypotheses, and " if p else ""
         prior += "degrees of freedom ν ~ Gamma(shape a, rate b)"
         return Description("heavy-tailed errors", "Gaussian errors", data, prior, (note,))
 
@@ -157,6 +172,7 @@ class HeavyTails(Model):
         return charts.evidence(self.curve, self._nu_range)
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+        """The curve, if there is one, and the prior on ν."""
         curve = self.curve if self.fitted else None
         chart = charts.prior(prior["nu_shape"], prior["nu_rate"], curve, self._nu_range)
         return (self._curve_chart, chart) if self.fitted else (chart,)
@@ -164,11 +180,13 @@ class HeavyTails(Model):
     def diagnostics(
         self, prior: Mapping[str, float], grid: Mapping[str, Floats], threshold: float
     ) -> tuple[Chart, ...]:
+        """The curve beside the paper's estimator, and the chains' convergence."""
         if not self.fitted:
             return ()
         return (charts.against_jpr(self, JPR_RATES), *charts.convergence(self.inputs))
 
     def downloads(self, prior: Mapping[str, float], threshold: float) -> Mapping[str, Mapping[str, Any]]:
+        """The curve as a table."""
         if not self.fitted:
             return {}
         return {"The curve B(ν)": {name: getattr(self.curve, name)[1:] for name in ("nu", "log_b", "se", "slack")}}

@@ -28,15 +28,15 @@ class ExactFit(ArithmeticError):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`data` has a row for each predictor and then one for the outcome. `trust` multiplies each error's precision.
+    """`data` has a row for each predictor and then one for the outcome. `weights` multiplies each error's precision.
 
-    `levers` are the rows whose predictors are so extreme that a fit can follow them alone.
+    `high_leverage_rows` are the rows whose predictors are so extreme that a fit can follow them alone.
     """
 
     data: Floats
     shrinkage: str
-    trust: Floats
-    levers: Integers
+    weights: Floats
+    high_leverage_rows: Integers
     nu: float = GAUSSIAN
 
     @classmethod
@@ -49,7 +49,7 @@ class Problem:
         data /= np.abs(data).max(axis=1, keepdims=True)
         data[:-1] /= data[:-1].std(axis=1, keepdims=True) * np.sqrt(data.shape[1])
         data[-1] /= np.median(np.abs(data[-1]))
-        return cls(np.ascontiguousarray(data), shrinkage, np.ones(data.shape[1]), _levers(data[:-1]))
+        return cls(np.ascontiguousarray(data), shrinkage, np.ones(data.shape[1]), _high_leverage_rows(data[:-1]))
 
     @property
     def predictors(self) -> int:
@@ -60,16 +60,16 @@ class Problem:
         return self.data.shape[1]
 
     @property
-    def reach(self) -> float:
+    def sigma_jump(self) -> float:
         """How far log σ may have to jump."""
         return max(1.0, float(np.log(np.abs(self.data[-1]).max())) / 2)
 
     @cached_property
-    def span(self) -> float:
+    def mode_jump(self) -> float:
         """How far the log of a lever's weight, or log λ², may have to leap."""
         return 6 + 2.2 * float(np.log(_distances(self.data).max()))
 
-    def weights(self, state: Floats) -> Floats:
+    def latent_weights(self, state: Floats) -> Floats:
         """The mean of each row's latent weight at this state, relative to that of a row that is fitted exactly."""
         errors = self.data[-1] - state[INTERCEPT] - state[BETA : BETA + self.predictors] @ self.data[:-1]
         return 1 / (1 + (errors * np.exp(-state[LOG_SIGMA])) ** 2 / self.nu)
@@ -89,7 +89,7 @@ class Problem:
             self._fit(central, central, 10),
         ]
 
-    def _fit(self, weights: Floats, trust: Floats, rounds: int) -> Floats:
+    def _fit(self, weights: Floats, fixed_weights: Floats, rounds: int) -> Floats:
         """Ridge regression, reweighted for some rounds against the rows that it fits worst."""
         x, y = self.data[:-1].T, self.data[-1]
         ridge = 1e-9 if self.rows > 4 * self.predictors else 0.1
@@ -99,7 +99,7 @@ class Problem:
             squares = weighted @ (x - x_mean)
             beta = np.linalg.solve(squares + np.diag(ridge * squares.diagonal() + 1e-30), weighted @ (y - y_mean))
             errors = y - y_mean - (x - x_mean) @ beta
-            weights = trust * _downweight(errors)
+            weights = fixed_weights * _downweight(errors)
         sigma = np.median(np.abs(errors)) if rounds else errors.std()
         return self._state(y_mean - x_mean @ beta, beta, max(sigma, 1e-6))
 
@@ -116,7 +116,7 @@ def _distances(data: Floats) -> Floats:
     return (np.abs(data) / np.where(spreads > 0, spreads, np.inf)).max(axis=0)
 
 
-def _levers(predictors: Floats) -> Integers:
+def _high_leverage_rows(predictors: Floats) -> Integers:
     """The rows with far more than their share of leverage, in the whole regression or in that on one predictor."""
     x = predictors - predictors.mean(axis=1, keepdims=True)
     whole = np.sum(x * (np.linalg.pinv(x @ x.T, hermitian=True) @ x), axis=0)

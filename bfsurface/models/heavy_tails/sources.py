@@ -11,16 +11,8 @@ from bfsurface.arrays import Floats
 from bfsurface.errors import quoted
 from bfsurface.models._shared.linear import OUTCOME
 from bfsurface.models.base import Choice, Column, Domain, Number, Numbers, Reduction, Source, Text, whole
+from bfsurface.models.heavy_tails import limits
 from bfsurface.models.heavy_tails.curve import LOWEST
-from bfsurface.models.heavy_tails.limits import (
-    FEWEST_DRAWS,
-    MAX_JPR_VALUES,
-    MAX_PREDICTORS,
-    MAX_ROWS,
-    check_columns,
-    check_jpr,
-    refusing_exact_fits,
-)
 from bfsurface.models.heavy_tails.problem import USUAL_WORK, Problem, sweep_seconds
 from bfsurface.numerics.shortening import all_rounded
 from bfsurface.storage.cache import remember
@@ -44,7 +36,7 @@ DRAWS = Number(
     "draws",
     "Draws",
     "At each value of ν. Four times as many halve the error.",
-    whole(FEWEST_DRAWS, 10**7),
+    whole(limits.FEWEST_DRAWS, 10**7),
     default=2000,
 )
 SEED = Number("seed", "Seed", "Each number is another run of the sampler.", whole(0, 2**32), default=1, seed=True)
@@ -58,6 +50,7 @@ METHOD = Choice(
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """A table's fitted curve or, with method=jpr, its complete rows."""
     from bfsurface.tables import other_numbers
 
     y, chosen = table.find(inputs["y"], "y"), inputs["predictors"]
@@ -76,9 +69,9 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     )
     settings = {name: inputs[name] for name in ("shrinkage", "draws", "seed")}
     if inputs["method"] == "jpr":
-        check_jpr(columns, inputs["draws"])
+        limits.check_jpr(columns, inputs["draws"])
         return Reduction({"outcomes": columns[-1], "design": columns[:-1], "y_name": y[:60], **settings}, notes)
-    check_columns(columns, inputs["draws"], USUAL_SECONDS / USUAL_WORK)
+    limits.check_columns(columns, inputs["draws"], USUAL_SECONDS / USUAL_WORK)
     fit = remember(("heavy-tails", columns, settings), lambda: _fit(columns, **settings))
     provenance = {f"fitted_{name}": value for name, value in (settings | {"version": VERSION}).items()}
     return Reduction({"n": rows.count, "p": len(used), "y_name": y[:60], **provenance, **fit}, notes)
@@ -87,15 +80,14 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
 def _fit(columns: Floats, shrinkage: str, draws: int, seed: int) -> dict[str, Any]:
     """The curve's inputs, rounded so that a link gives exactly the author's numbers."""
     progress.report(0, "Starting the sampler")
-    from bfsurface.models.heavy_tails import (
-        fitting,
-        jpr,  # A fitted curve needs no numba.
-    )
+    from bfsurface.models.heavy_tails import fitting, jpr  # Only a fit waits for numba.
 
     problem, jpr_draws, runs = Problem.standardised(columns, shrinkage), min(draws // 4, 2500), []
-    seconds = sweep_seconds(problem.rows, problem.predictors) * (2 if problem.levers.size else 1)  # for their leaps
+    seconds = sweep_seconds(problem.rows, problem.predictors) * (
+        2 if problem.high_leverage_rows.size else 1
+    )  # for mode jumps
     budget = min(MOST_WORK, MOST_SECONDS / (draws * seconds))
-    with refusing_exact_fits():
+    with limits.refusing_exact_fits():
         fit = fitting.fit_curve(problem, draws, seed, budget, lambda share: progress.report(0.9 * share, "Sampling"))
         for run in jpr.runs(problem, jpr_draws, [(1.0, rate, seed + index) for index, rate in enumerate(JPR_RATES)]):
             runs.append(run.log_bf)
@@ -135,8 +127,8 @@ CURVE = Source(
     "curve",
     "Fitted curve",
     (
-        Number("n", "Rows", domain=whole(3, MAX_ROWS)),
-        Number("p", "Predictors", domain=whole(0, MAX_PREDICTORS)),
+        Number("n", "Rows", domain=whole(3, limits.MAX_ROWS)),
+        Number("p", "Predictors", domain=whole(0, limits.MAX_PREDICTORS)),
         Y_NAME,
         # Under names of their own, so that asking a fitted curve for other settings is refused rather than ignored.
         *(replace(item, name=f"fitted_{item.name}", default=None) for item in (SHRINKAGE, DRAWS, SEED)),
@@ -160,8 +152,8 @@ ROWS = Source(
     "rows",
     "Rows for the paper's estimator",
     (
-        Numbers("outcomes", "Outcomes", limit=MAX_JPR_VALUES),
-        Numbers("design", "Each predictor's values in turn", limit=MAX_JPR_VALUES, default=()),
+        Numbers("outcomes", "Outcomes", limit=limits.MAX_JPR_VALUES),
+        Numbers("design", "Each predictor's values in turn", limit=limits.MAX_JPR_VALUES, default=()),
         *(Y_NAME, SHRINKAGE, DRAWS, SEED),
     ),
     hidden=True,

@@ -12,7 +12,7 @@ LARGEST_ERROR = 0.35
 
 
 @dataclass(frozen=True)
-class Anchor:
+class NullLikelihood:
     """The log level at 0, each bin's share in it, and an allowance for the bias of smoothing."""
 
     log_value: float
@@ -20,7 +20,7 @@ class Anchor:
     bias: float = 0.0
 
 
-def savage_dickey(likelihood: ImpliedLikelihood) -> Anchor | None:
+def savage_dickey(likelihood: ImpliedLikelihood) -> NullLikelihood | None:
     """The widest local fit that agrees with all narrower ones (Lepski 1990), or None if too few draws are near 0."""
     draws = likelihood.draws
     below = draws.share_below(0)
@@ -39,26 +39,26 @@ def savage_dickey(likelihood: ImpliedLikelihood) -> Anchor | None:
     return None
 
 
-def _fit_locally(likelihood: ImpliedLikelihood, bandwidth: float) -> Anchor | None:
+def _fit_locally(likelihood: ImpliedLikelihood, bandwidth: float) -> NullLikelihood | None:
     """A log-quadratic likelihood fitted to the counts near 0 by kernel-weighted Poisson regression (Loader 1996).
 
     It has no bias if the likelihood is normal, whatever the fitted prior.
     """
     draws = likelihood.draws
     near = np.abs(draws.middles) < 4 * bandwidth
-    x, counts, log_levels = draws.middles[near] / bandwidth, draws.counts[near], likelihood.log_levels[near]
+    x, counts, log_likelihoods = draws.middles[near] / bandwidth, draws.counts[near], likelihood.log_likelihoods[near]
     if np.count_nonzero(np.abs(x) < 2) < 5:
         return None
     design = np.vander(x, 3, increasing=True)
     weighted = design.T * np.exp(-(x**2) / 2)
-    means, targets = counts, log_levels
+    means, targets = counts, log_likelihoods
     for _ in range(50):
         influence = np.linalg.pinv((weighted * means) @ design) @ weighted
         coefficients = influence @ (means * targets)
-        before, means = means, counts * np.exp(np.clip(design @ coefficients - log_levels, -30, 30))
+        before, means = means, counts * np.exp(np.clip(design @ coefficients - log_likelihoods, -30, 30))
         targets = design @ coefficients + counts / means - 1
         if np.allclose(before, means, rtol=1e-8):
             shares = np.zeros(draws.counts.size)
             shares[near] = influence[0] * counts
-            return Anchor(coefficients[0], shares)
+            return NullLikelihood(coefficients[0], shares)
     return None

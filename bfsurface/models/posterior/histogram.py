@@ -11,7 +11,7 @@ from bfsurface.arrays import Floats, Integers
 
 STEP = 0.08  # between edges, in normal scores; the outermost bins then hold one draw each
 DISAGREEING = 0.07  # the share of variance between chains at an R-hat of about 1.05
-WATCHED = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
+QUANTILES = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Histogram:
         return (self.quantile(0.84) - self.quantile(0.16)) / 2
 
 
-def summarise(draws: Floats, chains: Integers) -> Histogram:
+def bin_draws(draws: Floats, chains: Integers) -> Histogram:
     """The histogram of chains laid end to end, and numbered from 0 in `chains`."""
     ordered = np.sort(draws)
     scores = np.arange(-75, 76) * STEP
@@ -61,12 +61,14 @@ def summarise(draws: Floats, chains: Integers) -> Histogram:
     edges = np.array([round(x, -math.floor(math.log10(gap / 4))) for x, gap in np.c_[edges, gaps].tolist()])
     counts = np.diff(np.searchsorted(ordered, edges[1:-1]), prepend=0, append=draws.size)
     edges = np.append(edges[0], np.append(edges[1:][counts > 0][:-1], edges[-1]))
-    return Histogram(edges, counts[counts > 0].astype(float), round(draws.size / _slowest(draws, ordered, chains)))
+    return Histogram(
+        edges, counts[counts > 0].astype(float), round(draws.size / _longest_autocorrelation(draws, ordered, chains))
+    )
 
 
-def _slowest(draws: Floats, ordered: Floats, chains: Integers) -> float:
+def _longest_autocorrelation(draws: Floats, ordered: Floats, chains: Integers) -> float:
     """The longest autocorrelation time among the bulk, the spread and the tails: each prior weighs them differently."""
-    low, *cuts, high = (ordered[int(share * draws.size)] for share in WATCHED)
+    low, *cuts, high = (ordered[int(share * draws.size)] for share in QUANTILES)
     bulk = np.clip(draws, low, high)
     bulk = (bulk - cuts[len(cuts) // 2]) / ((high - low) or 1)
     series = (bulk, np.abs(bulk), *(draws <= cut for cut in (low, *cuts, high)))

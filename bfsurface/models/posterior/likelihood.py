@@ -12,21 +12,21 @@ from bfsurface.models.posterior.pareto import smooth_tail
 from bfsurface.numerics.effect.priors import EVERYWHERE, Region, Student
 
 # Stretches beyond the last draw, in multiples of its distance from the median.
-REACH = np.array([1, 1.1, 1.25, 1.5, 2, 3, 5, 10, 100, 1e4, 1e8])
+TAIL_EDGES = np.array([1, 1.1, 1.25, 1.5, 2, 3, 5, 10, 100, 1e4, 1e8])
 ENDS = (slice(None, None, -1), slice(None))  # Each puts the bins in order towards one end.
 
 
 @dataclass(frozen=True)
-class Mean:
+class ReweightedMean:
     """For each prior, the log of its marginal likelihood over the fitted prior's.
 
-    `shares` are the bins' parts in it, `unseen` is how much more may lie at and beyond the last draws, relative to
+    `shares` are the bins' parts in it, `tail_share` is how much more may lie at and beyond the last draws, relative to
     it, and `pareto` is the larger k of the two ends.
     """
 
     log_value: Floats
     shares: Floats
-    unseen: Floats
+    tail_share: Floats
     pareto: Floats
 
 
@@ -43,7 +43,7 @@ class ImpliedLikelihood:
         return factor + np.log(masses[0])
 
     @cached_property
-    def log_levels(self) -> Floats:
+    def log_likelihoods(self) -> Floats:
         """Posterior over prior probability of each bin: the likelihood, over the fitted marginal likelihood."""
         return np.log(self.draws.counts / self.draws.total) - self.log_fitted_masses
 
@@ -51,14 +51,14 @@ class ImpliedLikelihood:
     def variances(self) -> Floats:
         """Of each log level: the noise of its count, and the likelihood's change across the bin."""
         noise = self.draws.inflation / self.draws.counts
-        steps = np.maximum(np.diff(self.log_levels) ** 2 - noise[1:] - noise[:-1], 0)
+        steps = np.maximum(np.diff(self.log_likelihoods) ** 2 - noise[1:] - noise[:-1], 0)
         return noise + np.maximum(np.append(steps, 0), np.append(0, steps)) / 12
 
     def error(self, shares: Floats) -> Floats:
         """The standard error of a quantity that moves with each log level by its share."""
         return np.sqrt(np.square(shares) @ self.variances)
 
-    def mean(self, prior: Student, region: Region) -> Mean:
+    def mean(self, prior: Student, region: Region) -> ReweightedMean:
         """The posterior mean of the ratio of these priors, cut to the region, to the fitted one."""
         counts, lowest = self.draws.counts, self.log_fitted_masses.min()
         factor, ratios = bin_masses(prior, region, self.draws.edges)
@@ -72,10 +72,14 @@ class ImpliedLikelihood:
             shapes.append(smooth_tail(ratios[:, end][:, first:], counts[end][first:], raw))
         total = ratios @ counts / self.draws.total
         log_value = factor - lowest + np.log(total)
-        lows, highs, log_levels = self._beyond
-        unseen = np.exp(log_mass_bounds(prior, region, lows, highs) + (log_levels - log_value[:, None])).sum(axis=1)
+        lows, highs, log_likelihoods = self._beyond
+        tail_share = np.exp(log_mass_bounds(prior, region, lows, highs) + (log_likelihoods - log_value[:, None])).sum(
+            axis=1
+        )
         # What smoothing takes away may be real: a narrow prior on the last draw.
-        return Mean(log_value, parts / raw[:, None], unseen + np.abs(raw / total - 1), np.maximum(*shapes))
+        return ReweightedMean(
+            log_value, parts / raw[:, None], tail_share + np.abs(raw / total - 1), np.maximum(*shapes)
+        )
 
     @cached_property
     def _beyond(self) -> tuple[Floats, Floats, Floats]:
@@ -85,9 +89,9 @@ class ImpliedLikelihood:
         on in the shape of a Student tail, but no higher than would have drawn several draws there.
         """
         median, parts = self.draws.quantile(0.5), []
-        for end, (start, log_level, power) in zip(ENDS, self.trends, strict=True):
-            distances = (self.draws.edges[end][-1] - median) * REACH
-            levels = log_level + power * (self._remoteness(distances) - start)
+        for end, (start, log_likelihood, power) in zip(ENDS, self.tail_trends, strict=True):
+            distances = (self.draws.edges[end][-1] - median) * TAIL_EDGES
+            levels = log_likelihood + power * (self._log_distance(distances) - start)
             near, far = median + distances[:-1], median + distances[1:]
             parts.append([np.minimum(near, far), np.maximum(near, far), np.maximum(levels[1:], levels[:-1])])
         lows, highs, levels = np.concatenate(parts, axis=1)
@@ -95,34 +99,34 @@ class ImpliedLikelihood:
         return lows, highs, np.minimum(levels, ceiling)
 
     @cached_property
-    def trends(self) -> list[tuple[float, float, float]]:
+    def tail_trends(self) -> list[tuple[float, float, float]]:
         """For each end: a remoteness, the log level there, and its change with remoteness.
 
         They come from the outermost draws and those next to them, and err upwards by a standard error.
         """
-        draws, trends = self.draws, []
+        draws, tail_trends = self.draws, []
         few = min(10 * draws.inflation, draws.total / 25)
         for end in ENDS:
             counts, log_masses = draws.counts[end][::-1], self.log_fitted_masses[end][::-1]
-            remoteness = self._remoteness(draws.middles[end][::-1] - draws.quantile(0.5))
+            log_distance = self._log_distance(draws.middles[end][::-1] - draws.quantile(0.5))
             outer = 1 + np.searchsorted(np.cumsum(counts), few)
             inner = max(outer + 1, 1 + np.searchsorted(np.cumsum(counts), 8 * few))
             (far, level), (near, inner_level) = (
                 (
-                    np.average(remoteness[part], weights=counts[part]),
+                    np.average(log_distance[part], weights=counts[part]),
                     np.log(counts[part].sum() / draws.total) - np.logaddexp.reduce(log_masses[part]),
                 )
                 for part in (slice(outer), slice(outer, inner))
             )
             level += np.sqrt(draws.inflation / counts[:outer].sum())
-            trends.append((float(far), level, (level - inner_level) / (far - near)))
-        return trends
+            tail_trends.append((float(far), level, (level - inner_level) / (far - near)))
+        return tail_trends
 
-    def _remoteness(self, distances: Floats) -> Floats:
+    def _log_distance(self, distances: Floats) -> Floats:
         return np.log1p(np.square(distances / (2 * self.draws.spread)))
 
     @cached_property
-    def outline(self) -> tuple[Floats, Floats, Floats]:
+    def coarse_bins(self) -> tuple[Floats, Floats, Floats]:
         """For drawing: points, and the posterior's density and the log level there, over runs of neighbouring bins."""
         draws = self.draws
         starts = np.arange(0, draws.counts.size, max(1, draws.counts.size // 20))
@@ -130,5 +134,5 @@ class ImpliedLikelihood:
             np.append(draws.edges[starts], draws.edges[-1]),
             np.add.reduceat(draws.counts, starts) / draws.total,
         )
-        log_levels = np.log(shares) - np.logaddexp.reduceat(self.log_fitted_masses, starts)
-        return (edges[1:] + edges[:-1]) / 2, shares / np.diff(edges), log_levels
+        log_likelihoods = np.log(shares) - np.logaddexp.reduceat(self.log_fitted_masses, starts)
+        return (edges[1:] + edges[:-1]) / 2, shares / np.diff(edges), log_likelihoods

@@ -26,14 +26,14 @@ def bin_masses(prior: Student, region: Region, edges: Floats) -> tuple[Floats, F
 
 def _areas(prior: Student, peak: Floats, edges: Floats) -> Floats:
     """∫ p(x) / p(peak) over each bin: by Simpson's rule where the prior is smooth across it, and else by its tails."""
-    ends, middles = (_heights(prior, peak, x) for x in (edges, (edges[1:] + edges[:-1]) / 2))
+    ends, middles = (_relative_density(prior, peak, x) for x in (edges, (edges[1:] + edges[:-1]) / 2))
     sides = ends[:, 1:] + ends[:, :-1]
     areas = (sides + 4 * middles) * (np.diff(edges) / 6)
     rough = np.abs(sides - 2 * middles) + np.abs(np.diff(ends)) / 4 > SMOOTH * middles + 1e-30
     # A spike may hide between the three points.
-    holder = np.clip(np.searchsorted(edges, peak[:, 0]) - 1, 0, edges.size - 2)
-    rough[np.arange(len(rough)), holder] |= (
-        np.diff(edges)[holder] > prior.scale[:, 0] * np.minimum(prior.df, 1).ravel() / 2
+    peak_bin = np.clip(np.searchsorted(edges, peak[:, 0]) - 1, 0, edges.size - 2)
+    rough[np.arange(len(rough)), peak_bin] |= (
+        np.diff(edges)[peak_bin] > prior.scale[:, 0] * np.minimum(prior.df, 1).ravel() / 2
     )
     rows, bins = np.nonzero(rough)
     each = replace(prior, **{name: value[rows, 0] for name, value in vars(prior).items() if np.ndim(value)})
@@ -45,7 +45,7 @@ def _areas(prior: Student, peak: Floats, edges: Floats) -> Floats:
     return areas
 
 
-def _heights(prior: Student, peak: Floats, x: Floats) -> Floats:
+def _relative_density(prior: Student, peak: Floats, x: Floats) -> Floats:
     gap, step = peak - prior.location, x - peak
     return np.exp(prior.log_fall(step * (step + 2 * gap), gap))
 

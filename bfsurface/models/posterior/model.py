@@ -3,96 +3,32 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from bfsurface.arrays import Floats, mesh
 from bfsurface.charts import STANDARD_ERROR, Band, Chart, Line, Rule, Scale, over_axes
 from bfsurface.errors import InputError, quoted
-from bfsurface.models._shared.effect import DF, EFFECT, FAMILIES, NULL_WIDTH, SIDE, SPREAD, Effect, EffectModel
-from bfsurface.models.base import (
-    Choice,
-    Column,
-    Cost,
-    Description,
-    Domain,
-    Evaluation,
-    Example,
-    Mark,
-    Number,
-    Numbers,
-    Reduction,
-    Source,
-    Text,
-    whole,
-)
-from bfsurface.models.posterior.anchor import Anchor, savage_dickey
-from bfsurface.models.posterior.histogram import Histogram, summarise
+from bfsurface.models._shared.effect import DF, EFFECT, FAMILIES, NULL_WIDTH, SIDE, Effect, EffectModel
+from bfsurface.models.base import Choice, Cost, Description, Evaluation, Example, Mark, Number
+from bfsurface.models.posterior.anchor import NullLikelihood, savage_dickey
+from bfsurface.models.posterior.histogram import Histogram
 from bfsurface.models.posterior.likelihood import ImpliedLikelihood
+from bfsurface.models.posterior.sources import HISTOGRAM, TABLE
 from bfsurface.numerics.effect.priors import effect_prior
 from bfsurface.numerics.shortening import rounded
 from bfsurface.text.numbers import format_number
 
-if TYPE_CHECKING:
-    from bfsurface.tables import Table
-
-FEWEST_DRAWS, FEWEST_EFFECTIVE, FEWEST_BINS = 100, 40, 20
-LARGEST_ERROR, LARGEST_UNSEEN, LARGEST_PARETO = 0.25, 0.2, 0.7
+FEWEST_EFFECTIVE, FEWEST_BINS = 40, 20
+LARGEST_ERROR, LARGEST_TAIL_SHARE, LARGEST_PARETO = 0.25, 0.2, 0.7
 PRIORS_AT_ONCE = 256  # Their bins then stay in the processor's cache.
-
-
-def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
-    from bfsurface.tables.draws import read_draws
-
-    name, draws, chain, notes = read_draws(table, inputs["parameter"])
-    unit = inputs["fitted_scale"]
-    if not (EFFECT.contains(draws).all() and EFFECT.contains(draws / unit).all()):
-        raise InputError(f"The draws of {quoted(name)} are too large. Rescale them.", "parameter")
-    # In the prior's own scale, and rid of the division's last digits, the bins are the same in any units.
-    draws = np.round(draws / unit, 12 - int(np.log10(max(np.quantile(np.abs(draws), 0.75) / unit, SPREAD.low))))
-    if (distinct := np.unique(draws).size) < FEWEST_DRAWS:
-        message = f"{quoted(name)} has {distinct} different values; at least {FEWEST_DRAWS} draws are needed."
-        raise InputError(message, "parameter")
-    if np.ptp(draws) * min(unit, 1) <= SPREAD.low:
-        raise InputError(f"The draws of {quoted(name)} are too small. Rescale them.", "parameter")
-    histogram = summarise(draws, chain)
-    statistics = {"edges": histogram.edges, "counts": histogram.counts, "effective": histogram.effective}
-    return Reduction({**inputs, **statistics, "edge_unit": unit, "parameter": name[:60]}, notes)
-
-
-FIT = (
-    Choice("fitted_prior", "Fitted prior", "The prior that this parameter had in your model.", FAMILIES),
-    Number("fitted_location", "Its location", "", EFFECT, default=0),
-    Number("fitted_scale", "Its scale", "For a normal prior the SD, not the precision.", SPREAD),
-    Number("fitted_df", "Its degrees of freedom", "", DF, optional=True, when=("fitted_prior", ("student",))),
-    Number(
-        "anchor_log_bf",
-        "Known ln BF₁₀",
-        "Under the fitted prior, against a value of 0. Needed if the draws do not reach 0.",
-        Domain(-1e12, 1e12),
-        optional=True,
-    ),
-)
-TABLE = Source("table", "Your draws", (Column("parameter", "Parameter", "It is tested against 0."), *FIT), reduce)
-HISTOGRAM = Source(
-    "histogram",
-    "Histogram of the draws",
-    (
-        Text("parameter", "Parameter", default="the parameter", hidden=True),
-        *FIT,
-        Numbers("edges", "Edges of the bins", domain=EFFECT, limit=200, hidden=True),
-        Number("edge_unit", "The unit of the edges", domain=SPREAD, default=1, hidden=True),
-        Numbers("counts", "Draws in each bin", domain=whole(1, 10**9), limit=200, hidden=True),
-        Number("effective", "Effective draws", domain=whole(1), hidden=True),
-    ),
-    hidden=True,
-    contains="the tested parameter's name, its fitted prior and a fine histogram of its draws, and no other parameter",
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior(EffectModel):
+    """The test of one parameter of the user's own model, by importance sampling from its posterior draws."""
+
     name = "posterior"
     title = "Posterior draws"
     question = "I fitted my own model"
@@ -124,28 +60,33 @@ class Posterior(EffectModel):
 
     @classmethod
     def tabulate(cls, data: Any) -> Any:
+        """Arrays of draws and ArviZ data, as a table."""
         from bfsurface.tables.draws import posterior_frame
 
         return posterior_frame(data)
 
     @cached_property
     def draws(self) -> Histogram:
+        """The histogram, in the parameter's own units."""
         return Histogram(
             self.inputs["edges"] * self.inputs["edge_unit"], self.inputs["counts"], self.inputs["effective"]
         )
 
     @cached_property
     def likelihood(self) -> ImpliedLikelihood:
+        """The draws' density over their fitted prior."""
         fitted = (np.full((1, 1), self.inputs[f"fitted_{name}"] or 0.0) for name in ("location", "scale", "df"))
         return ImpliedLikelihood(self.draws, effect_prior(self.inputs["fitted_prior"], *fitted))
 
     @cached_property
-    def anchor(self) -> Anchor | None:
+    def anchor(self) -> NullLikelihood | None:
+        """The likelihood at 0: from the user's Bayes factor, or else by Savage–Dickey if the draws allow."""
         if (given := self.inputs["anchor_log_bf"]) is not None:
-            return Anchor(-given, self.draws.counts / self.draws.total)
+            return NullLikelihood(-given, self.draws.counts / self.draws.total)
         return savage_dickey(self.likelihood)
 
     def check(self) -> None:
+        """Refuse draws that are not continuous, do not suit their prior, or cannot give a Bayes factor."""
         draws, name = self.draws, quoted(self.inputs["parameter"])
         if self.inputs["fitted_prior"] == "student" and self.inputs["fitted_df"] is None:
             raise InputError(f"fitted_df is needed for a Student prior: give {DF}.", "fitted_df")
@@ -162,7 +103,7 @@ class Posterior(EffectModel):
             raise InputError(f"The draws of {name} repeat too much to be of a continuous parameter.", "parameter")
         if _stop_at_zero(draws):
             raise InputError(f"The draws of {name} stop dead at 0. Refit under a prior that is not cut.", "parameter")
-        if not np.ptp(self.likelihood.log_levels) < 600:
+        if not np.ptp(self.likelihood.log_likelihoods) < 600:
             raise InputError(f"The draws of {name} cannot have come from this fitted prior.", "fitted_scale")
         if not (self.regions[1] or self.anchor or draws.effective < FEWEST_EFFECTIVE):
             raise InputError(
@@ -173,14 +114,17 @@ class Posterior(EffectModel):
 
     @property
     def noisy(self) -> bool:
+        """True: the draws carry Monte Carlo error."""
         return True
 
     @property
     def cost(self) -> Cost:
+        """One pass over the bins for each prior."""
         return Cost((1.2e-5 if self.inputs["prior"] == "student" else 6e-6) * (1.5 if self.regions[1] else 1))
 
     @cached_property
     def effect(self) -> Effect:
+        """The parameter's name, and ranges of location and scale that suit its draws."""
         scale, spread = self.inputs["fitted_scale"], self.draws.spread
         ends = (0, self.inputs["fitted_location"], self.draws.quantile(0.01), self.draws.quantile(0.99))
         reach = rounded(1.1 * max(map(abs, ends)), 2)
@@ -189,19 +133,22 @@ class Posterior(EffectModel):
         return Effect(symbol=name, label=name, scale=scale, locations=(-reach, reach), scales=scales)
 
     def declare(self) -> tuple[Number, ...]:
+        """The prior's hyperparameters, whose defaults are the fitted values."""
         numbers = super().declare()
         return tuple(replace(each, default=self.inputs[f"fitted_{each.name}"] or each.default) for each in numbers)
 
     def marks(self) -> tuple[Mark, ...]:
+        """The fitted prior's values, if the families are the same."""
         same = self.inputs["prior"] == self.inputs["fitted_prior"]
         return tuple(Mark("fitted", name, self.inputs[f"fitted_{name}"]) for name in self.hyperparameters if same)
 
     def compute(self, values: Mapping[str, Floats]) -> Evaluation:
-        log_bf, error, unseen, pareto, sparse = self._reweight(values)
+        """The log Bayes factor, masked where the draws do not cover the prior."""
+        log_bf, error, tail_share, pareto, sparse = self._reweight(values)
         if self.draws.effective < FEWEST_EFFECTIVE:
             reason = f"the chains are worth fewer than {FEWEST_EFFECTIVE} independent draws"
             return Evaluation(log_bf, error, {reason: np.ones(log_bf.shape, dtype=bool)})
-        beyond = ~((unseen < LARGEST_UNSEEN) & (pareto < LARGEST_PARETO))
+        beyond = ~((tail_share < LARGEST_TAIL_SHARE) & (pareto < LARGEST_PARETO))
         doubts = {
             "the prior reaches beyond the draws": beyond,
             "too few draws lie where the prior does": ~beyond & ~(sparse < LARGEST_ERROR),
@@ -209,7 +156,7 @@ class Posterior(EffectModel):
         return Evaluation(log_bf, error, doubts)
 
     def _reweight(self, values: Mapping[str, Floats]) -> Floats:
-        """Log BF, its error, the unseen share, Pareto k and the error of the reweighting alone, along a first axis."""
+        """Along a first axis: log BF, its error, the tail share, Pareto k and the error of the reweighting alone."""
         cells = np.broadcast_arrays(*values.values())
         columns = np.reshape(cells, (len(cells), -1, 1))
         blocks = np.split(columns, range(PRIORS_AT_ONCE, cells[0].size, PRIORS_AT_ONCE), axis=1)
@@ -219,28 +166,32 @@ class Posterior(EffectModel):
     def _reweight_block(self, values: Mapping[str, Floats]) -> Floats:
         likelihood, prior = self.likelihood, self.prior_at(values)
         means = [likelihood.mean(prior, region) for region in self.regions if region]
-        null = means[1] if len(means) > 1 else self.anchor or Anchor(np.nan, np.zeros(1))
-        unseen, pareto = sum(mean.unseen for mean in means), np.max([mean.pareto for mean in means], axis=0)
+        null = means[1] if len(means) > 1 else self.anchor or NullLikelihood(np.nan, np.zeros(1))
+        tail_share, pareto = sum(mean.tail_share for mean in means), np.max([mean.pareto for mean in means], axis=0)
         # A bin that both hypotheses share does not cancel, since each has its own part of it.
-        extra = null.bias if isinstance(null, Anchor) else likelihood.error(np.sqrt(means[0].shares * null.shares))
-        error = np.sqrt(likelihood.error(means[0].shares - null.shares) ** 2 + (unseen / 2) ** 2 + extra**2)
+        extra = (
+            null.bias if isinstance(null, NullLikelihood) else likelihood.error(np.sqrt(means[0].shares * null.shares))
+        )
+        error = np.sqrt(likelihood.error(means[0].shares - null.shares) ** 2 + (tail_share / 2) ** 2 + extra**2)
         sparse = np.max([likelihood.error(mean.shares) for mean in means], axis=0)
-        return np.array([means[0].log_value - null.log_value, error, unseen, pareto, sparse])
+        return np.array([means[0].log_value - null.log_value, error, tail_share, pareto, sparse])
 
     def _advice(self) -> str:
         """A wider prior helps only if the fitted one, rather than the data, is what ends the draws."""
         if self.draws.effective < FEWEST_EFFECTIVE:
             return "Every cell is masked. Run the chains for longer, and check that they agree."
-        top = self.likelihood.log_levels[self.draws.counts >= np.median(self.draws.counts)].max()
-        if all(level < top - 2 for _, level, _ in self.likelihood.trends):
+        top = self.likelihood.log_likelihoods[self.draws.counts >= np.median(self.draws.counts)].max()
+        if all(level < top - 2 for _, level, _ in self.likelihood.tail_trends):
             return "To fill a masked cell, refit under its prior."
         location = self.inputs["fitted_location"]
         scale = max(3 * self.inputs["fitted_scale"], 2 * abs(self.draws.quantile(0.5) - location))
-        return f"To fill masked cells, refit under a wider prior, such as Cauchy({format_number(location)}, {format_number(scale, 2)})."
+        wider = f"Cauchy({format_number(location)}, {format_number(scale, 2)})"
+        return f"To fill masked cells, refit under a wider prior, such as {wider}."
 
     def describe(self) -> Description:
+        """The hypotheses, draws and prior in words, with how to fill masked cells."""
         inputs, draws = self.inputs, self.draws
-        names = ("location", "scale", "df")[: 2 + (inputs["fitted_prior"] == "student")]
+        names = ("location", "scale", "df") if inputs["fitted_prior"] == "student" else ("location", "scale")
         fitted = ", ".join(format_number(inputs[f"fitted_{name}"], 4) for name in names)
         data = (
             f"{draws.total:,.0f} posterior draws of {inputs['parameter']} (worth {draws.effective:,} independent ones)"
@@ -256,10 +207,11 @@ class Posterior(EffectModel):
         return self.description(data, notes=(*notes, self._advice()))
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+        """The prior against the likelihood, and the draws against their fitted prior."""
         draws, label = self.draws, self.inputs["parameter"]
-        x, density, log_levels = self.likelihood.outline
+        x, density, log_likelihoods = self.likelihood.coarse_bins
         span = x[0], x[-1]
-        against = self.prior_chart(prior, lambda at: np.interp(at, x, log_levels, -np.inf, -np.inf), span)
+        against = self.prior_chart(prior, lambda at: np.interp(at, x, log_likelihoods, -np.inf, -np.inf), span)
         caption = "The likelihood is the draws' density over their fitted prior. " + against.caption
         fitted = np.exp(self.likelihood.fitted.log_density(x)[0])
         layers = (
@@ -267,26 +219,24 @@ class Posterior(EffectModel):
             Line(x, fitted, "Fitted prior", "second"),
             Rule(x=0, label="H₀"),
         )
-        inside = f"Median {format_number(draws.quantile(0.5))}; 95% lie from {format_number(draws.quantile(0.025))} to "
-        drawn = Chart(
-            "The draws", Scale(label), Scale("Density"), layers, f"{inside}{format_number(draws.quantile(0.975))}."
-        )
-        return replace(against, caption=caption), drawn
+        median, low, high = (format_number(draws.quantile(share)) for share in (0.5, 0.025, 0.975))
+        summary = f"Median {median}; 95% lie from {low} to {high}."
+        return replace(against, caption=caption), Chart("The draws", Scale(label), Scale("Density"), layers, summary)
 
     def diagnostics(
         self, prior: Mapping[str, float], grid: Mapping[str, Floats], threshold: float
     ) -> tuple[Chart, ...]:
+        """The Monte Carlo error and Pareto k over the grid."""
         with np.errstate(all="ignore"):
             values = self.complete({**prior, **mesh(grid)})
             pareto = self._reweight(values)[3]
         found = self.evaluate(values)
         errors, shapes = np.where(found.reliable, found.error, np.nan), np.maximum(pareto, 0)
         caption = f"Above {LARGEST_PARETO} a cell is masked. It is 0 where no ratio near an end of the draws is large."
+        axes = self.chart_axes(grid)
         return (
-            over_axes(
-                self.chart_axes(grid), errors, LARGEST_ERROR, "Monte Carlo error", STANDARD_ERROR, "Gaps are masked."
-            ),
-            over_axes(self.chart_axes(grid), shapes, 1, "Tail of the importance ratios", "Pareto k", caption),
+            over_axes(axes, errors, LARGEST_ERROR, "Monte Carlo error", STANDARD_ERROR, "Gaps are masked."),
+            over_axes(axes, shapes, 1, "Tail of the importance ratios", "Pareto k", caption),
         )
 
 

@@ -10,22 +10,27 @@ from scipy import special
 from bfsurface.arrays import Floats, Mask, mesh
 from bfsurface.charts import Chart, Layer, Line, Points, Scale, Tone, over_axes
 from bfsurface.models.base.model import Model
-from bfsurface.models.runs.fitted import Span
+from bfsurface.models.runs.fitted import AxisRange
 from bfsurface.surrogate.record import Surrogate
 from bfsurface.text.grammar import counted
 from bfsurface.text.numbers import format_number
 
 
 def design(
-    spans: tuple[Span, ...], points: Floats, counts: Floats, failed: Floats, failures: int, prior: Mapping[str, float]
+    spans: tuple[AxisRange, ...],
+    points: Floats,
+    counts: Floats,
+    failed: Floats,
+    failures: int,
+    prior: Mapping[str, float],
 ) -> Chart:
     """Over the first two axes, or with one axis against the number of runs."""
     flat, scales = len(spans) == 1, [*(Scale(span.name, span.log) for span in spans), Scale("Runs")]
     texts = tuple(counted(int(count), "run") for count in counts)
     layers = [Points(points[:, 0], counts if flat else points[:, 1], "Runs", texts=texts)]
     if len(failed):
-        height = np.zeros(len(failed)) if flat else failed[:, 1]
-        layers.append(Points(failed[:, 0], height, f"Failed ({failures:,})", "second"))
+        y = np.zeros(len(failed)) if flat else failed[:, 1]
+        layers.append(Points(failed[:, 0], y, f"Failed ({failures:,})", "second"))
     if not flat:
         layers.append(Points([prior[spans[0].name]], [prior[spans[1].name]], "Your prior", "prior"))
     caption = f"Runs at a point: {' to '.join(dict.fromkeys(f'{n:,.0f}' for n in (counts.min(), counts.max())))}."
@@ -43,7 +48,7 @@ def chance(model: Model, prior: Mapping[str, float], grid: Mapping[str, Floats],
         conclusion = ("evidence for H₀", "no clear evidence", "evidence for H₁")[side]
         held = f"{conclusion} at a threshold of {format_number(threshold)}, as at your prior"
         caption = f"The surrogate's probability that the true Bayes factor gives {held}."
-    return _framed(
+    return _with_y_limits(
         over_axes(model.chart_axes(grid), high - low, 1, "Does the conclusion hold?", "Probability", caption), 1
     )
 
@@ -51,10 +56,10 @@ def chance(model: Model, prior: Mapping[str, float], grid: Mapping[str, Floats],
 def noise(model: Model, grid: Mapping[str, Floats], sds: Floats) -> Chart:
     caption = "The SD of one run's natural log Bayes factor. More runs do not shrink it, unlike the surface's error."
     chart = over_axes(model.chart_axes(grid), sds, None, "Noise of a single run", "SD", caption)
-    return _framed(chart, np.nanmax(np.append(sds, 0)) or 1)
+    return _with_y_limits(chart, np.nanmax(np.append(sds, 0)) or 1)
 
 
-def _framed(chart: Chart, top: float) -> Chart:
+def _with_y_limits(chart: Chart, top: float) -> Chart:
     """A curve's height is shown from 0 to `top`."""
     if not isinstance(chart.layers[0], Line):
         return chart

@@ -20,7 +20,7 @@ from bfsurface.surrogate.tuning import LONGEST, SHORTEST
 from bfsurface.text.numbers import format_exact
 
 MOST_POINTS = 2000
-LENGTHS, SDS, DOUBTS = Domain(SHORTEST / 2, LONGEST * 2), Domain(1e-30, 1e30), Domain(0, 1e30)
+LENGTHS, SDS, VARIANCE_SHARES = Domain(SHORTEST / 2, LONGEST * 2), Domain(1e-30, 1e30), Domain(0, 1e30)
 DIGITS = 4  # Of a fitted parameter in a link.
 
 
@@ -46,7 +46,9 @@ FITTED = (
     _list("fit_lengths", "The kernel's lengths", LENGTHS, MOST_AXES),
     Number("fit_sd", "The surface's prior SD", domain=SDS, hidden=True),
     _list("fit_noise", "A run's SD, for all points or for each", SDS),
-    _list("fit_doubts", "Variance that doubt about the fit adds at each point, as a share", DOUBTS, optional=True),
+    _list(
+        "fit_doubts", "Variance that doubt about the fit adds at each point, as a share", VARIANCE_SHARES, optional=True
+    ),
     Flag("fit_unsure", "The noise may be fine detail", default=False, hidden=True),
     Number("fit_df", "Degrees of freedom of the tails", domain=Domain(3, 1000), optional=True, hidden=True),
     _list("fit_noise_lengths", "The noise kernel's lengths", LENGTHS, MOST_AXES, optional=True),
@@ -58,7 +60,7 @@ NOISE_INPUTS = ("fit_noise_lengths", "fit_noise_sd", "fit_noise_logs", "fit_nois
 
 
 @dataclass(frozen=True)
-class Span:
+class AxisRange:
     """The range that the runs cover on one axis, which the surrogate sees as 0 to 1."""
 
     name: str
@@ -76,15 +78,15 @@ class Span:
         return np.clip(np.exp(scaled) if self.log else scaled, self.low, self.high)
 
 
-def spans_of(axes: tuple[str, ...], log_axes: tuple[str, ...], points: Floats) -> tuple[Span, ...]:
+def spans_of(axes: tuple[str, ...], log_axes: tuple[str, ...], points: Floats) -> tuple[AxisRange, ...]:
     """The box around the distinct points that have a result."""
     if not len(axes) + 2 <= len(points) <= MOST_POINTS:
         allowed = f"{len(axes) + 2} to {MOST_POINTS:,} distinct points with a result"
         raise InputError(f"A surrogate over these axes takes {allowed}, not {len(points):,}.", "axes")
-    if strangers := [name for name in log_axes if name not in axes]:
-        raise InputError(f"{quoted(strangers[0])} cannot be on a log scale: it is not among the axes.", "log_axes")
+    if unknown := [name for name in log_axes if name not in axes]:
+        raise InputError(f"{quoted(unknown[0])} cannot be on a log scale: it is not among the axes.", "log_axes")
     ends = zip(axes, points.min(axis=0).tolist(), points.max(axis=0).tolist(), strict=True)
-    spans = tuple(Span(name, low, high, name in log_axes) for name, low, high in ends)
+    spans = tuple(AxisRange(name, low, high, name in log_axes) for name, low, high in ends)
     for span in spans:
         if span.log and span.low < POSITIVE.low:
             message = (
@@ -97,7 +99,7 @@ def spans_of(axes: tuple[str, ...], log_axes: tuple[str, ...], points: Floats) -
     return spans
 
 
-def to_cube(spans: tuple[Span, ...], points: Floats) -> Floats:
+def to_cube(spans: tuple[AxisRange, ...], points: Floats) -> Floats:
     return np.column_stack([span.position(column) for span, column in zip(spans, points.T, strict=True)])
 
 
@@ -112,8 +114,8 @@ def write_fit(surrogate: Surrogate) -> dict[str, Any]:
         "fit_lengths": all_rounded(mean.kernel.lengths, DIGITS),
         "fit_sd": rounded(math.sqrt(mean.variance), DIGITS),
         "fit_noise": all_rounded(np.sqrt(mean.noise if log_noise else mean.noise[:1]), DIGITS),
-        "fit_doubts": np.round(surrogate.doubts, 3),
-        "fit_unsure": surrogate.unsure,
+        "fit_doubts": np.round(surrogate.hyperparameter_variance, 3),
+        "fit_unsure": surrogate.noise_unidentified,
         "fit_df": mean.df if math.isfinite(mean.df) else None,
     }
     if log_noise:
@@ -148,4 +150,5 @@ def read_fit(inputs: Mapping[str, Any], points: Floats) -> Surrogate:
     mean = Process(runs, kernel, inputs["fit_sd"] ** 2, noise, inputs["fit_df"] or math.inf)
     lengths, sd, logs, errors = (inputs[name] for name in NOISE_INPUTS)
     log_noise = sd and Process(singles(points, logs), Matern(lengths), sd**2, errors**2)
-    return Surrogate(mean, log_noise, inputs["fit_unsure"], 0 if inputs["fit_doubts"] is None else inputs["fit_doubts"])
+    added_variance = 0 if inputs["fit_doubts"] is None else inputs["fit_doubts"]
+    return Surrogate(mean, log_noise, inputs["fit_unsure"], added_variance)

@@ -29,18 +29,8 @@ from bfsurface.models.base import (
     whole,
 )
 from bfsurface.models.base.axis_names import name_problem
-from bfsurface.models.runs import charts
-from bfsurface.models.runs.fitted import (
-    FITTED,
-    HYPOTHESES,
-    MOST_POINTS,
-    Span,
-    check_sizes,
-    read_fit,
-    spans_of,
-    to_cube,
-    write_fit,
-)
+from bfsurface.models.runs import charts, fitted
+from bfsurface.models.runs.fitted import FITTED, HYPOTHESES, MOST_POINTS, AxisRange, spans_of, to_cube
 from bfsurface.models.runs.table import COLUMNS, MOST_AXES, read_runs
 from bfsurface.numerics.shortening import rounded, thinned
 from bfsurface.surrogate.fit import fit
@@ -75,15 +65,17 @@ RESERVED = {item.name for item in (*COLUMNS, *METHOD, *FITTED)} | {
 
 
 def check_names(axes: tuple[str, ...]) -> None:
+    """Refuse names of axes that repeat, are too long, or already mean something."""
     if not 1 <= len(set(axes)) == len(axes) <= MOST_AXES:
         raise InputError(f"axes must be 1 to {MOST_AXES} different names, not {quoted(', '.join(axes))}.", "axes")
     for name in axes:
-        too_long = f"a name has at most {LONGEST_NAME} characters" * (len(name) > LONGEST_NAME)
+        too_long = f"a name has at most {LONGEST_NAME} characters" if len(name) > LONGEST_NAME else ""
         if problem := name_problem(name, RESERVED) or too_long:
             raise InputError(f"{quoted(name)} cannot be one of the axes: {problem}. Rename the column.", "axes")
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """The surrogate fitted to a table of runs, as the inputs of `FIT`."""
     found = read_runs(table, inputs)
     check_names(found.axes)
     finished = np.isfinite(found.values)
@@ -97,7 +89,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     scaled, report = replace(runs, points=to_cube(spans, runs.points)), partial(progress.report, stage=STAGE)
     surrogate = fit(scaled, inputs["surrogate"], inputs["kernel"], inputs["exact_runs"], report)
     failed = np.unique(found.points[~finished.all(axis=1)], axis=0)
-    statistics = write_fit(surrogate) | {
+    statistics = fitted.write_fit(surrogate) | {
         "axes": found.axes,
         "log_axes": found.log_axes,
         "run_points": runs.points,
@@ -120,6 +112,8 @@ FIT = Source(
 
 
 class RunsSurrogate(Model):
+    """A Gaussian-process estimate of the log Bayes factor between the user's own runs."""
+
     name = "runs"
     title = "Your own runs (surrogate)"
     question = "I fitted my own model"
@@ -143,8 +137,9 @@ class RunsSurrogate(Model):
     )
 
     def check(self) -> None:
+        """Refuse bad names, lists that do not match, and failed runs that a log axis cannot show."""
         check_names(self.inputs["axes"])
-        check_sizes(self.inputs)
+        fitted.check_sizes(self.inputs)
         for span, column in zip(self.spans, self.failed.T, strict=True):
             if span.log and not POSITIVE.contains(column).all():
                 message = f"Each run of {quoted(span.name)}, failed or not, must be {POSITIVE} to be on a log scale."
@@ -152,6 +147,7 @@ class RunsSurrogate(Model):
 
     @cached_property
     def points(self) -> Floats:
+        """The distinct points that have a result, one a row."""
         return self.inputs["run_points"].reshape(-1, len(self.inputs["axes"]))
 
     @cached_property
@@ -161,24 +157,30 @@ class RunsSurrogate(Model):
         return np.reshape([] if failed is None else failed, (-1, len(self.inputs["axes"])))
 
     @cached_property
-    def spans(self) -> tuple[Span, ...]:
+    def spans(self) -> tuple[AxisRange, ...]:
+        """The range that the runs cover on each axis."""
         return spans_of(self.inputs["axes"], self.inputs["log_axes"], self.points)
 
     @cached_property
     def surrogate(self) -> Surrogate:
-        return read_fit(self.inputs, to_cube(self.spans, self.points))
+        """The fitted surrogate, on the unit cube."""
+        return fitted.read_fit(self.inputs, to_cube(self.spans, self.points))
 
     @property
     def noisy(self) -> bool:
+        """True: the surface is an estimate, with a standard error."""
         return True
 
     @property
     def cost(self) -> Cost:
-        count = len(self.points)
-        return Cost(2e-7 + (1.2e-8 + 4e-9 * len(self.spans)) * count + 2.5e-11 * count**2)
+        """For n points, a prediction costs O(n²) after one O(n³) factorisation."""
+        count, pair = len(self.points), 1.2e-8 + 4e-9 * len(self.spans)
+        return Cost(2e-7 + pair * count + 2.5e-11 * count**2, setup=pair * count**2 / 2 + 2e-11 * count**3)
 
     def declare(self) -> tuple[Number, ...]:
-        def number(span: Span) -> Number:
+        """A hyperparameter for each axis, whose default is the middle of its range."""
+
+        def number(span: AxisRange) -> Number:
             middle = float(span.value(0.5))
             default = tidy if abs(span.position(tidy := rounded(middle, 3)) - 0.5) < 0.1 else middle
             help = f"The runs cover {format_number(span.low)} to {format_number(span.high)}."
@@ -193,6 +195,7 @@ class RunsSurrogate(Model):
         return np.clip(cells, -10, 11).reshape(-1, len(self.spans)), np.any(np.abs(cells - 0.5) > 0.5 + 1e-9, axis=-1)
 
     def compute(self, values: Mapping[str, Floats]) -> Evaluation:
+        """The predicted log Bayes factor, masked outside the range of the runs."""
         rows, outside = self._locate(values)
         log_bf, error = (part.reshape(outside.shape) for part in self.surrogate.predict(rows))
         return Evaluation(log_bf, error, {"the prior lies outside the range of the runs": outside})
@@ -207,6 +210,7 @@ class RunsSurrogate(Model):
             return np.where(outside, np.nan, np.sqrt(self.surrogate.noise_variance(rows)).reshape(outside.shape))
 
     def design(self) -> Mapping[str, Floats]:
+        """The runs' points and mean results, by column."""
         return dict(zip(self.inputs["axes"], self.points.T, strict=True)) | {"log_bf": self.inputs["run_means"]}
 
     def next_runs(self, count: int, threshold: float) -> Mapping[str, Floats]:
@@ -222,14 +226,16 @@ class RunsSurrogate(Model):
         return dict(zip(self.inputs["axes"], rows.T, strict=True))
 
     def downloads(self, prior: Mapping[str, float], threshold: float) -> Mapping[str, Mapping[str, Any]]:
+        """The runs to make next, as a table."""
         return {f"The next {OFFERED_RUNS} runs": self.next_runs(OFFERED_RUNS, threshold)}
 
     def describe(self) -> Description:
+        """The hypotheses, runs and surrogate in words."""
         surrogate, failed = self.surrogate, self.inputs["failed_runs"]
         tails = f", {format_number(surrogate.mean.df)} degrees of freedom" if surrogate.kind == "hettp" else ""
         kind = "Gaussian process, no noise" if surrogate.noise_free else KINDS[surrogate.kind]
         notes = [f"The surface is an estimate from a surrogate ({kind}{tails}, {surrogate.mean.kernel.label})."]
-        if surrogate.unsure:
+        if surrogate.noise_unidentified:
             notes.append(
                 "These runs cannot show whether their scatter is noise or fine detail, so the error includes it. "
                 "To narrow it, repeat a few runs, or set exact_runs if they have no noise."
@@ -240,18 +246,20 @@ class RunsSurrogate(Model):
                 "If runs fail because their Bayes factor is extreme, the surface near them is too moderate."
             )
         data = f"{int(self.inputs['run_counts'].sum()):,} runs at {len(self.points):,} priors"
-        data += f" (leaving out {failed:,} more that failed)" * bool(failed) + ", joined by a surrogate"
+        data += (f" (leaving out {failed:,} more that failed)" if failed else "") + ", joined by a surrogate"
         names = join_words(list(self.parameters))
         h1 = self.inputs["h1_name"] or f"the model whose prior depends on {names}"
         return Description(h1, self.inputs["h0_name"] or "the null model", data, f"a function of {names}", tuple(notes))
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+        """Where the runs are."""
         counts, failures = self.inputs["run_counts"], self.inputs["failed_runs"]
         return (charts.design(self.spans, self.points, counts, self.failed, failures, prior),)
 
     def diagnostics(
         self, prior: Mapping[str, float], grid: Mapping[str, Floats], threshold: float
     ) -> tuple[Chart, ...]:
+        """The chance that the conclusion holds, the runs' noise, and a leave-one-out check."""
         return (
             charts.chance(self, prior, grid, threshold),
             charts.noise(self, grid, self.noise_sd({**prior, **mesh(grid)})),

@@ -41,7 +41,7 @@ COLUMNS = (
 
 @dataclass(frozen=True, eq=False)
 class RunTable:
-    """A row of `points` for each of the table, and a column of `values` for each output. Failures are not finite."""
+    """The runs: `points` has a column for each axis, and `values` one for each output. Failures are not finite."""
 
     axes: tuple[str, ...]
     log_axes: tuple[str, ...]
@@ -51,6 +51,7 @@ class RunTable:
 
 
 def read_runs(table: "Table", inputs: Mapping[str, Any]) -> RunTable:
+    """The table's runs as natural log Bayes factors, with a note on each choice that was left to the defaults."""
     outputs = _outputs(table, inputs["output"])
     names, notes = (inputs["axes"], []) if inputs["axes"] else _usual_axes(table, outputs)
     axes = [table.find(name, "axes") for name in names]
@@ -68,7 +69,8 @@ def read_runs(table: "Table", inputs: Mapping[str, Any]) -> RunTable:
         _refuse(rows, name, ~REAL.contains(rows.numbers[name]), f"a hyperparameter must be {REAL}", "axes")
     if inputs["log_axes"] is None:
         log_axes = [name for name in axes if _spaced_by_log(rows.numbers[name])]
-        notes += [f"Took {name_list(log_axes)} on a log scale, going by the runs' spacing."] * bool(log_axes)
+        if log_axes:
+            notes.append(f"Took {name_list(log_axes)} on a log scale, going by the runs' spacing.")
     else:
         log_axes = [table.find(name, "log_axes") for name in inputs["log_axes"] if name != "none" or name in axes]
     values = np.column_stack([_log_bf(rows, name, inputs["output_scale"]) for name in outputs])
@@ -87,11 +89,13 @@ def _usual_axes(table: "Table", outputs: Sequence[str]) -> tuple[list[str], list
     if either := [name for name in about_runs if name.lower() in ("time", "se") and place[name] < results]:
         why = f"Column {quoted(either[0])} may describe the runs or be a hyperparameter"
         raise InputError(f"{why}. Name the columns to use in axes, with or without it.", "axes")
-    return names, notes + [f"Not among the axes, as it describes the runs: {name_list(about_runs)}."] * bool(about_runs)
+    if about_runs:
+        notes.append(f"Not among the axes, as it describes the runs: {name_list(about_runs)}.")
+    return names, notes
 
 
 def _outputs(table: "Table", given: Sequence[str] | None) -> list[str]:
-    names = given or ["log_bf"] * bool(table.matching("log_bf"))
+    names = given or (["log_bf"] if table.matching("log_bf") else [])
     if not names:
         wanted = f"name the column of results, or one for each replicate, among {name_list(table.columns)}"
         raise InputError(f"output is needed, since there is no column log_bf: {wanted}.", "output")

@@ -9,7 +9,7 @@ from scipy import stats
 
 import bfsurface
 from bfsurface import InputError
-from bfsurface.models.anova.design import Balanced
+from bfsurface.models.anova.design import AnovaTable
 from bfsurface.models.anova.model import FIXED, RANDOM, Anova
 from bfsurface.models.anova.strata import log_likelihood
 from bfsurface.models.base.sources import EXAMPLES
@@ -38,7 +38,7 @@ def test_the_likelihood_from_a_link_is_the_dense_one(frame, slopes, test):
     for index, terms in enumerate(model.hypotheses):
         terms = sorted(terms, key=lambda term: data.design.place(term, model.random))
         random, fixed = (np.exp(rng.normal(0, 3, (len(own), 3))) for own in (model.random, terms))
-        if isinstance(data, Balanced):
+        if isinstance(data, AnovaTable):
             ours = log_likelihood(data.strata(terms, model.random), random, fixed)
         else:
             own = model.likelihoods[index]

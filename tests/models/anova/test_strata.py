@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from bfsurface.models.anova.design import FactorialDesign
-from bfsurface.models.anova.lattices import Columns, Nodes, Sheet, zoom
+from bfsurface.models.anova.lattices import ScaledMatrix, ScaleGrid, ScaleInterpolator, bracket_peaks
 from bfsurface.models.anova.patterns import PatternLikelihood, Patterns
 from bfsurface.models.anova.strata import TOLERANCE, Component, Quadrature, Stratum
 
@@ -21,7 +21,7 @@ def test_the_nested_rule_is_the_plain_double_integral(df, term_df, ratio, f, fix
     error, residual = Component(df, df * ratio, 3), Component(2 * df, 2 * df, 0)
     term = Component(term_df, term_df * f, df + 1)
     strata = Stratum(error, (term,) * between), Stratum(residual, (term,) * (not between))
-    ours = Quadrature(strata, Nodes(random, random)).log_marginal(Nodes(fixed, fixed))
+    ours = Quadrature(strata, ScaleGrid(random, random)).log_marginal(ScaleGrid(fixed, fixed))
     steps = 0.15, min(0.3, df**-0.5)
     g, h = np.ix_(
         *(np.exp(np.arange(2 * np.log(r) - 10, 42, step)) for r, step in zip((fixed, random), steps, strict=True))
@@ -54,15 +54,17 @@ def test_a_sheet_interpolates_within_its_error(row, column):
     def function(a, b):
         return np.log1p(a**2 * b) - 3 * b
 
-    rows, columns = Nodes(1e-3, 1e2), Nodes(0.1, 10)
+    rows, columns = ScaleGrid(1e-3, 1e2), ScaleGrid(0.1, 10)
     values = function(np.exp(rows.logs)[:, None], np.exp(columns.logs))
-    value, error = Sheet(rows, columns, values, np.full(values.shape, 1e-9)).at(np.array(row), np.array(column))
+    value, error = ScaleInterpolator(rows, columns, values, np.full(values.shape, 1e-9)).at(
+        np.array(row), np.array(column)
+    )
     assert abs(value - function(row, column)) <= error < 1e-4
 
 
 @given(st.floats(-40, 40), logs(-5, 0))
 def test_zoom_finds_a_peak_however_narrow(peak, width):
-    low, high, top = zoom(lambda x: -(((x - peak) / width) ** 2) / 2, np.array([-50.0]), np.array([50.0]), 18)
+    low, high, top = bracket_peaks(lambda x: -(((x - peak) / width) ** 2) / 2, np.array([-50.0]), np.array([50.0]), 18)
     assert peak - 12 * width < low < peak - 6 * width
     assert peak + 6 * width < high < peak + 12 * width
     assert top > -0.5
@@ -70,6 +72,6 @@ def test_zoom_finds_a_peak_however_narrow(peak, width):
 
 def test_a_product_in_logs_is_right_or_nan():
     left, right = np.array([[1e4, 0], [9400, -900]]), np.array([[-900.0], [0]])
-    product = Columns.of_logs(left).log_inner(Columns.of_logs(right))
+    product = ScaledMatrix.of_logs(left).log_inner(ScaledMatrix.of_logs(right))
     assert product[0, 0] == pytest.approx(9400, abs=1e-9)
     assert np.isnan(product[1, 0])

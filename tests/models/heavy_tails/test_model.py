@@ -61,7 +61,7 @@ def test_the_average_agrees_with_a_dense_sum(log_shape, log_mean, log_rows, outl
 def test_interpolation_owns_up_to_its_error():
     curve, nu = made_up(lambda nu: 50 * np.sin(2 * heaviness(nu)), 17), np.geomspace(LOWEST, 1e4, 2000)
     worst = np.abs(curve.at(nu) - 50 * np.sin(2 * heaviness(nu))).max()
-    assert 0.7 < curve.miss_at(nu).max() / worst < 2
+    assert 0.7 < curve.interpolation_error(nu).max() / worst < 2
 
 
 def test_a_narrow_prior_reads_off_the_curve_and_a_distant_one_gives_no_evidence():
@@ -187,10 +187,10 @@ def test_the_papers_estimator_is_right_where_it_is_trusted():
     accurate = fit(table, draws=4000).evaluate(**prior)
     runs = [fit(table, method="jpr", draws=4000, seed=seed).evaluate(**prior) for seed in range(8)]
     scores = np.array([(run.log_bf - accurate.log_bf) / np.hypot(run.error, accurate.error) for run in runs])
-    trusted = np.array([run.reliable for run in runs])
-    assert trusted[:, :2].all()
-    assert not trusted[:, -1].any()
-    assert np.abs(scores[trusted]).max() < 4
+    reliable = np.array([run.reliable for run in runs])
+    assert reliable[:, :2].all()
+    assert not reliable[:, -1].any()
+    assert np.abs(scores[reliable]).max() < 4
 
 
 def test_the_papers_estimator_is_a_seeded_source_of_noisy_runs(data):

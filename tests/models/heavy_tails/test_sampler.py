@@ -21,9 +21,9 @@ def fit(columns, shrinkage="lasso", draws=2000, seed=1):
 def at(curve, nu):
     """log B, and the error that the curve owns up to."""
     nu = np.array([nu], dtype=float)
-    return curve.at(nu)[0], (np.hypot(curve.between(curve.se, nu), curve.miss_at(nu)) + curve.between(curve.slack, nu))[
-        0
-    ]
+    return curve.at(nu)[0], (
+        np.hypot(curve.between(curve.se, nu), curve.interpolation_error(nu)) + curve.between(curve.slack, nu)
+    )[0]
 
 
 def log_errors(z, nu):

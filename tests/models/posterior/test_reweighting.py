@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal, stats
 
-from bfsurface.models.posterior.histogram import autocorrelation_time, summarise
+from bfsurface.models.posterior.histogram import autocorrelation_time, bin_draws
 from bfsurface.models.posterior.likelihood import ImpliedLikelihood
 from bfsurface.models.posterior.masses import bin_masses
 from bfsurface.models.posterior.pareto import fit_pareto
@@ -42,7 +42,7 @@ def test_binned_draws_give_what_arviz_gives_from_all_of_them():
     draws = np.random.default_rng(0).normal(0, 1, 4000)
     fitted, shifted = (effect_prior("normal", *np.reshape(pair, (2, 1, 1))) for pair in ((0, 1.5), (53.0, 10)))
     with np.errstate(all="ignore"):
-        found = ImpliedLikelihood(summarise(draws, np.zeros(4000, dtype=int)), fitted).mean(shifted, EVERYWHERE)
+        found = ImpliedLikelihood(bin_draws(draws, np.zeros(4000, dtype=int)), fitted).mean(shifted, EVERYWHERE)
     log_ratios = stats.norm.logpdf(draws, 53, 10) - stats.norm.logpdf(draws, 0, 1.5)
     assert found.pareto[0] == pytest.approx(array_stats.psislw(-log_ratios)[1], abs=0.1)
     assert found.log_value[0] == pytest.approx(np.log(np.mean(np.exp(log_ratios))), abs=0.03)
@@ -57,7 +57,7 @@ def test_the_autocorrelation_time_of_an_autoregression(correlation):
 @given(st.integers(0, 1000), st.floats(-30, 30), st.floats(-1e6, 1e6), st.integers(1, 8))
 def test_a_histogram_counts_every_draw_once(seed, power, offset, decimals):
     draws = (offset + np.random.default_rng(seed).standard_t(2, 1000).round(decimals)) * 10**power
-    found = summarise(draws, np.zeros(1000, dtype=int))
+    found = bin_draws(draws, np.zeros(1000, dtype=int))
     assert (np.diff(found.edges) > 0).all()
     inside = np.clip(draws, found.edges[0], found.edges[-1])
     assert np.array_equal(np.histogram(inside, found.edges)[0], found.counts)
