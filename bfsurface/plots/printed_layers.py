@@ -16,7 +16,7 @@ from bfsurface.arrays import Floats
 from bfsurface.charts import Band, Chart, Field, Line, Points, Rule, Scale, Tag
 from bfsurface.plots.lettering import legible, width, wrapped
 from bfsurface.plots.theme import LIGHT, STOPS, STROKES
-from bfsurface.plots.ticks import Ticks, axis_label, axis_ticks, round_values
+from bfsurface.plots.ticks import Ticks, axis_label, axis_ticks, log_values, round_values
 from bfsurface.text.display import Display
 from bfsurface.text.numbers import format_number
 
@@ -90,8 +90,9 @@ class Pen:
             upright = which == "x" and bool(scale.categories) and widest * len(texts) > length
             axis.set_ticks(values, texts, rotation=90 * upright)
             axis.set_label_text(label)
-            if scale.log:
-                axis.set_ticks(_minor_ticks(*self.ends(which)), minor=True)
+            if scale.log and 0.7 < (decades := np.ptp(self.ends(which))) < 40:
+                minor = log_values(*self.chart.limits(which), range(1, 10) if decades < 4.5 else [1])
+                axis.set_ticks(np.log10(minor), minor=True)
             tick_room = widest if which == "y" or upright else TICK * bool(texts)
             room[which] = tick_room + 8 + (4 + 1.25 * LABEL * len(label.splitlines())) * bool(label)
         self.axes.set(xlim=self.ends("x"), ylim=self.ends("y"))
@@ -262,10 +263,3 @@ class Pen:
 def _apart(values: list[float]) -> list[str]:
     """With as many digits as it takes to write each truly."""
     return [format_number(value, 12) for value in values]
-
-
-def _minor_ticks(low: float, high: float) -> list[float]:
-    """On a logarithmic axis: 1 to 9 in each decade, or over a long range the decades alone."""
-    decades = np.arange(np.floor(low), np.ceil(high) + 1)
-    places = np.add.outer(decades, np.log10(np.arange(1, 10 if high - low < 4.5 else 2))).ravel()
-    return [place for place in places.tolist() if low <= place <= high] if 0.7 < high - low < 40 else []

@@ -1,6 +1,7 @@
 """What is written along axes and colour bars."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,23 +14,32 @@ Ticks = tuple[list[float], list[str]]
 
 def round_values(low: float, high: float, most: int = 6) -> list[float]:
     """At most so many multiples of 1, 2 or 5 times a power of ten, between low and high."""
+    from matplotlib.ticker import MaxNLocator
+
     if not high - low > 1e-12 * max(abs(low), abs(high), 1e-288):
         return [low]
-    decade = 10.0 ** math.floor(math.log10((high - low) / most))
-    step = next(decade * size for size in (1, 2, 5, 10, 20) if (high - low) / (decade * size) < most)
-    return [step * index for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    slack = 1e-10 * (high - low)  # Keeps a tick that rounding puts just past an end.
+    low, high = low - slack, high + slack
+    values = MaxNLocator(most, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(low, high)
+    return [float(value) for value in values if low <= value <= high]
+
+
+def log_values(low: float, high: float, multiples: Sequence[float], decades: int = 1) -> list[float]:
+    """These multiples of every so many powers of ten, between low and high."""
+    from matplotlib.ticker import LogLocator
+
+    with np.errstate(over="ignore"):
+        values = LogLocator(10.0**decades, multiples, numticks=99).tick_values(low, high)
+    return [float(value) for value in values if low * (1 - 1e-9) <= value <= high * (1 + 1e-9)]
 
 
 def log_ticks(low: float, high: float, most: int = 7) -> Ticks:
     """Values and their labels for a logarithmic axis."""
-    first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
     span = math.log10(high) - math.log10(low)
     if span < 0.7:
         values = round_values(low, high, min(most, 5))
     else:
-        sizes, stride = (1, 2, 5) if span < 0.3 * most else (1,), math.ceil(span / (most - 0.5))
-        values = [size * 10.0**power for power in range(first, last + 1) if power % stride == 0 for size in sizes]
-        values = [value for value in values if low * (1 - 1e-9) <= value <= high * (1 + 1e-9)]
+        values = log_values(low, high, (1, 2, 5) if span < 0.3 * most else (1,), math.ceil(span / (most - 0.5)))
     return values, [format_number(value, 6) for value in values]
 
 

@@ -8,9 +8,8 @@ import numpy as np
 from bfsurface.analysis import Analysis
 from bfsurface.models.base import Budget
 from bfsurface.sensitivity.criterion import CONCLUSIONS, Conclusion, Criterion
-from bfsurface.sensitivity.designs import scatter
 from bfsurface.sensitivity.extremes import Extreme, extremes
-from bfsurface.sensitivity.space import Point, Sample, Space, inside, join
+from bfsurface.sensitivity.space import Point, Sample, Space, inside, join, quasi_random
 
 STARTS = 6
 APART = 0.3  # as a share of the box's diagonal
@@ -44,7 +43,7 @@ def search_box(analysis: Analysis, side: float, known: Iterable[Point]) -> Box |
     """None if all of it is masked. The result is at least as extreme as those `known` points that lie in the box."""
     space, criterion = whole_space(analysis), Criterion.of(analysis)
     count = space.affords(Budget.BOX, 16, 128 * space.size**2)
-    spread = scatter(count, space.size)
+    spread = quasi_random(count, space.size)
     if 2**space.size <= count:
         corners = np.indices((2,) * space.size).reshape(space.size, -1).T
     else:

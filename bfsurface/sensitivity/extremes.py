@@ -10,8 +10,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.models.base import Budget
-from bfsurface.sensitivity.designs import scatter
-from bfsurface.sensitivity.space import Point, Sample, Space, join
+from bfsurface.sensitivity.space import Point, Sample, Space, join, quasi_random
 
 MOST_ROUNDS = 24
 MASK_REACH = 0.005  # An extreme this close to a masked prior is on the edge of the masked area.
@@ -48,7 +47,7 @@ def _climb(space: Space, best: Sample, signs: Floats, rungs: int, turns: int) ->
     """Raise sign × log BF. `turns` limits the rounds of all the starts together."""
     ladder = 4.0 ** (1 - np.arange(rungs) - (rungs < 4) / 2)
     steps, active = np.full(len(best), 1 / 16), np.arange(len(best))
-    directions = 2 * scatter(MOST_ROUNDS * rungs, space.size).reshape(MOST_ROUNDS, rungs, -1) - 1
+    directions = 2 * quasi_random(MOST_ROUNDS * rungs, space.size).reshape(MOST_ROUNDS, rungs, -1) - 1
     for scattered in directions:
         here, sign, reach = best[active], signs[active, None], steps[active, None] * ladder
         moves = [reach[..., None] * scattered, -reach[..., None] * scattered, _newton(space, here, sign, reach)]

@@ -27,12 +27,6 @@ class Grid:
         ticks = tuple(axis.position(along) for axis, along in zip(space.axes, values, strict=True))
         return cls(ticks, *trusted(result))
 
-    @classmethod
-    def at(cls, space: Space, positions: Iterable[Floats]) -> "Grid":
-        values = [np.unique(axis.at(np.clip(along, 0, 1))) for axis, along in zip(space.axes, positions, strict=True)]
-        mesh = {axis.name: along for axis, along in zip(space.axes, np.ix_(*values), strict=True)}
-        return cls.of(space, values, space.analysis.evaluate(mesh))
-
     @property
     def cell(self) -> float:
         """The longest side of a cell."""

@@ -12,12 +12,10 @@ import numpy as np
 from bfsurface.arrays import Floats, Mask
 from bfsurface.models.base import Budget
 from bfsurface.sensitivity.criterion import CONCLUSIONS, Conclusion, Criterion
-from bfsurface.sensitivity.designs import scatter
 from bfsurface.sensitivity.grid import Grid
-from bfsurface.sensitivity.ridges import crests
-from bfsurface.sensitivity.space import Point, Sample, Space, join
+from bfsurface.sensitivity.space import Point, Sample, Space, join, quasi_random
 
-STARTS, ZOOMS, MOST_ROUNDS = 4, 4, 30
+STARTS, MOST_ROUNDS = 4, 30
 
 
 @dataclass(frozen=True)
@@ -56,26 +54,12 @@ class _Goal:
 def nearest(space: Space, side: float, grids: Sequence[Grid], samples: Iterable[Sample]) -> Nearest | None:
     """Refined from what has been seen so far, the finest grid last. None if nothing changes this side."""
     goal, budget = _Goal(space, Criterion.of(space.analysis), side), space.affords(Budget.NEAREST, 60, 100_000)
-    starts = join([*map(goal.starts, grids), *map(goal.closest, samples)])
-    hidden, cell = _on_ridges(goal, grids[-1], goal.distances(starts).min(initial=np.inf), budget // 2)
-    starts = goal.closest(join([starts, hidden]), STARTS)
+    starts = goal.closest(join([*map(goal.starts, grids), *map(goal.closest, samples)]), STARTS)
     if not len(starts):
         return None
-    best = _refine(goal, starts, cell, budget)[0]
+    best = _refine(goal, starts, grids[-1].cell, budget)[0]
     conclusion = CONCLUSIONS[float(goal.criterion.side(best.log_bf))]
     return Nearest(**space.point(best), distance=float(goal.distances(best)), conclusion=conclusion)
-
-
-def _on_ridges(goal: _Goal, grid: Grid, within: float, budget: int) -> tuple[Sample, float]:
-    """The nearest change on a narrow ridge, if any, followed on ever finer grids; and the last grid's cell."""
-    space = goal.space
-    best = goal.closest(crests(space, grid, goal.side, within, budget // 2))
-    points = min(25, int((budget / 8) ** (1 / space.size)))
-    for _ in range(ZOOMS if len(best) and points > 8 else 0):
-        grid = Grid.at(space, best.positions.T + 1.5 * grid.cell * np.linspace(-1, 1, points))
-        tops = crests(space, grid, goal.side, float(goal.distances(best)[0]), budget // 8)
-        best = goal.closest(join([best, tops, goal.starts(grid)]))
-    return best, grid.cell
 
 
 def _refine(goal: _Goal, starts: Sample, radius: float, budget: int) -> Sample:
@@ -83,7 +67,7 @@ def _refine(goal: _Goal, starts: Sample, radius: float, budget: int) -> Sample:
     pairs, points = (1, 3) if budget < 2000 else (4 * (space.size - 1) + 2 * int(space.integer.any()), 7)
     best, centres = starts[:1], starts.positions[: max(1, budget // (32 * (pairs + 1) * points))]
     radii = np.full(len(centres), radius)
-    for spread in 2 * scatter(MOST_ROUNDS * pairs, space.size).reshape(MOST_ROUNDS, pairs, space.size) - 1:
+    for spread in 2 * quasi_random(MOST_ROUNDS * pairs, space.size).reshape(MOST_ROUNDS, pairs, space.size) - 1:
         offsets = np.concatenate([np.zeros((1, space.size)), spread, -spread])
         tried = space.sample(_bundles(space, centres, radii, offsets, points))
         best = goal.closest(join([best, goal.closest(tried)]))

@@ -6,23 +6,18 @@ E[f(B) (f(Aᵢ) − f(A))] / Var f and the total index E[(f(Aᵢ) − f(A))²] /
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import special
 
 from bfsurface.analysis import Analysis
 from bfsurface.arrays import Floats
-from bfsurface.charts import Chart
 from bfsurface.models.base import Budget
 from bfsurface.sensitivity.box import whole_space
-from bfsurface.sensitivity.designs import lattice
-from bfsurface.sensitivity.space import Space
-from bfsurface.storage.strict_json import strict
-from bfsurface.verdict.influence_view import CLIP, influence_charts, influence_sentence
+from bfsurface.sensitivity.space import Space, quasi_random
 
 SEED, REPLICATES, STEPS = 2020, 8, 25
+CLIP = 5.0  # A swing in log BF from −500 to −50 decides nothing.
 DECIDING = 0.1  # A hyperparameter decides the outcome if it is involved in this share of the variance.
 
 
@@ -46,8 +41,8 @@ class MainEffect:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Influence:
-    """Of log BF10 clipped to ±5, with each hyperparameter uniform along its axis, and masked priors left out.
+class SobolIndices:
+    """Sobol indices of log BF10 clipped to ±5, with each hyperparameter uniform along its axis, less masked priors.
 
     `mean` and `spread` are its mean and standard deviation, and `masked` is the share left out. Unless it `varies` by
     more than its numerical error, every index is 0.
@@ -75,33 +70,15 @@ class Influence:
         """The best axes for a surface."""
         return self.ranking[:2]
 
-    @property
-    def sentence(self) -> str:
-        return influence_sentence(self)
 
-    @cached_property
-    def charts(self) -> tuple[Chart, ...]:
-        """The indices, and then each main effect."""
-        return influence_charts(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        names = "sentence", "deciding", "top_two", "effects", "mean", "spread", "varies", "masked", "samples"
-        return strict({name: getattr(self, name) for name in names} | {"clip": CLIP, "seed": SEED})
-
-    def __str__(self) -> str:
-        return self.sentence
-
-    def __repr__(self) -> str:
-        return f"<Influence: {self.sentence}>"
-
-
-def influence(analysis: Analysis) -> Influence:
+def sobol_indices(analysis: Analysis) -> SobolIndices:
     """The influence of every hyperparameter over its range."""
     space = whole_space(analysis)
     size = space.size
     affordable = space.affords(Budget.SOBOL / (size + 2) / REPLICATES, 1, 512 if size < 6 else 1024)
-    shifts = np.random.default_rng(SEED).random((REPLICATES, 2 * size))
-    a, b = np.split(lattice(2 ** int(np.log2(affordable)), shifts), 2, axis=-1)
+    rows = 2 ** int(np.log2(affordable))
+    points = np.stack([quasi_random(rows, 2 * size, SEED + i) for i in range(REPLICATES)])
+    a, b = points[..., ::2], points[..., 1::2]  # A and B share the early dimensions, which are the best spread.
     sample = space.sample(np.stack([a, b, *(np.where(np.arange(size) == i, b, a) for i in range(size))]))
     values = np.clip(sample.log_bf, -CLIP, CLIP)
     known = values[~np.isnan(values)]
@@ -113,7 +90,7 @@ def influence(analysis: Analysis) -> Influence:
         axis.name: MainEffect(Index(*first), Index(*total), *curve)
         for axis, first, total, curve in zip(space.axes, *indices.tolist(), _main_effects(space), strict=True)
     }
-    return Influence(analysis, effects, mean, spread, varies, 1 - known.size / values.size, values[0].size)
+    return SobolIndices(analysis, effects, mean, spread, varies, 1 - known.size / values.size, values[0].size)
 
 
 def _indices(centred: Floats) -> Floats:
@@ -141,7 +118,7 @@ def _main_effects(space: Space) -> list[tuple[Floats, Floats]]:
     budget = space.affords(Budget.MAIN_EFFECTS / space.size, 10, STEPS * (64 if space.size < 6 else 128))
     count = 1 if space.size == 1 else 2 ** int(np.log2(max(budget // STEPS, budget**0.5 / 2, 2)))
     steps = min(budget // count, STEPS if space.size > 1 else 101)
-    others = lattice(count, np.random.default_rng(SEED).random((1, space.size)))[0]
+    others = quasi_random(count, space.size, SEED)
     along = np.linspace(0, 1, steps)
     positions = np.where(np.eye(space.size, dtype=bool)[:, None, None], along[:, None, None], others)
     values = np.clip(space.sample(positions).log_bf, -CLIP, CLIP)

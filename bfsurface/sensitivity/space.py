@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -108,3 +108,13 @@ def trusted(result: Evaluation) -> tuple[Floats, Floats]:
 
 def inside(positions: Floats) -> Mask:
     return np.all((positions >= -1e-12) & (positions <= 1 + 1e-12), axis=-1)
+
+
+@lru_cache(maxsize=128)
+def quasi_random(count: int, size: int, seed: int = 0) -> Floats:
+    """The first `count` points of a scrambled Sobol sequence in the unit cube of `size` dimensions. Read-only."""
+    from scipy.stats import qmc
+
+    points = qmc.Sobol(size, rng=seed).random_base2((count - 1).bit_length())[:count]
+    points.flags.writeable = False
+    return points

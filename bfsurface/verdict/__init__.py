@@ -1,7 +1,6 @@
 """Does the conclusion survive other priors, and which hyperparameter decides it?"""
 
-from bfsurface.sensitivity.judging import judge
-from bfsurface.sensitivity.sobol import Influence, influence
-from bfsurface.verdict.record import Verdict
+from bfsurface.verdict.influence_view import Influence, influence
+from bfsurface.verdict.record import Verdict, judge
 
 __all__ = ["Influence", "Verdict", "influence", "judge"]

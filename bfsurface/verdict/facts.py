@@ -1,14 +1,12 @@
 """The verdict as the rows of a table."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from bfsurface.sensitivity.extremes import Extreme
+from bfsurface.sensitivity.findings import Findings
 from bfsurface.text.grammar import capital, join_words
+from bfsurface.verdict.influence_view import influence_sentence
 from bfsurface.verdict.phrases import SCALES, Phrases, conclusion_percents, part, percent
-
-if TYPE_CHECKING:
-    from bfsurface.verdict.record import Verdict
 
 Rows = Iterator[tuple[str, str]]
 AREAS = {
@@ -20,13 +18,13 @@ AREAS = {
 }
 
 
-def facts(verdict: "Verdict") -> tuple[tuple[str, str], ...]:
+def facts(verdict: Findings) -> tuple[tuple[str, str], ...]:
     say = Phrases(verdict.analysis, brief=True)
     parts = _own, _range, _tipping, _areas, _region, _probability, _box, _cautions
     return tuple(row for rows in parts for row in rows(verdict, say))
 
 
-def _own(verdict: "Verdict", say: Phrases) -> Rows:
+def _own(verdict: Findings, say: Phrases) -> Rows:
     label = f"At your {say.noun}"
     if verdict.conclusion is None:
         yield label, f"Masked, because {verdict.masking[0]}"
@@ -49,12 +47,12 @@ def _extremes(say: Phrases, smallest: Extreme, largest: Extreme, where: str) -> 
         yield f"{word} {where}", f"{value} (at {say.place(extreme.at)}{say.edge(extreme)})"
 
 
-def _range(verdict: "Verdict", say: Phrases) -> Rows:
+def _range(verdict: Findings, say: Phrases) -> Rows:
     if verdict.smallest and verdict.largest:
         yield from _extremes(say, verdict.smallest, verdict.largest, "shown")
 
 
-def _tipping(verdict: "Verdict", say: Phrases) -> Rows:
+def _tipping(verdict: Findings, say: Phrases) -> Rows:
     digits = 3 if verdict.interpolated else 6
     none = f"None found along this axis through your {say.noun}" + ", outside masked cells" * bool(
         verdict.shares["masked"]
@@ -69,7 +67,7 @@ def _tipping(verdict: "Verdict", say: Phrases) -> Rows:
         yield "Nearest change", f"{capital(outcome)} at {say.place(nearest.at)} ({say.distance(nearest.distance)})"
 
 
-def _areas(verdict: "Verdict", say: Phrases) -> Rows:
+def _areas(verdict: Findings, say: Phrases) -> Rows:
     conclusions = conclusion_percents(verdict)
     text = ", ".join(f"{share} {AREAS[name]}" for name, share in conclusions.items())
     yield "Share of the area", f"{capital(text)} (on {say.scales(verdict.analysis.axes)})"
@@ -79,7 +77,7 @@ def _areas(verdict: "Verdict", say: Phrases) -> Rows:
     yield "Evidence classes", f"{capital(text)} (after {SCALES[say.display.evidence]})"
 
 
-def _region(verdict: "Verdict", say: Phrases) -> Rows:
+def _region(verdict: Findings, say: Phrases) -> Rows:
     if verdict.doubt in ("own mask", "own error"):
         return
     if verdict.region.any():
@@ -91,7 +89,7 @@ def _region(verdict: "Verdict", say: Phrases) -> Rows:
     yield "Robustness region", text
 
 
-def _probability(verdict: "Verdict", say: Phrases) -> Rows:
+def _probability(verdict: Findings, say: Phrases) -> Rows:
     clauses = [say.needed(verdict.log_bf, verdict.error, f" at your {say.noun}")] if verdict.conclusion else []
     if worst := verdict.smallest:
         everywhere = f" to cover every {'unmasked ' * bool(verdict.shares['masked'])}{say.noun} shown"
@@ -100,14 +98,14 @@ def _probability(verdict: "Verdict", say: Phrases) -> Rows:
         yield "Prior P(H₁) needed", f"For a posterior probability of 0.95: {join_words(clauses)}"
 
 
-def _box(verdict: "Verdict", say: Phrases) -> Rows:
+def _box(verdict: Findings, say: Phrases) -> Rows:
     if box := verdict.box:
         yield from _extremes(say, box.smallest, box.largest, "over all ranges")
     if verdict.influence:
-        yield "Influence", verdict.influence.sentence.removesuffix(".")
+        yield "Influence", influence_sentence(verdict.influence).removesuffix(".")
 
 
-def _cautions(verdict: "Verdict", say: Phrases) -> Rows:
+def _cautions(verdict: Findings, say: Phrases) -> Rows:
     if not verdict.prior_in_range:
         yield "Range", f"Your {say.noun} lies outside the range shown"
     if verdict.shares["masked"]:

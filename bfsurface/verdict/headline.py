@@ -1,23 +1,19 @@
 """The verdict in one sentence."""
 
-from typing import TYPE_CHECKING
-
+from bfsurface.sensitivity.findings import Findings
 from bfsurface.text.grammar import join_words
 from bfsurface.verdict.phrases import Phrases, part, percent
-
-if TYPE_CHECKING:
-    from bfsurface.verdict.record import Verdict
 
 LONGEST = 160
 
 
-def headline(verdict: "Verdict") -> str:
+def headline(verdict: Findings) -> str:
     """With the hypotheses in words if they fit, and by their symbols if not."""
     text = _sentence(verdict, Phrases(verdict.analysis))
     return text if len(text) <= LONGEST else _sentence(verdict, Phrases(verdict.analysis, brief=True))
 
 
-def _sentence(verdict: "Verdict", say: Phrases) -> str:
+def _sentence(verdict: Findings, say: Phrases) -> str:
     if verdict.doubt == "own mask":
         text = f"No conclusion can be drawn: the Bayes factor cannot be computed reliably at your {say.noun}"
     elif verdict.doubt == "own error":
@@ -29,7 +25,7 @@ def _sentence(verdict: "Verdict", say: Phrases) -> str:
     return text + " (interpolated)" * verdict.interpolated + "."
 
 
-def _evidence(verdict: "Verdict", say: Phrases) -> str:
+def _evidence(verdict: Findings, say: Phrases) -> str:
     subject, shares = f"The {say.outcome(verdict.conclusion)}", verdict.conclusion_shares
     opposite = "h0" if verdict.conclusion == "h1" else "h1"
     share = shares[str(verdict.conclusion)]
@@ -51,7 +47,7 @@ def _evidence(verdict: "Verdict", say: Phrases) -> str:
     return f"{subject} holds for every {say.noun} shown{_elsewhere(verdict, say)}"
 
 
-def _inconclusive(verdict: "Verdict", say: Phrases) -> str:
+def _inconclusive(verdict: Findings, say: Phrases) -> str:
     shares = verdict.conclusion_shares
     subject = f"The result is inconclusive at your {say.noun}"
     if verdict.holds:
@@ -67,7 +63,7 @@ def _inconclusive(verdict: "Verdict", say: Phrases) -> str:
     return text + (_elsewhere(verdict, say) or f"; the rest are {rest}")
 
 
-def _elsewhere(verdict: "Verdict", say: Phrases) -> str:
+def _elsewhere(verdict: Findings, say: Phrases) -> str:
     """What the whole box adds when nothing shown is known to change the conclusion."""
     box = verdict.box
     if box is None or box.holds is not False:

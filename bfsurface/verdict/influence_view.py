@@ -1,78 +1,100 @@
 """The influence of the hyperparameters as a sentence and as charts."""
 
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from bfsurface.analysis import Analysis
 from bfsurface.charts import Chart, Layer, Line, Points, Rule, Scale, Tone
+from bfsurface.sensitivity.sobol import CLIP, SEED, SobolIndices, sobol_indices
+from bfsurface.storage.strict_json import strict
 from bfsurface.text.grammar import join_words
 from bfsurface.verdict.phrases import Phrases, percent
 
-if TYPE_CHECKING:
-    from bfsurface.sensitivity.sobol import Influence
-
-CLIP = 5.0  # A swing in log BF from −500 to −50 decides nothing.
 FEW = 256
 
 
-def influence_sentence(influence: "Influence") -> str:
-    say = Phrases(influence.analysis)
-    if influence.masked == 1:
+class Influence(SobolIndices):
+    """Which hyperparameters matter: the Sobol indices, with a sentence and charts."""
+
+    @property
+    def sentence(self) -> str:
+        return influence_sentence(self)
+
+    @cached_property
+    def charts(self) -> tuple[Chart, ...]:
+        """The indices, and then each main effect."""
+        return _indices(self), *(_main_effect(self, name) for name in self.ranking)
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "sentence", "deciding", "top_two", "effects", "mean", "spread", "varies", "masked", "samples"
+        return strict({name: getattr(self, name) for name in names} | {"clip": CLIP, "seed": SEED})
+
+    def __str__(self) -> str:
+        return self.sentence
+
+    def __repr__(self) -> str:
+        return f"<Influence: {self.sentence}>"
+
+
+def influence(analysis: Analysis) -> Influence:
+    """The influence of every hyperparameter over its range."""
+    return Influence(**vars(sobol_indices(analysis)))
+
+
+def influence_sentence(sobol: SobolIndices) -> str:
+    say = Phrases(sobol.analysis)
+    if sobol.masked == 1:
         return "Influence cannot be measured, because every prior tried is masked."
-    caveats = f"; masked priors ({percent(influence.masked)}) are left out" * (influence.masked > 0)
-    if influence.samples < FEW and len(influence.effects) > 1:
-        caveats += f"; this is only a rough guide, from {influence.samples} samples of a slow model"
-    if not influence.varies:
-        if CLIP - abs(influence.mean) < 1e-6:
-            favoured = say.hypothesis("h1" if influence.mean > 0 else "h0")
-            reason = f"every prior sampled favours {favoured} with {say.bound(np.sign(influence.mean) * CLIP)}"
+    caveats = f"; masked priors ({percent(sobol.masked)}) are left out" * (sobol.masked > 0)
+    if sobol.samples < FEW and len(sobol.effects) > 1:
+        caveats += f"; this is only a rough guide, from {sobol.samples} samples of a slow model"
+    if not sobol.varies:
+        if CLIP - abs(sobol.mean) < 1e-6:
+            favoured = say.hypothesis("h1" if sobol.mean > 0 else "h0")
+            reason = f"every prior sampled favours {favoured} with {say.bound(np.sign(sobol.mean) * CLIP)}"
         else:
             reason = "over their ranges the Bayes factor varies by no more than its numerical error"
         return f"No hyperparameter stands out: {reason}{caveats}."
-    if len(influence.effects) == 1:
-        return f"With one hyperparameter, all the variation is due to {say.sign(influence.ranking[0])}{caveats}."
-    leading = influence.deciding or influence.ranking[:1]
-    totals = [f"{influence.effects[name].total.value:.2f}" for name in leading]
-    mainly = "mainly " * (len(leading) < len(influence.effects))
+    if len(sobol.effects) == 1:
+        return f"With one hyperparameter, all the variation is due to {say.sign(sobol.ranking[0])}{caveats}."
+    leading = sobol.deciding or sobol.ranking[:1]
+    totals = [f"{sobol.effects[name].total.value:.2f}" for name in leading]
+    mainly = "mainly " * (len(leading) < len(sobol.effects))
     text = f"The evidence depends {mainly}on {join_words(map(say.sign, leading))} "
     text += f"(total Sobol {'index' if len(leading) == 1 else 'indices'} {join_words(totals)})"
-    if rest := influence.ranking[len(leading) :]:
+    if rest := sobol.ranking[len(leading) :]:
         others = join_words(map(say.sign, rest)) if len(rest) < 4 else f"the other {len(rest)}"
-        most = np.ceil(100 * max(influence.effects[name].total.high for name in rest)) / 100
+        most = np.ceil(100 * max(sobol.effects[name].total.high for name in rest)) / 100
         bound = f"{'each ' * (len(rest) > 1)}at most {max(most, 0.01):.2f}"
         text += f", and {'little' if most <= 0.1 else 'less'} on {others} ({bound})"
     return f"{text}{caveats}."
 
 
-def influence_charts(influence: "Influence") -> tuple[Chart, ...]:
-    return _indices(influence), *(_main_effect(influence, name) for name in influence.ranking)
-
-
-def _clipping(influence: "Influence") -> str:
-    display = influence.analysis.display
+def _clipping(sobol: SobolIndices) -> str:
+    display = sobol.analysis.display
     low, high = (display.boundary_text(display.sign * end) for end in (-CLIP, CLIP))
     logged = "the log of " * (display.log_base == "none")
     return f"{logged}{display.label}, clipped to between {low} and {high}"
 
 
-def _indices(influence: "Influence") -> Chart:
-    names = influence.ranking[::-1]
+def _indices(sobol: SobolIndices) -> Chart:
+    names = sobol.ranking[::-1]
     kinds: tuple[tuple[str, str, Tone, float], ...] = (
         ("total", "With interactions (total)", "first", 0.15),
         ("first", "Alone (first order)", "second", -0.15),
     )
     layers: list[Layer] = []
     for kind, label, tone, offset in kinds:
-        indices = [getattr(influence.effects[name], kind) for name in names]
+        indices = [getattr(sobol.effects[name], kind) for name in names]
         rows = np.arange(len(names)) + offset
         texts = tuple(f"{index.value:.2f} ({index.low:.2f} to {index.high:.2f})" for index in indices)
         layers.append(Line(np.ravel([(i.low, i.high, np.nan) for i in indices]), np.repeat(rows, 3), tone="data"))
         layers.append(Points([index.value for index in indices], rows, label, tone, texts=texts))
-    titles = tuple(influence.analysis.ranges[name].parameter.title for name in names)
-    caption = (
-        f"Sobol indices of {_clipping(influence)}, with 95% intervals. Each hyperparameter is uniform along its axis."
-    )
-    caption += f" Masked priors ({percent(influence.masked)}) are left out." * (influence.masked > 0)
+    titles = tuple(sobol.analysis.ranges[name].parameter.title for name in names)
+    caption = f"Sobol indices of {_clipping(sobol)}, with 95% intervals. Each hyperparameter is uniform along its axis."
+    caption += f" Masked priors ({percent(sobol.masked)}) are left out." * (sobol.masked > 0)
     caption += " A main effect, below, is the mean of the same over the other hyperparameters."
     x, y = (
         Scale("Share of the variance", limits=(-0.02, 1.02)),
@@ -81,8 +103,8 @@ def _indices(influence: "Influence") -> Chart:
     return Chart("", x, y, tuple(layers), caption)
 
 
-def _main_effect(influence: "Influence", name: str) -> Chart:
-    axis, effect, own = influence.analysis.ranges[name], influence.effects[name], influence.analysis.prior[name]
+def _main_effect(sobol: SobolIndices, name: str) -> Chart:
+    axis, effect, own = sobol.analysis.ranges[name], sobol.effects[name], sobol.analysis.prior[name]
     layers: list[Layer] = [Line(effect.values, effect.mean_log_bf)]
     if axis.low <= own <= axis.high:
         layers.append(Rule(x=own, label="your prior", tone="prior"))

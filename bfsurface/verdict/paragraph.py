@@ -1,15 +1,13 @@
 """The verdict as a paragraph for a paper."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from bfsurface.sensitivity.extremes import Extreme
+from bfsurface.sensitivity.findings import Findings
 from bfsurface.text.grammar import capital, join_words
+from bfsurface.verdict.influence_view import influence_sentence
 from bfsurface.verdict.phrases import SCALES, Phrases, conclusion_percents, percent
 from bfsurface.version import VERSION
-
-if TYPE_CHECKING:
-    from bfsurface.verdict.record import Verdict
 
 Sentences = Iterator[str]
 VERBS = {
@@ -21,13 +19,13 @@ VERBS = {
 }
 
 
-def paragraph(verdict: "Verdict") -> str:
+def paragraph(verdict: Findings) -> str:
     say = Phrases(verdict.analysis)
     parts = _setting, _result, _range, _robustness, _tipping, _box, _closing
     return " ".join(f"{sentence}." for sentences in parts for sentence in sentences(verdict, say))
 
 
-def _setting(verdict: "Verdict", say: Phrases) -> Sentences:
+def _setting(verdict: Findings, say: Phrases) -> Sentences:
     about = say.description
     yield f"We compared {about.h1} (H₁) with {about.h0} (H₀), given {about.data}"
     yield f"The prior was {say.prior}"
@@ -37,7 +35,7 @@ def _setting(verdict: "Verdict", say: Phrases) -> Sentences:
     yield f"We counted {say.rule('h1')} as evidence for H₁ and {say.rule('h0')} as evidence for H₀"
 
 
-def _result(verdict: "Verdict", say: Phrases) -> Sentences:
+def _result(verdict: Findings, say: Phrases) -> Sentences:
     if verdict.conclusion is None:
         yield f"Under this prior we draw no conclusion: the Bayes factor is unreliable, because {verdict.masking[0]}"
         return
@@ -64,7 +62,7 @@ def _span(say: Phrases, smallest: Extreme, largest: Extreme, places: bool) -> st
     return f"{say.display.label} ranged from {low} to {high}"
 
 
-def _range(verdict: "Verdict", say: Phrases) -> Sentences:
+def _range(verdict: Findings, say: Phrases) -> Sentences:
     analysis = verdict.analysis
     fixed = set(analysis.model.hyperparameters) - set(analysis.vary)
     text = (
@@ -79,7 +77,7 @@ def _range(verdict: "Verdict", say: Phrases) -> Sentences:
     yield f"{where}, {_span(say, verdict.smallest, verdict.largest, places=True)}"
 
 
-def _robustness(verdict: "Verdict", say: Phrases) -> Sentences:
+def _robustness(verdict: Findings, say: Phrases) -> Sentences:
     inconclusive = verdict.conclusion == "inconclusive"
     if verdict.smallest is None:
         return
@@ -101,7 +99,7 @@ def _robustness(verdict: "Verdict", say: Phrases) -> Sentences:
     yield capital(f"{opening}measured on {say.scales(verdict.analysis.axes)}, {join_words(clauses)}")
 
 
-def _tipping(verdict: "Verdict", say: Phrases) -> Sentences:
+def _tipping(verdict: Findings, say: Phrases) -> Sentences:
     found = {name: points for name, points in verdict.tipping_points.items() if points}
     if found:
         clauses = "; it crossed ".join(say.tipping(name, points, 3, 3) for name, points in found.items())
@@ -112,7 +110,7 @@ def _tipping(verdict: "Verdict", say: Phrases) -> Sentences:
         yield f"The nearest {usable}{say.noun} that changed the conclusion had {say.place(verdict.nearest.at)}"
 
 
-def _box(verdict: "Verdict", say: Phrases) -> Sentences:
+def _box(verdict: Findings, say: Phrases) -> Sentences:
     analysis, box = verdict.analysis, verdict.box
     hidden = [analysis.ranges[name] for name in analysis.model.hyperparameters if name not in analysis.vary]
     if box and hidden:
@@ -128,13 +126,14 @@ def _box(verdict: "Verdict", say: Phrases) -> Sentences:
         yield text
     if verdict.influence and verdict.influence.varies:
         yield (
-            verdict.influence.sentence.removesuffix(".")
+            influence_sentence(verdict.influence)
+            .removesuffix(".")
             .replace("depends", "depended")
             .replace(" are left", " were left")
         )
 
 
-def _closing(verdict: "Verdict", say: Phrases) -> Sentences:
+def _closing(verdict: Findings, say: Phrases) -> Sentences:
     if verdict.conclusion == "h1" and verdict.doubt != "own error" and 0.001 <= verdict.prior_probability <= 0.999:
         needed = say.needed(verdict.log_bf, verdict.error)
         yield f"Under our prior, a posterior probability of 0.95 for H₁ needs a prior probability of at least {needed}"

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from bfsurface.analysis import Analysis
 from bfsurface.analysis.axis import Axis
@@ -12,12 +11,10 @@ from bfsurface.models.base import Description
 from bfsurface.sensitivity.criterion import Criterion, needed_probability
 from bfsurface.sensitivity.crossings import Crossing
 from bfsurface.sensitivity.extremes import Extreme
+from bfsurface.sensitivity.findings import Findings
 from bfsurface.text.display import Display
 from bfsurface.text.grammar import join_words, plural
 from bfsurface.text.numbers import format_number
-
-if TYPE_CHECKING:
-    from bfsurface.verdict.record import Verdict
 
 SYMBOLS = {"h1": "H₁", "h0": "H₀"}
 SCALES = {"kass-raftery": "Kass and Raftery", "jeffreys": "Jeffreys, as adapted by Lee and Wagenmakers"}
@@ -35,7 +32,7 @@ def part(share: float) -> str:
     return percent(min(share, 0.999))
 
 
-def conclusion_percents(verdict: "Verdict") -> dict[str, str]:
+def conclusion_percents(verdict: Findings) -> dict[str, str]:
     """Each of `conclusion_shares` that the searches came across, even if the grid did not."""
     met = {*verdict.reaches, {"mask": "masked", "error": "open"}.get(str(verdict.doubt))}
     shares = {name: share for name, share in verdict.conclusion_shares.items() if share or name in met}

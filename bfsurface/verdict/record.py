@@ -1,66 +1,29 @@
 """The verdict as Python users, the page and the report see it."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
-from bfsurface.analysis import Analysis
-from bfsurface.arrays import Mask
-from bfsurface.sensitivity.box import Box
-from bfsurface.sensitivity.criterion import Conclusion, needed_probability
-from bfsurface.sensitivity.crossings import Crossing
-from bfsurface.sensitivity.extremes import Extreme
-from bfsurface.sensitivity.nearest import Nearest
-from bfsurface.sensitivity.sobol import Influence
-from bfsurface.sensitivity.space import Space, inside
+from bfsurface.analysis.surface import Surface
+from bfsurface.sensitivity.findings import Findings, Status
+from bfsurface.sensitivity.search import search
 from bfsurface.storage.strict_json import strict
 from bfsurface.text.latex import to_latex
 from bfsurface.verdict.facts import facts
 from bfsurface.verdict.headline import headline
+from bfsurface.verdict.influence_view import Influence
 from bfsurface.verdict.paragraph import paragraph
 from bfsurface.version import VERSION
 
-Status = Literal["robust", "fragile", "inconclusive", "uncertain"]
-Doubt = Literal["own mask", "own error", "mask", "error"]
 EXPORTED = """status conclusion holds doubt log_bf error min_log_bf max_log_bf crossings smallest largest tipping_points
 nearest reaches shares conclusion_shares region_share prior_probability prior_probability_everywhere prior_in_range
 masking"""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Verdict:
-    """Whether the conclusion at your prior survives the other priors shown.
+class Verdict(Findings):
+    """Whether the conclusion at your prior survives the other priors shown: the findings, and their wording."""
 
-    Every `log_bf` is the natural log of BF10, whatever the display. A masked number is NaN, and a missing part None.
-    """
-
-    analysis: Analysis
-    log_bf: float  # at your prior
-    error: float
-    conclusion: Conclusion | None
-    holds: bool | None  # Does every prior shown give that conclusion? If None, `doubt` says what leaves it open.
-    doubt: Doubt | None
-    reaches: tuple[Conclusion, ...]  # The conclusions that some prior shown surely gives.
-    smallest: Extreme | None
-    largest: Extreme | None
-    tipping_points: Mapping[str, tuple[Crossing, ...]]
-    shares: Mapping[str, float]  # By evidence class, such as "strong for H1", and "masked".
-    conclusion_shares: Mapping[str, float]  # By conclusion, "open" (within error of a threshold) and "masked".
-    region: Mask  # The cells of the surface that join your prior and share its conclusion.
-    region_share: float
-    nearest: Nearest | None
-    box: Box | None
     influence: Influence | None
-    masking: tuple[str, ...]  # The reasons for masking, those at your prior first.
-
-    @property
-    def status(self) -> Status:
-        """About the region shown. `box.holds` says whether the hyperparameters that are not shown change that."""
-        if self.conclusion == "inconclusive" and self.doubt != "own error":
-            return "inconclusive"
-        return "uncertain" if self.holds is None else "robust" if self.holds else "fragile"
 
     @property
     def badge(self) -> tuple[Status, str]:
@@ -68,37 +31,6 @@ class Verdict:
         if self.status == "robust" and self.box and self.box.holds is False:
             return "uncertain", "Robust here only"
         return self.status, self.status.capitalize()
-
-    @property
-    def min_log_bf(self) -> float:
-        return self.smallest.log_bf if self.smallest else math.nan
-
-    @property
-    def max_log_bf(self) -> float:
-        return self.largest.log_bf if self.largest else math.nan
-
-    @property
-    def crossings(self) -> dict[str, list[float]]:
-        """The values along each axis through your prior at which BF is the threshold or its reciprocal."""
-        return {name: sorted({point.value for point in points}) for name, points in self.tipping_points.items()}
-
-    @property
-    def prior_in_range(self) -> bool:
-        return bool(inside(Space(self.analysis, self.analysis.axes).home))
-
-    @property
-    def interpolated(self) -> bool:
-        return self.analysis.model.interpolated
-
-    @property
-    def prior_probability(self) -> float:
-        """The smallest prior probability of H1 that gives it a posterior probability of 0.95, at your prior."""
-        return needed_probability(self.log_bf)
-
-    @property
-    def prior_probability_everywhere(self) -> float:
-        """The smallest that does so under every unmasked prior shown."""
-        return needed_probability(self.min_log_bf)
 
     @cached_property
     def headline(self) -> str:
@@ -142,3 +74,9 @@ class Verdict:
 
     def __repr__(self) -> str:
         return f"<Verdict, {self.status}: {self.headline}>"
+
+
+def judge(surface: Surface) -> Verdict:
+    """The verdict on a surface, at the threshold of its analysis."""
+    found = search(surface)
+    return Verdict(**vars(found) | {"influence": found.influence and Influence(**vars(found.influence))})

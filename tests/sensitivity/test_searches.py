@@ -97,12 +97,6 @@ def test_the_nearest_change_is_the_foot_of_the_perpendicular(verdict_of, angle, 
     assert nearest.conclusion == "inconclusive"
 
 
-def test_the_nearest_change_on_a_ridge_narrower_than_a_cell(verdict_of):
-    """The ridge's top rises along it, so the search for the largest value ends far away."""
-    verdict = verdict_of(lambda x, y: 3 + x - y - ((x + y - 1.2345) / 1e-4) ** 2, SQUARE)
-    assert verdict.nearest.distance == pytest.approx((1.2345 - 1e-4 * math.sqrt(3 + CUT)) / math.sqrt(8), abs=1e-5)
-
-
 def test_three_axes(verdict_of):
     axes = SQUARE | {"z": (0.01, 100, 1, "log")}
     verdict = verdict_of(lambda x, y, z: 2 + x + y + np.log10(z) / 2, axes, vary=list(axes), points=11)

@@ -11,18 +11,18 @@ from bfsurface.sensitivity.box import search_box
 from bfsurface.sensitivity.criterion import CONCLUSIONS, Criterion
 from bfsurface.sensitivity.crossings import scan
 from bfsurface.sensitivity.extremes import extremes
+from bfsurface.sensitivity.findings import Doubt, Findings
 from bfsurface.sensitivity.grid import Grid
 from bfsurface.sensitivity.nearest import nearest
-from bfsurface.sensitivity.sobol import influence
+from bfsurface.sensitivity.sobol import sobol_indices
 from bfsurface.sensitivity.space import Point, Sample, Space, inside, join, trusted
-from bfsurface.verdict.record import Doubt, Verdict
 
 SURVEY_CELLS = 10_000
 STARTS = 6
 
 
-def judge(surface: Surface) -> Verdict:
-    """The verdict at the threshold of the surface's analysis."""
+def search(surface: Surface) -> Findings:
+    """Run every search on a surface, at the threshold of its analysis."""
     analysis = surface.analysis
     space, criterion = Space(analysis, analysis.axes), Criterion.of(analysis)
     result = analysis.evaluate()
@@ -44,7 +44,7 @@ def judge(surface: Surface) -> Verdict:
     region = shown.connected(sure_cells == sure_side, space.home)
     many = len(analysis.model.hyperparameters) > 2
     beyond = many or not analysis.model.hyperparameters.keys() <= set(analysis.vary)
-    return Verdict(
+    return Findings(
         analysis=analysis,
         log_bf=own.log_bf,
         error=own.error,
@@ -62,7 +62,7 @@ def judge(surface: Surface) -> Verdict:
         region_share=shown.share(region),
         nearest=nearest(space, side, grids, [*lines, ends]),
         box=search_box(analysis, sure_side, filter(None, (own, smallest, largest))) if beyond else None,
-        influence=influence(analysis) if many else None,
+        influence=sobol_indices(analysis) if many else None,
         masking=tuple(dict.fromkeys([*result.doubts, *surface.values.doubts])),
     )
 
@@ -73,7 +73,9 @@ def _survey(space: Space, shown: Grid) -> list[Grid]:
     points = int(cells ** (1 / space.size))
     if space.size == 1 or points**space.size < 2 * shown.log_bf.size:
         return []
-    return [Grid.at(space, [np.linspace(0, 1, points)] * space.size)]
+    values = {axis.name: np.unique(axis.at(np.linspace(0, 1, points))) for axis in space.axes}
+    mesh = dict(zip(values, np.ix_(*values.values()), strict=True))
+    return [Grid.of(space, values.values(), space.analysis.evaluate(mesh))]
 
 
 def _starts(grids: list[Grid], lines: list[Sample], sign: int) -> Sample:
