@@ -2,12 +2,12 @@
 
 import io
 import json
-import os
 import re
-import subprocess
-import sys
+import tempfile
+import time
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from bfsurface.errors import InputError, quoted
+from bfsurface.processes import ChildProcess, ProcessEnded
 from bfsurface.tables.body import build_table, data_rows
 from bfsurface.tables.cells import cell_text
 from bfsurface.tables.column import TableColumn
@@ -33,8 +34,9 @@ from bfsurface.tables.table import Table
 
 
 def read_workbook(raw: bytes, sheet: str | None) -> Table:
-    parts = _unpack(raw, "workbook", sheet)
-    sheets = tuple(next(parts)["sheets"])
+    """The table in `sheet`, or else in the first visible sheet that has numbers."""
+    contents, *parts = _unpack(raw, "workbook", sheet)
+    sheets = tuple(contents["sheets"])
     tables: dict[str, Table] = {}
     errors = []
     for part in parts:
@@ -100,27 +102,25 @@ def _unpacked_size(raw: bytes) -> int:
     return size
 
 
-def _unpack(raw: bytes, kind: str, sheet: str | None = None) -> Iterator[dict[str, Any]]:
-    """Run unpack.py, with memory and time in proportion to the file."""
+def _unpack(raw: bytes, kind: str, sheet: str | None = None) -> list[dict[str, Any]]:
+    """The messages of unpack.py, which is given memory and time in proportion to the file."""
     size = _unpacked_size(raw)
     limits = {"rows": MAX_ROWS, "columns": MAX_COLUMNS, "cells": MAX_CELLS, "sheets": MAX_SEARCHED_SHEETS}
     budget = {"memory": min(2 * 10**8 + 100 * size, 4 * 10**9), "output": 3 * 10**6 + 20 * size}
     request = json.dumps({"format": kind, "sheet": sheet and sheet[:200], **limits, **budget})
-    try:
-        output = subprocess.run(
-            [sys.executable, "-P", Path(__file__).with_name("unpack.py"), request],
-            input=raw,
-            capture_output=True,
-            check=True,
-            timeout=min(30 + size / 1e6, 300),
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"},
-        ).stdout
-    except subprocess.SubprocessError as error:
-        if re.search(b"(?i)memory|limit exceeded", getattr(error, "stderr", None) or b""):
+    script, env = str(Path(__file__).with_name("unpack.py")), {"OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"}
+    deadline, parts = time.monotonic() + min(30 + size / 1e6, 300), []
+    with tempfile.TemporaryFile() as errors, ChildProcess("-P", script, request, env=env, stderr=errors) as child:
+        child.send(raw, last=True)
+        with suppress(ProcessEnded, TimeoutError):
+            while part := child.receive(deadline):
+                parts.append(part)
+            return parts
+        errors.seek(0)
+        if re.search(b"(?i)memory|limit exceeded", errors.read()):
             raise InputError(
                 f"The file claims far more cells than it holds, or more than the limit of {MAX_CELLS:,}. "
                 "Look for a stray cell far from the table."
-            ) from None
-        what = kind if kind == "workbook" else f"{kind} file"
-        raise InputError(f"The {what} cannot be read: it is damaged or has a password. Save it again as CSV.") from None
-    return map(json.loads, output.splitlines())
+            )
+    what = kind if kind == "workbook" else f"{kind} file"
+    raise InputError(f"The {what} cannot be read: it is damaged or has a password. Save it again as CSV.")

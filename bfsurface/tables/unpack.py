@@ -62,6 +62,7 @@ def _dataset(file: io.BytesIO, request: dict[str, Any]) -> Iterator[dict[str, An
 
 
 def main() -> None:
+    """Write a line for each part of the file, then null, within the limits given as JSON in the first argument."""
     request = json.loads(sys.argv[1])
     with contextlib.suppress(ImportError, ValueError):  # Windows and macOS offer no such cap
         import resource
@@ -75,6 +76,7 @@ def main() -> None:
         if request["output"] < 0:
             raise MemoryError
         print(line)
+    print("null", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,44 +1,48 @@
 """Slow fits, each in a process of its own, so many at a time.
 
-A job is a folder, so that any of the server's processes can report on it or cancel it:
-request.json is touched while the job is looked after, wanted while a visitor asks about it, and the worker writes
-progress.json and result.json.
+A job is a folder, so that any of the server's processes can report on it or cancel it. The file `wanted` is touched
+whenever a visitor asks about the job. `log` is touched while a thread supervises it, and gets each of the worker's
+messages as a line. It is only appended to and only whole lines count, so a reader never meets half a message.
 """
 
 import hashlib
 import json
 import os
 import shutil
-import subprocess
-import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from bfsurface.errors import InputError
 from bfsurface.models.base import Reduction
-from bfsurface.storage.files import data_folder, private_folder, write_atomically
+from bfsurface.processes import POLL_SECONDS, ChildProcess, ProcessEnded
+from bfsurface.storage.files import data_folder, private_folder
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.web.data import TableKey
 
 WAITING = 4  # jobs that may queue in each server process
 LONGEST = 900  # seconds that a job may run
 ABANDONED = 150  # seconds with nobody asking; a tab in the background asks once a minute
-UNATTENDED = 20  # seconds with nobody looking after it: its server process has died
-TICK = 0.1
+DUPLICATE = 3  # the same, once an identical job has been cancelled
+UNATTENDED = 20  # seconds with no supervisor: its server process has died
 
 
 class Unfinished(Exception):
+    """The fit is still waiting or running. It has done `fraction` of its work and is at `stage`."""
+
     def __init__(self, fraction: float, stage: str) -> None:
         self.fraction, self.stage = fraction, stage
 
 
 class JobQueue:
+    """The fits of one server process: BFSURFACE_WORKERS of them run at a time, and a few more may wait."""
+
     def __init__(self) -> None:
         workers = int(os.environ.get("BFSURFACE_WORKERS", max(1, (os.cpu_count() or 1) - 1)))
         self.running = threading.Semaphore(workers)
@@ -46,80 +50,80 @@ class JobQueue:
 
     def result(self, run: str, model: str, table: TableKey, inputs: str) -> Reduction:
         """The finished fit. Otherwise this starts it if need be, and raises `Unfinished`."""
-        request = json.dumps({"model": model, "table": asdict(table), "inputs": inputs})
-        folder = _folder(run) / hashlib.sha256(request.encode()).hexdigest()
+        request = json.dumps({"model": model, "table": asdict(table), "inputs": inputs}).encode()
+        folder = _folder(run) / hashlib.sha256(request).hexdigest()
         try:
-            if (folder / "result.json").exists():
-                return _read_result(folder / "result.json")
-            if not (folder / "request.json").exists():
+            if not (folder / "log").exists():
                 self._start(folder, request)
-            elif _age(folder / "request.json") > UNATTENDED:
-                raise InputError("The server restarted during the fit. Run it again.")
             (folder / "wanted").touch()
-            progress = folder / "progress.json"
-            raise Unfinished(*json.loads(progress.read_text()) if progress.exists() else (0, "Waiting for a worker"))
+            return _read_result(folder / "log")
         except OSError as error:
             raise InputError(f"The server could not run the fit: {error.strerror}.") from None
 
-    def _start(self, folder: Path, request: str) -> None:
+    def _start(self, folder: Path, request: bytes) -> None:
         if not self.admitted.acquire(blocking=False):
             raise InputError("The queue of fits is full. Run it again in a minute or two.")
         try:
             private_folder("jobs")
-            folder.mkdir(parents=True)
+            folder.mkdir(parents=True, exist_ok=True)
             (folder / "wanted").touch()
-            write_atomically(folder / "request.json", request.encode())
+            (folder / "log").touch(exist_ok=False)
         except OSError as error:
             self.admitted.release()
             if not isinstance(error, FileExistsError):  # Another request has just started it.
                 raise
         else:
-            threading.Thread(target=self._look_after, args=(folder,), daemon=True).start()
+            threading.Thread(target=self._supervise, args=(folder, request), daemon=True).start()
 
-    def _look_after(self, folder: Path) -> None:
+    def _supervise(self, folder: Path, request: bytes) -> None:
+        with ExitStack() as slots, suppress(OSError):  # Cancelling deletes the folder.
+            slots.callback(self.admitted.release)
+            while not self.running.acquire(timeout=POLL_SECONDS):
+                _heartbeat(folder)
+            slots.callback(self.running.release)
+            _append(folder, _fit(folder, request))
+
+
+def _fit(folder: Path, request: bytes) -> dict[str, Any]:
+    """Log a worker's progress, and return its last message: a result or an error."""
+    deadline, message = time.monotonic() + LONGEST, {"progress": [0, "Starting"]}
+    with ChildProcess("-m", "bfsurface.web.worker") as worker:
+        worker.send(request, last=True)
         try:
-            with suppress(OSError):  # Cancelling deletes the folder.
-                while not self.running.acquire(timeout=TICK):
-                    _attend(folder)
-                try:
-                    _work(folder)
-                finally:
-                    self.running.release()
-        finally:
-            self.admitted.release()
+            while "progress" in message:
+                _append(folder, message)
+                message = worker.receive(deadline, lambda: _heartbeat(folder))
+        except TimeoutError:
+            return {"error": [f"The fit took over {LONGEST // 60} minutes. Use the command line."]}
+        except ProcessEnded:
+            return {"error": ["The fit stopped unexpectedly. Run it again."]}
+    return message
 
 
-def _attend(folder: Path) -> None:
+def _append(folder: Path, message: dict[str, Any]) -> None:
+    with (folder / "log").open("a") as log:
+        print(json.dumps(message), file=log)
+
+
+def _heartbeat(folder: Path) -> None:
+    """Show that the job is supervised. Raises OSError if it has been cancelled or abandoned."""
     if _age(folder / "wanted") > ABANDONED:
         shutil.rmtree(folder)
-    os.utime(folder / "request.json")
-
-
-def _work(folder: Path) -> None:
-    write_atomically(folder / "progress.json", json.dumps([0, "Starting"]).encode())
-    worker = subprocess.Popen([sys.executable, "-m", "bfsurface.web.worker", folder], stdin=subprocess.DEVNULL)
-    deadline = time.monotonic() + LONGEST
-    try:
-        while worker.poll() is None and time.monotonic() < deadline:
-            _attend(folder)
-            time.sleep(TICK)
-        late = worker.returncode is None
-    finally:
-        worker.kill()
-        worker.wait()
-    if not (folder / "result.json").exists():
-        why = (
-            f"took over {LONGEST // 60} minutes. Use the command line" if late else "stopped unexpectedly. Run it again"
-        )
-        write_atomically(folder / "result.json", json.dumps({"error": [f"The fit {why}."]}).encode())
+    os.utime(folder / "log")
 
 
 def cancel(run: str) -> None:
+    """Stop the fits of `run`, and identical ones that nobody asks about any more, as a double click leaves."""
+    almost_abandoned = time.time() - ABANDONED + DUPLICATE
+    for job in _folder(run).glob("*"):
+        for wanted in (data_folder() / "jobs").glob(f"*/{job.name}/wanted"):
+            with suppress(OSError):
+                os.utime(wanted, (almost_abandoned, almost_abandoned))
     shutil.rmtree(_folder(run), ignore_errors=True)
 
 
 def sweep() -> None:
-    """Results expire with the uploads that they came from."""
+    """Delete old jobs: results expire with the uploads that they came from."""
     for folder in (data_folder() / "jobs").glob("*"):
         with suppress(OSError):
             if UPLOADS.hours and _age(folder) > 3600 * UPLOADS.hours:
@@ -135,9 +139,14 @@ def _age(path: Path) -> float:
 
 
 @lru_cache(maxsize=16)
-def _read_result(path: Path) -> Reduction:
-    result = json.loads(path.read_text())
-    if "error" in result:
-        raise InputError(*result["error"])
-    rows = {name: np.array(values) for name, values in result["rows"].items()}
-    return Reduction(result["statistics"], tuple(result["notes"]), rows)
+def _read_result(log: Path) -> Reduction:
+    lines = log.read_text().split("\n")[:-1]
+    message = json.loads(lines[-1]) if lines else {"progress": [0, "Waiting for a worker"]}
+    if "error" in message:
+        raise InputError(*message["error"])
+    if "progress" not in message:
+        rows = {name: np.array(values) for name, values in message["rows"].items()}
+        return Reduction(message["statistics"], tuple(message["notes"]), rows)
+    if _age(log) > UNATTENDED:
+        raise InputError("The server restarted during the fit. Run it again.")
+    raise Unfinished(*message["progress"])

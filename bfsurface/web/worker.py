@@ -1,39 +1,40 @@
-"""The process that runs one slow fit: python -m bfsurface.web.worker FOLDER."""
+"""The process that runs one slow fit. It writes no files, so it can be killed at any moment."""
 
 import json
 import os
 import sys
 import time
-from contextlib import suppress
-from pathlib import Path
+from typing import Any
 
 from bfsurface import progress
 from bfsurface.errors import InputError
-from bfsurface.storage.files import write_atomically
 from bfsurface.web import data
 
 
-def work(folder: Path) -> None:
-    request = json.loads((folder / "request.json").read_text())
+def main() -> None:
+    """Read a request from standard input. Answer in lines of JSON: progress, then the fit or an error."""
+    if hasattr(os, "nice"):
+        os.nice(10)  # Other visitors' sliders come first.
+    request, last = json.load(sys.stdin), 0.0
     table = data.TableKey(**request["table"] | {"uploads": tuple(map(tuple, request["table"]["uploads"]))})
-    last = 0.0
+    messages, sys.stdout = sys.stdout, sys.stderr
 
-    def note(fraction: float, stage: str) -> None:
+    def send(message: dict[str, Any]) -> None:
+        messages.write(json.dumps(message, default=lambda array: array.tolist()) + "\n")
+        messages.flush()
+
+    def report(fraction: float, stage: str) -> None:
         nonlocal last
         if time.monotonic() > last + 0.2:
             last = time.monotonic()
-            write_atomically(folder / "progress.json", json.dumps([float(fraction), stage]).encode())
+            send({"progress": [fraction, stage]})
 
     try:
-        with progress.listening(note):
-            result = vars(data.reduction(request["model"], table, request["inputs"]))
+        with progress.listening(report):
+            send(vars(data.reduction(request["model"], table, request["inputs"])))
     except InputError as error:
-        result = {"error": [str(error), error.name]}
-    write_atomically(folder / "result.json", json.dumps(result, default=lambda array: array.tolist()).encode())
+        send({"error": [str(error), error.name]})
 
 
 if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(10)  # Other visitors' sliders come first.
-    with suppress(FileNotFoundError):  # Cancelling deletes the folder.
-        work(Path(sys.argv[1]))
+    main()
