@@ -21,12 +21,13 @@ CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True,
 CLEAR = "rgba(0,0,0,0)"
 
 
-def plain(text: str) -> str:
-    """Plotly would otherwise read tags, links, %{...} and $...$ in users' text."""
+def escape(text: str) -> str:
+    """Text that Plotly shows as it is, without reading tags, links, %{...} or $...$ in it."""
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
-def packed(values: ArrayLike, dtype: str = "f8") -> Json:
+def typed_array(values: ArrayLike, dtype: str = "f8") -> Json:
+    """An array in Plotly's base64 encoding."""
     with np.errstate(over="ignore"):
         array = np.ascontiguousarray(values, dtype=f"<{dtype}")
     return {"dtype": dtype, "bdata": base64.b64encode(array.data).decode(), "shape": ",".join(map(str, array.shape))}
@@ -41,11 +42,12 @@ def evidence_colours(display: Display, theme: Theme) -> tuple[list[list[Any]], f
 
 
 def _bar(label: str) -> Json:
-    title = {"text": plain(label), "side": "right"}
+    title = {"text": escape(label), "side": "right"}
     return {"title": title, "thickness": 12, "outlinewidth": 0, "xpad": 8, "ypad": 0}
 
 
-def frame(theme: Theme) -> Json:
+def base_layout(theme: Theme) -> Json:
+    """The fonts and colours that every figure's layout starts from."""
     return {
         "template": {},
         "font": {"family": FONT, "size": 11, "color": theme.text},
@@ -60,17 +62,17 @@ def frame(theme: Theme) -> Json:
 
 def draw(chart: Chart, display: Display, theme: Theme = LIGHT) -> Json:
     """The figure without its title and caption, which the page around it sets as text."""
-    pen = _Pen(chart, display, theme)
+    renderer = _PlotlyRenderer(chart, display, theme)
     field = chart.field
-    traces = [trace for layer in chart.layers for trace in pen.traces(layer)] + pen.tags()
+    traces = [trace for layer in chart.layers for trace in renderer.traces(layer)] + renderer.tags()
     legend = any(trace.get("showlegend") for trace in traces)
     bar = 86 if field else 22
-    layout = frame(theme) | {
+    layout = base_layout(theme) | {
         "plot_bgcolor": theme.masked if field else CLEAR,
         "margin": {"l": 56 if chart.y.ticks else 12, "r": bar, "t": 30 if legend else 10, "b": 38},
-        "xaxis": pen.axis("x"),
-        "yaxis": pen.axis("y"),
-        "shapes": pen.rules(),
+        "xaxis": renderer.axis("x"),
+        "yaxis": renderer.axis("y"),
+        "shapes": renderer.rules(),
         "showlegend": legend,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": CLEAR, "font": {"size": 11}},
         "dragmode": False,
@@ -81,14 +83,16 @@ def draw(chart: Chart, display: Display, theme: Theme = LIGHT) -> Json:
     return {"data": traces, "layout": layout}
 
 
-def _flat(values: ArrayLike, scale: Scale) -> Floats:
+def _linearised(values: ArrayLike, scale: Scale) -> Floats:
     return np.log10(values) if scale.log else np.asarray(values, dtype=float)
 
 
 def _grid_axis(grid: Floats, scale: Scale, anchor: str) -> Json:
     """Plotly smooths a heatmap quickly only on linear axes, so it lies on hidden ones whose ticks feed the hover."""
     ticks = (
-        {"tickvals": _flat(grid, scale).tolist(), "ticktext": [f"{value:.4g}" for value in grid]} if scale.log else {}
+        {"tickvals": _linearised(grid, scale).tolist(), "ticktext": [f"{value:.4g}" for value in grid]}
+        if scale.log
+        else {}
     )
     hidden = {
         "showticklabels": False,
@@ -98,12 +102,12 @@ def _grid_axis(grid: Floats, scale: Scale, anchor: str) -> Json:
         "ticklabeloverflow": "allow",
         "fixedrange": True,
     }
-    limits = _flat(scale.limits or grid[[0, -1]], scale).tolist()
+    limits = _linearised(scale.limits or grid[[0, -1]], scale).tolist()
     return hidden | ticks | {"range": limits, "anchor": anchor, "hoverformat": ".4~g"}
 
 
 @dataclass(frozen=True)
-class _Pen:
+class _PlotlyRenderer:
     chart: Chart
     display: Display
     theme: Theme
@@ -115,12 +119,12 @@ class _Pen:
         return self.display.position(values) if scale.evidence else np.asarray(values, dtype=float)
 
     def at(self, x: ArrayLike, y: ArrayLike) -> Json:
-        return {"x": packed(self.place(x, self.chart.x)), "y": packed(self.place(y, self.chart.y))}
+        return {"x": typed_array(self.place(x, self.chart.x)), "y": typed_array(self.place(y, self.chart.y))}
 
     def axis(self, which: str) -> Json:
         scale, limits, field = getattr(self.chart, which), self.chart.limits(which), self.chart.field
         axis: Json = {
-            "title": {"text": plain(axis_label(scale, self.display)), "standoff": 6, "font": {"size": 12}},
+            "title": {"text": escape(axis_label(scale, self.display)), "standoff": 6, "font": {"size": 12}},
             "type": "log" if scale.log else "linear",
             "showgrid": scale.ticks and not field and which == "y",
             "gridcolor": self.theme.grid,
@@ -138,11 +142,11 @@ class _Pen:
             "ticklabeloverflow": "allow",  # Saves measuring every label at every frame.
             "fixedrange": True,
         }
-        axis["range"] = sorted(_flat(self.place(limits, scale), scale).tolist())
+        axis["range"] = sorted(_linearised(self.place(limits, scale), scale).tolist())
         if field:
             axis["overlaying"] = f"{which}2"
         if ticks := axis_ticks(scale, limits, self.display):
-            axis["tickvals"], axis["ticktext"] = ticks[0], list(map(plain, ticks[1]))
+            axis["tickvals"], axis["ticktext"] = ticks[0], list(map(escape, ticks[1]))
         return axis
 
     def traces(self, layer: Layer) -> Iterator[Json]:
@@ -153,21 +157,21 @@ class _Pen:
         elif isinstance(layer, Line | Points | Band):
             trace = self.band(layer) if isinstance(layer, Band) else self.series(layer)
             # The page writes its own legend, as text, from `meta`.
-            legend = {"name": plain(layer.label), "meta": layer.label, "showlegend": bool(layer.label)}
+            legend = {"name": escape(layer.label), "meta": layer.label, "showlegend": bool(layer.label)}
             yield {"type": "scatter"} | legend | trace
 
-    def reading(self, log_bf: ArrayLike, coordinate: str) -> tuple[str, Json]:
+    def hover(self, log_bf: ArrayLike, coordinate: str) -> tuple[str, Json]:
         """How a hover names a Bayes factor, and the data that it needs for that."""
         if self.display.log_base != "none":
             return f"{self.display.label} %{{{coordinate}:.4~g}}", {}
         with np.errstate(over="ignore"):
             factors = 10 ** self.display.position(log_bf)
-        return f"{self.display.label} %{{customdata:.4~g}}", {"customdata": packed(factors)}
+        return f"{self.display.label} %{{customdata:.4~g}}", {"customdata": typed_array(factors)}
 
     def series(self, layer: Line | Points) -> Json:
         stroke, colour = STROKES[layer.tone], self.colour(layer.tone)
-        reading, extra = self.reading(layer.y, "y") if self.chart.y.evidence else ("%{y}", {})
-        trace = self.at(layer.x, layer.y) | extra | {"hovertemplate": f"%{{x}}, {reading}<extra></extra>"}
+        hover, extra = self.hover(layer.y, "y") if self.chart.y.evidence else ("%{y}", {})
+        trace = self.at(layer.x, layer.y) | extra | {"hovertemplate": f"%{{x}}, {hover}<extra></extra>"}
         if isinstance(layer, Line):
             if self.chart.field:
                 trace |= {"hovertemplate": "", "hoverinfo": "skip"}
@@ -177,10 +181,10 @@ class _Pen:
         if prominent:
             marker["line"] = {"color": self.theme.paper, "width": 2}
         if layer.texts:
-            trace |= {"text": list(map(plain, layer.texts)), "hovertemplate": "%{text}<extra></extra>"}
+            trace |= {"text": list(map(escape, layer.texts)), "hovertemplate": "%{text}<extra></extra>"}
         if layer.low is not None and layer.high is not None:
             y, *ends = (self.place(part, self.chart.y) for part in (layer.y, layer.low, layer.high))
-            bars = {"array": packed(np.maximum(*ends) - y), "arrayminus": packed(y - np.minimum(*ends))}
+            bars = {"array": typed_array(np.maximum(*ends) - y), "arrayminus": typed_array(y - np.minimum(*ends))}
             trace["error_y"] = bars | {"symmetric": False, "color": colour, "thickness": 1, "width": 0}
         return trace | {"mode": "markers", "marker": marker}
 
@@ -199,19 +203,19 @@ class _Pen:
         z = layer.z.T
         if layer.evidence:
             colours, reach, bar = evidence_colours(self.display, self.theme)
-            (reading, extra), z, limits = self.reading(z, "z"), self.display.position(z), (-reach, reach)
+            (hover, extra), z, limits = self.hover(z, "z"), self.display.position(z), (-reach, reach)
         else:
             colours = [[i / 3, colour] for i, colour in enumerate(self.theme.magnitude)]
-            reading, extra, bar = f"{plain(layer.label)} %{{z:.3~g}}", {}, _bar(layer.label)
+            hover, extra, bar = f"{escape(layer.label)} %{{z:.3~g}}", {}, _bar(layer.label)
             limits = layer.limits or (0, float(np.max(z, where=np.isfinite(z), initial=1e-30)))
             marks = round_values(limits[0], limits[1], 5)
             bar |= {"tickvals": marks, "ticktext": [format_number(mark) for mark in marks]}
-        where = f"{plain(self.chart.x.label)} %{{x}}<br>{plain(self.chart.y.label)} %{{y}}"
+        where = f"{escape(self.chart.x.label)} %{{x}}<br>{escape(self.chart.y.label)} %{{y}}"
         return extra | {
             "type": "heatmap",
-            "x": packed(_flat(layer.x, self.chart.x)),
-            "y": packed(_flat(layer.y, self.chart.y)),
-            "z": packed(z, "f4"),
+            "x": typed_array(_linearised(layer.x, self.chart.x)),
+            "y": typed_array(_linearised(layer.y, self.chart.y)),
+            "z": typed_array(z, "f4"),
             "xaxis": "x2",
             "yaxis": "y2",
             "zmin": limits[0],
@@ -221,7 +225,7 @@ class _Pen:
             "colorbar": bar,
             "meta": self.display.label if layer.evidence else layer.label,
             "hoverongaps": False,
-            "hovertemplate": f"<b>{reading}</b><br>{where}<extra></extra>",
+            "hovertemplate": f"<b>{hover}</b><br>{where}<extra></extra>",
         }
 
     def lettering(self) -> Json:
@@ -233,7 +237,7 @@ class _Pen:
         """All as one trace of text, which is drawn much sooner than annotations are."""
         tags = [layer for layer in self.chart.layers if isinstance(layer, Tag)]
         font = self.lettering() | {"weight": 600, "color": [self.theme.tones[tag.tone] for tag in tags]}
-        text = {"type": "scatter", "mode": "text", "text": [plain(tag.text) for tag in tags], "textfont": font}
+        text = {"type": "scatter", "mode": "text", "text": [escape(tag.text) for tag in tags], "textfont": font}
         place = self.at([tag.x for tag in tags], [tag.y for tag in tags])
         return [text | place | {"hoverinfo": "skip", "showlegend": False}] if tags else []
 
@@ -245,7 +249,7 @@ class _Pen:
             ends = {f"{along}0": place, f"{along}1": place, f"{across}0": 0, f"{across}1": 1, f"{across}ref": "paper"}
             line = {"color": self.colour(rule.tone), "width": stroke.width, "dash": stroke.dash}
             label = {
-                "text": plain(rule.label),
+                "text": escape(rule.label),
                 "textposition": "end",
                 "font": self.lettering(),
                 "padding": 2,

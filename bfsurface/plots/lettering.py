@@ -44,6 +44,7 @@ def legible(text: str) -> str:
 
 
 def families(text: str) -> list[str]:
+    """The font families that together have every letter of a text."""
     return list(dict.fromkeys([FAMILY, *(found[0] for found in map(_letter, text.replace("\n", "")) if found)]))
 
 
@@ -60,7 +61,7 @@ def wrapped(text: str, ems: float, most_lines: int = 40) -> str:
             lines.append(word)
         else:
             lines[-1] += gap + word
-    return "\n".join(lines[:most_lines]) + "…" * (len(lines) > most_lines)
+    return "\n".join(lines[:most_lines]) + ("…" if len(lines) > most_lines else "")
 
 
 def with_fonts(svg: str) -> str:

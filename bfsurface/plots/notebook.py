@@ -12,25 +12,29 @@ class Figure(graph_objects.Figure):
     """A Plotly figure that, shown or written, has no button that sends it to Plotly's cloud."""
 
     def show(self, *args: Any, **options: Any) -> Any:
-        return super().show(*args, **_private(options))
+        """Show the figure, as Plotly does."""
+        return super().show(*args, **_without_cloud(options))
 
     def to_html(self, *args: Any, **options: Any) -> Any:
-        return super().to_html(*args, **_private(options))
+        """The figure as HTML, as Plotly gives it."""
+        return super().to_html(*args, **_without_cloud(options))
 
     def write_html(self, *args: Any, **options: Any) -> Any:
-        return super().write_html(*args, **_private(options))
+        """Write the figure as HTML, as Plotly does."""
+        return super().write_html(*args, **_without_cloud(options))
 
 
-def _private(options: dict[str, Any]) -> dict[str, Any]:
+def _without_cloud(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"config": {"showSendToCloud": False} | (options.get("config") or {})}
 
 
 def figure(surface: Surface, in_3d: bool) -> Figure:
+    """A surface as a Plotly figure, with its notes below it."""
     chart = views.main_chart(surface)
     drawn = mesh.draw(surface) if in_3d and chart.field else interactive.draw(chart, surface.analysis.display)
     result = Figure(drawn)
     if chart.caption:
-        note = {"text": interactive.plain(chart.caption), "xref": "paper", "yref": "paper", "showarrow": False}
+        note = {"text": interactive.escape(chart.caption), "xref": "paper", "yref": "paper", "showarrow": False}
         result.add_annotation(**note, x=0, y=0, yshift=-46, xanchor="left", yanchor="top")
         result.update_layout(margin_b=72)
     return result

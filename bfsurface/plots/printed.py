@@ -12,7 +12,7 @@ from matplotlib.text import Text
 
 from bfsurface.charts import Chart
 from bfsurface.plots import lettering
-from bfsurface.plots.printed_layers import INK, SMALL, Pen
+from bfsurface.plots.printed_layers import INK, SMALL, MatplotlibRenderer
 from bfsurface.text.display import Display
 from bfsurface.version import VERSION
 
@@ -61,13 +61,13 @@ def _compose(chart: Chart, display: Display) -> Figure:
     """Laid out by measuring once, which takes a fraction of the time of matplotlib's layout engines."""
     figure = Figure(figsize=(WIDTH / 72, 1), dpi=72)
     FigureCanvasAgg(figure)
-    pen = Pen(figure.add_axes((0, 0, 1, 1)), chart, display)
+    renderer = MatplotlibRenderer(figure.add_axes((0, 0, 1, 1)), chart, display)
     plot_height = FIELD_HEIGHT if chart.field else CURVE_HEIGHT
-    left, below = pen.frame(WIDTH - 110, plot_height)
-    right = pen.bar_room()
+    left, below = renderer.frame(WIDTH - 110, plot_height)
+    right = renderer.bar_room()
     plot_width = WIDTH - 2 * MARGIN - left - right
-    handles, headroom = pen.draw(plot_width), 5 + pen.rules("x", plot_width)
-    pen.rules("y", plot_height)
+    handles, headroom = renderer.draw(plot_width), 5 + renderer.rules("x", plot_width)
+    renderer.rules("y", plot_height)
 
     caption = _paragraph(figure, chart.caption, SMALL)
     bottom = MARGIN + (_height(caption) + GAP if caption else 0)
@@ -77,7 +77,7 @@ def _compose(chart: Chart, display: Display) -> Figure:
     height = bottom + plot_height + headroom + (_height(title) + GAP if title else 0) + MARGIN
 
     figure.set_figheight(height / 72)
-    pen.axes.set_position(((MARGIN + left) / WIDTH, bottom / height, plot_width / WIDTH, plot_height / height))
+    renderer.axes.set_position(((MARGIN + left) / WIDTH, bottom / height, plot_width / WIDTH, plot_height / height))
     if caption:
         caption.set(position=(MARGIN / WIDTH, MARGIN / height), va="bottom")
     if title:

@@ -49,26 +49,32 @@ class Shade:
 
 
 @dataclass(frozen=True)
-class Pen:
+class MatplotlibRenderer:
+    """Draws one chart on matplotlib axes."""
+
     axes: Axes
     chart: Chart
     display: Display
 
     def place(self, values: ArrayLike, scale: Scale) -> Floats:
+        """The plotted positions of values on a scale."""
         if scale.evidence:
             return np.asarray(self.display.position(values))
         values = np.asarray(values, dtype=float)
         return np.log10(np.where(values > 0, values, np.nan)) if scale.log else values
 
     def at(self, x: ArrayLike, y: ArrayLike) -> list[Floats]:
+        """The plotted x and y of points."""
         return [np.ravel(a) for a in np.broadcast_arrays(self.place(x, self.chart.x), self.place(y, self.chart.y))]
 
     def ends(self, which: str) -> tuple[float, float]:
+        """The plotted limits of axis "x" or "y", never equal."""
         low, high = np.sort(self.place(self.chart.limits(which), getattr(self.chart, which))).tolist()
         slack = 0 if high - low > 1e-13 * max(abs(low), abs(high), 1e-200) else max(0.05 * abs(low), 0.5)
         return low - slack, high + slack
 
     def ticks(self, which: str) -> Ticks:
+        """The plotted positions and the labels of an axis's ticks."""
         scale, limits = getattr(self.chart, which), self.chart.limits(which)
         if not scale.ticks:
             return [], []
@@ -76,7 +82,7 @@ class Pen:
             return np.log10(found[0]).tolist() if scale.log else found[0], [wrapped(text, 16, 1) for text in found[1]]
         for most in (8, 5, 3):
             values = round_values(*limits, most)
-            if sum(map(len, texts := _apart(values))) <= 52 or which == "y":
+            if sum(map(len, texts := _exact_labels(values))) <= 52 or which == "y":
                 break
         return values, texts
 
@@ -113,16 +119,18 @@ class Pen:
                 handles |= {layer.label: drawn} if layer.label else {}
                 if isinstance(layer, Line) and layer.tone == "main" and self.chart.y.evidence:
                     handles |= self.gaps(layer)
-        own = [getattr(layer, "label", "") for layer in self.chart.layers if getattr(layer, "tone", "") == "prior"]
-        return {label: handles[label] for label in [*own[::-1], *handles] if label in handles}
+        chosen = [getattr(layer, "label", "") for layer in self.chart.layers if getattr(layer, "tone", "") == "prior"]
+        return {label: handles[label] for label in [*chosen[::-1], *handles] if label in handles}
 
     def stroke(self, tone: str) -> dict[str, Any]:
+        """A tone's line style, as matplotlib's keywords."""
         stroke = STROKES[tone]
         dashes = (0, DASHES[stroke.dash]) if stroke.dash in DASHES else "solid"
         colour = INK if tone == "faint" and self.chart.field else LIGHT.tones[tone]  # Grey is lost on colour.
         return {"color": colour, "linewidth": stroke.width * POINTS_A_PIXEL, "linestyle": dashes}
 
     def series(self, layer: Line | Points) -> Artist:
+        """Draws a line or points."""
         x, y = self.at(layer.x, layer.y)
         if isinstance(layer, Line):
             # Weight, not colour, must tell the robustness region from the rest, and a level from a dotted rival.
@@ -142,10 +150,12 @@ class Pen:
         return self.axes.plot(x[inside], y[inside], **marker, **style)[0]
 
     def band(self, layer: Band) -> Artist:
+        """Draws a shaded band."""
         (x, low), high = self.at(layer.x, layer.low), self.at(layer.x, layer.high)[1]
         return self.axes.fill_between(x, low, high, color=LIGHT.tones[layer.tone], alpha=0.18, linewidth=0)
 
     def tag(self, layer: Tag) -> None:
+        """Draws a label inside the axes."""
         (x,), (y,) = self.at(layer.x, layer.y)
         style: dict[str, Any] = {"size": SMALL, "ha": "center", "va": "center_baseline", "bbox": LABEL_BOX, "zorder": 4}
         self.axes.annotate(legible(layer.text), (x, y), annotation_clip=True, **style)
@@ -163,7 +173,7 @@ class Pen:
             at, reach = (place - low) / (high - low) * length, width(text) * SMALL / 2 + 2 if along == "x" else 3.8
             under = scale.evidence and place < 0 and at > 11
             middle = min(max(at, reach), length - reach) if along == "x" else at + (-5.5 if under else 4.5)
-            free = (row for row in rows if all(abs(middle - other) > reach + own for other, own in row))
+            free = (row for row in rows if all(abs(middle - other) > reach + extent for other, extent in row))
             if text and (row := next(free, None)) is not None:
                 style: dict[str, Any] = {"size": SMALL, "color": LIGHT.text, "zorder": 3, "annotation_clip": False}
                 if along == "x":
@@ -204,9 +214,10 @@ class Pen:
         shades = [
             Shade(*ends, tuple(colour)) for ends, colour in zip(pairwise([low, *inner, high]), colours, strict=True)
         ]
-        return shades, [format_number(low), *_apart(inner), format_number(high)]
+        return shades, [format_number(low), *_exact_labels(inner), format_number(high)]
 
     def field(self, layer: Field, plot_width: float) -> dict[str, Artist]:
+        """Draws filled contours and their colour bar, and gives the legend's entries."""
         x, y, shades = self.place(layer.x, self.chart.x), self.place(layer.y, self.chart.y), self.shades[0]
         rising, known = sorted(shades, key=lambda shade: shade.low), np.isfinite(layer.z)
         handles: dict[str, Artist] = {}
@@ -260,6 +271,6 @@ class Pen:
             self.axes.text(left + wide + (self._bar_text() + 2) / plot_width, height, text, va=anchor, **upright)
 
 
-def _apart(values: list[float]) -> list[str]:
+def _exact_labels(values: list[float]) -> list[str]:
     """With as many digits as it takes to write each truly."""
     return [format_number(value, 12) for value in values]

@@ -48,6 +48,7 @@ class Theme:
     magnitude: tuple[str, ...]
 
     def colour(self, log_bf: float) -> str:
+        """The hex colour of a log Bayes factor."""
         channels = np.array([list(bytes.fromhex(colour[1:])) for colour in self.evidence]).T
         return "#" + bytes(round(float(np.interp(log_bf, STOPS, channel))) for channel in channels).hex()
 

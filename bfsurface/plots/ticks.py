@@ -66,6 +66,7 @@ def axis_ticks(scale: Scale, limits: tuple[float, float], display: Display) -> T
 
 
 def axis_label(scale: Scale, display: Display) -> str:
+    """An axis's title, with the displayed quantity if it shows evidence."""
     if not scale.evidence:
         return scale.label
     return f"{scale.label} ({display.label})" if scale.label else display.label

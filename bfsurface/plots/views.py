@@ -35,6 +35,7 @@ def main_chart(surface: Surface, region: Mask | None = None, author: Prior | Non
 
 
 def scale_of(axis: Axis) -> Scale:
+    """The chart scale of a parameter's axis."""
     return Scale(axis.parameter.title, axis.parameter.log, (axis.low, axis.high))
 
 
@@ -56,7 +57,7 @@ def _evidence_map(surface: Surface, z: Floats, taken: list[Floats]) -> list[Laye
     tones: list[Tone] = ["boundary" if level in levels else "faint" for level in levels + others]
     lines = plane.trace(z, levels + others)
     for tone in dict.fromkeys(tones):
-        alike = [np.vstack([line, [np.nan] * 2]) for line, own in zip(lines, tones, strict=True) if own == tone]
+        alike = [np.vstack([line, [np.nan] * 2]) for line, kind in zip(lines, tones, strict=True) if kind == tone]
         layers.append(Line(*plane.values(np.vstack(alike)), tone=tone))
     labelled: list[Floats] = []
     for level, line in zip(levels + others, lines, strict=True):
@@ -117,10 +118,10 @@ def _outline(surface: Surface, plane: Plane, region: Mask) -> Floats:
     return plane.trace(np.where(region, distance, -distance), [0])[0]
 
 
-def _height(curves: Sequence[Surface], own: float) -> Scale:
+def _evidence_scale(curves: Sequence[Surface], at_prior: float) -> Scale:
     """A vertical scale that holds both thresholds and your prior. A plunge far beyond them runs off the chart."""
     reach = math.log(curves[0].analysis.threshold) + 0.2
-    low, high = np.nanmin([own, -reach]), np.nanmax([own, reach])
+    low, high = np.nanmin([at_prior, -reach]), np.nanmax([at_prior, reach])
     values = np.concatenate([[low, high], *(curve.values.masked for curve in curves)])
     slack = max(12, 2 * (high - low))
     low, high = max(np.nanmin(values), low - slack), min(np.nanmax(values), high + slack)
@@ -129,7 +130,7 @@ def _height(curves: Sequence[Surface], own: float) -> Scale:
 
 def _inconclusive(analysis: Analysis) -> Band:
     (axis,), reach, threshold = analysis.axes, math.log(analysis.threshold), format_number(analysis.threshold)
-    label = f"Inconclusive: {analysis.display.factor_name} from 1/{threshold} to {threshold}" * bool(reach)
+    label = f"Inconclusive: {analysis.display.factor_name} from 1/{threshold} to {threshold}" if reach else ""
     return Band([axis.low, axis.high], [-reach] * 2, [reach] * 2, label, "faint")
 
 
@@ -142,8 +143,8 @@ def _line(curve: Surface) -> list[Layer]:
 
 def _curve(curve: Surface, region: Mask | None, author: Prior | None) -> Chart:
     analysis, display = curve.analysis, curve.analysis.display
-    (axis,), own = analysis.axes, float(analysis.own.masked)
-    x, height = curve.grid[axis.name], _height([curve], own)
+    (axis,), at_prior = analysis.axes, float(analysis.own.masked)
+    x, height = curve.grid[axis.name], _evidence_scale([curve], at_prior)
     assert height.limits
     roomy = height.limits[1] - height.limits[0] < 40
     layers: list[Layer] = [_inconclusive(analysis)]
@@ -157,13 +158,13 @@ def _curve(curve: Surface, region: Mask | None, author: Prior | None) -> Chart:
     layers += _line(curve)
     if region is not None and region.any():
         layers.append(Line(x, np.where(region, curve.values.masked, np.nan), REGION, "prior"))
-    return Chart("", scale_of(axis), height, (*layers, *_markers(analysis, author, own)), " ".join(curve.notes))
+    return Chart("", scale_of(axis), height, (*layers, *_markers(analysis, author, at_prior)), " ".join(curve.notes))
 
 
 def slice_charts(analysis: Analysis, author: Prior | None = None) -> tuple[Chart, ...]:
     """The curve along each hyperparameter through your prior, all on one vertical scale."""
-    curves, own = surfaces.slices(analysis), float(analysis.own.masked)
-    height, charts = _height(curves, own), []
+    curves, at_prior = surfaces.slices(analysis), float(analysis.own.masked)
+    height, charts = _evidence_scale(curves, at_prior), []
     for curve in curves:
         (axis,) = curve.analysis.axes
         layers = [_inconclusive(curve.analysis), *_line(curve)]
@@ -171,23 +172,24 @@ def slice_charts(analysis: Analysis, author: Prior | None = None) -> tuple[Chart
             x, z = curve.grid[axis.name], curve.values.masked
             value = np.interp(axis.position(default), axis.position(x), z, np.nan, np.nan)
             layers.append(Points([default], [value], tone="first", texts=(f"default {format_number(default)}",)))
-        layers += _markers(curve.analysis, author, own)
+        layers += _markers(curve.analysis, author, at_prior)
         bare = tuple(replace(layer, label="") if isinstance(layer, Band | Points) else layer for layer in layers)
         charts.append(Chart("", replace(scale_of(axis), narrow=True), height, bare, " ".join(curve.notes)))
     return tuple(charts)
 
 
 def slices_caption(analysis: Analysis) -> str:
+    """The caption that the slice charts share."""
     threshold = format_number(analysis.threshold)
+    band = " The band about a curve is ± 2 standard errors." if analysis.model.noisy else ""
     return (
         "Each curve moves one hyperparameter and holds the others at your prior (dot); the square is the default. "
-        f"In the grey strip the Bayes factor is between 1/{threshold} and {threshold}."
-        + " The band about a curve is ± 2 standard errors."
-        * analysis.model.noisy
+        f"In the grey strip the Bayes factor is between 1/{threshold} and {threshold}.{band}"
     )
 
 
 def comparable(analysis: Analysis) -> bool:
+    """Whether the model has the two variable inputs that `comparison_charts` needs."""
     return len(analysis.model.variables) >= 2
 
 

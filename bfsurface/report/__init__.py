@@ -12,6 +12,8 @@ __all__ = ["FORMATS", "Format", "checked", "export", "recipes", "table_csv"]
 
 
 class Format(NamedTuple):
+    """An export's name in the menu, and its media type."""
+
     label: str
     media_type: str
 

@@ -10,17 +10,18 @@ from bfsurface.charts import Chart, Tag
 from bfsurface.plots.views import REGION, REGION_EDGE
 from bfsurface.text.grammar import capital
 from bfsurface.text.numbers import format_number
-from bfsurface.verdict.outcome import spelled
+from bfsurface.verdict.outcome import format_error, format_values
 
 LABELS = {"Your prior": "Chosen prior", "your prior": "chosen"}
 
 
 def reworded(text: str, whose: str = "the chosen") -> str:
-    """The page speaks to the author, and an export to the author's readers."""
+    """A text with "your prior" replaced, since an export addresses the author's readers."""
     return text.replace("Your prior", f"{capital(whose)} prior").replace("your prior", f"{whose} prior")
 
 
 def for_readers(chart: Chart) -> Chart:
+    """A chart whose texts address the author's readers."""
     layers = (
         layer if isinstance(layer, Tag) else replace(layer, label=LABELS.get(layer.label, reworded(layer.label)))
         for layer in chart.layers
@@ -29,7 +30,8 @@ def for_readers(chart: Chart) -> Chart:
 
 
 def settings(analysis: Analysis, names: Iterable[str]) -> str:
-    return spelled(analysis, {name: analysis.prior[name] for name in names}, " = ")
+    """The values that your prior gives these parameters, such as "m = 0, r = 0.7071"."""
+    return format_values(analysis, {name: analysis.prior[name] for name in names}, " = ")
 
 
 def surface_caption(surface: Surface, chart: Chart) -> str:
@@ -38,13 +40,13 @@ def surface_caption(surface: Surface, chart: Chart) -> str:
     sentences = []
     if fixed := [name for name in model.hyperparameters if name not in analysis.vary]:
         sentences.append(f"Held fixed: {settings(analysis, fixed)}.")
-    own, value = analysis.own, "no reliable value"
-    if own.reliable:
-        error = f"SE {format_number(float(own.error) * display.logarithmic.unit, 2)} in {display.logarithmic.label}"
-        value = f"{display.label} = {display.text(float(own.log_bf))}" + f" ({error})" * model.noisy
+    chosen, value = analysis.own, "no reliable value"
+    if chosen.reliable:
+        error = f"SE {format_error(analysis, float(chosen.error))} in {display.logarithmic.label}"
+        value = f"{display.label} = {display.text(float(chosen.log_bf))}" + (f" ({error})" if model.noisy else "")
     sentences.append(f"The choice of {settings(analysis, analysis.vary)} gives {value}.")
     if any(getattr(layer, "label", "") in (REGION, REGION_EDGE) for layer in chart.layers):
-        threshold = format_number(analysis.threshold) + ", allowing for error" * model.noisy
+        threshold = format_number(analysis.threshold) + (", allowing for error" if model.noisy else "")
         sentences.append(f"The heavy line marks the region that shares its conclusion at a threshold of {threshold}.")
     sentences.append(f"Evidence classes: {SWITCHES[2].options[display.evidence]}.")
     if model.interpolated:

@@ -24,7 +24,7 @@ from bfsurface.report.captions import for_readers, reworded, surface_caption
 from bfsurface.report.reproduce import SAVED, recipes
 from bfsurface.text.numbers import format_number
 from bfsurface.verdict import Verdict, judge
-from bfsurface.verdict.outcome import named_priors, named_priors_context
+from bfsurface.verdict.outcome import format_error, named_priors, named_priors_context
 from bfsurface.version import VERSION
 
 METHOD = (
@@ -44,12 +44,15 @@ VISIBLE_ERROR = 1e-3  # in log BF; below it, a map of the error tells a reader n
 
 @dataclass(frozen=True)
 class Panel:
+    """One figure of the report."""
+
     title: str
     caption: str
     figure: interactive.Json
 
 
 def report_html(surface: Surface) -> bytes:
+    """The whole report on a surface, as one HTML file."""
     analysis, model = surface.analysis, surface.analysis.model
     verdict, checks = judge(surface), diagnostics(surface)
     scripts = [_read("plotly", "package_data/plotly.min.js"), _read(__package__, "report.js")]
@@ -85,7 +88,9 @@ def _figures(surface: Surface, verdict: Verdict, checks: tuple[Chart, ...]) -> d
         worded = list(map(for_readers, charts))
         captions = ["", *(chart.caption for chart in worded)]
         return [
-            Panel(chart.title, chart.caption * (chart.caption != before), interactive.draw(chart, analysis.display))
+            Panel(
+                chart.title, "" if chart.caption == before else chart.caption, interactive.draw(chart, analysis.display)
+            )
             for chart, before in zip(worded, captions, strict=False)
         ]
 
@@ -95,12 +100,11 @@ def _figures(surface: Surface, verdict: Verdict, checks: tuple[Chart, ...]) -> d
         main = panels([replace(chart, caption=surface_caption(surface, chart))])
         if model.noisy or np.max(values.error, where=values.reliable, initial=0) > VISIBLE_ERROR:
             checks = (views.error_chart(surface), *checks)
+    main_is_the_slice = analysis.vary == (*model.hyperparameters,) and len(analysis.vary) == 1
     return {
         "main": main,
         "mesh": Panel("", "", mesh.draw(surface)) if len(surface.grid) == 2 else None,
-        "slices": []
-        if analysis.vary == (*model.hyperparameters,) and len(analysis.vary) == 1
-        else panels(views.slice_charts(analysis)),
+        "slices": [] if main_is_the_slice else panels(views.slice_charts(analysis)),
         "slices_caption": views.slices_caption(analysis),
         "influence": panels(verdict.influence.charts if verdict.influence else ()),
         "charts": panels(model.charts(analysis.prior)),
@@ -162,25 +166,21 @@ def _comparisons(analysis: Analysis) -> Iterator[tuple[str, str, str, str]]:
         if not np.isfinite(log_bf):
             yield name, "–", "–", "no reliable value"
             continue
-        logged = display.logarithmic.text(log_bf, 4) + f" ± {format_number(error * display.logarithmic.unit, 2)}" * (
-            error > 0
-        )
+        logged = display.logarithmic.text(log_bf, 4) + (f" ± {format_error(analysis, error)}" if error > 0 else "")
         yield name, display.factor(log_bf), logged, display.evidence_class(log_bf)
 
 
 def _errors(surface: Surface) -> Iterator[tuple[str, str]]:
     analysis, values, display = surface.analysis, surface.values, surface.analysis.display.logarithmic
     kind = "A standard error" if analysis.model.noisy else "A bound on the numerical error"
-    interpolated = ", plus an estimate of the error of interpolating" * analysis.model.interpolated
+    interpolated = ", plus an estimate of the error of interpolating" if analysis.model.interpolated else ""
     yield "Kind", f"{kind} of {display.label}{interpolated}"
     yield "Grid", f"{' × '.join(f'{grid.size:,}' for grid in surface.grid.values())} points"
     if analysis.own.reliable:
-        yield "At the chosen prior", format_number(float(analysis.own.error) * display.unit, 2)
-    if (errors := values.error[values.reliable] * display.unit).size:
-        yield (
-            "Over the grid",
-            f"Median {format_number(float(np.median(errors)), 2)}, largest {format_number(errors.max(), 2)}",
-        )
+        yield "At the chosen prior", format_error(analysis, float(analysis.own.error))
+    if (errors := values.error[values.reliable]).size:
+        median, largest = format_error(analysis, float(np.median(errors))), format_error(analysis, errors.max())
+        yield "Over the grid", f"Median {median}, largest {largest}"
     yield "Masked cells", " ".join(surface.notes) or "None"
 
 

@@ -16,7 +16,7 @@ SAVED = "surface.json"
 
 
 def recipes(analysis: Analysis) -> tuple[str, str]:
-    """Both write the figure, or with more than two axes the grid. No later change of a default can alter them."""
+    """Python and a shell command that write the figure (for three axes, the grid), whatever defaults later are."""
     out = "surface.pdf" if len(analysis.vary) <= 2 else "surface.csv"
     if sum(map(len, analysis.model.words().values())) > LONGEST_INPUTS:
         why = f"# The inputs are too long to print. Export the saved surface as {SAVED} first.\n"
@@ -37,9 +37,9 @@ def _python(analysis: Analysis, out: str) -> str:
     settings |= {item.name: _literal(item, words[item.name]) for item in SETTINGS if item.name in words}
     # A model from outside the package is known only once its module has been imported.
     module = type(model).__module__
-    imports = "import bfsurface\n" + f"import {module}\n" * (module.split(".")[0] not in ("bfsurface", "__main__"))
+    plugin = "" if module.split(".")[0] in ("bfsurface", "__main__") else f"import {module}\n"
     return (
-        f"{imports}\n{_call('model = bfsurface.model', [_string(model.name), *_keywords(inputs)])}\n"
+        f"import bfsurface\n{plugin}\n{_call('model = bfsurface.model', [_string(model.name), *_keywords(inputs)])}\n"
         f'{_call("surface = model.surface", _keywords(settings))}\nsurface.save("{out}")\n'
     )
 

@@ -51,6 +51,7 @@ def _text(value: Any) -> str:
 
 
 def grid_csv(surface: Surface) -> bytes:
+    """One row for each cell of a surface, with the reason for each masked one."""
     columns, display = surface.columns(), surface.analysis.display
     for axis in surface.analysis.axes:
         if axis.parameter.domain.integer:
@@ -63,7 +64,7 @@ def grid_csv(surface: Surface) -> bytes:
             reasons[cells.ravel()] = np.where(earlier == "", reason, earlier + f"; {reason}")
         extra["reason"] = reasons
     # An axis that a user has named like one of these keeps its name.
-    return table_csv(columns | {name + "_" * (name in columns): values for name, values in extra.items()})
+    return table_csv(columns | {name + ("_" if name in columns else ""): values for name, values in extra.items()})
 
 
 def _displayed(log_bf: Any, display: Display) -> dict[str, Any]:

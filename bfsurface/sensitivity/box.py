@@ -12,13 +12,16 @@ from bfsurface.sensitivity.extremes import Extreme, extremes
 from bfsurface.sensitivity.space import Point, Sample, Space, inside, join, quasi_random
 
 STARTS = 6
-APART = 0.3  # as a share of the box's diagonal
+SEPARATION = 0.3  # as a share of the box's diagonal
 
 
 @dataclass(frozen=True)
 class Box:
-    """`holds` says whether your conclusion does throughout, `reaches` which conclusions some prior surely gives, and
-    `masked` what share of the box could not be computed."""
+    """The extremes over every hyperparameter's range at once.
+
+    `holds` says whether your conclusion does throughout, `reaches` which conclusions some prior surely gives, and
+    `masked` what share of the box could not be computed.
+    """
 
     smallest: Extreme
     largest: Extreme
@@ -28,21 +31,24 @@ class Box:
 
     @property
     def min_log_bf(self) -> float:
+        """The smallest log Bayes factor in the box."""
         return self.smallest.log_bf
 
     @property
     def max_log_bf(self) -> float:
+        """The largest log Bayes factor in the box."""
         return self.largest.log_bf
 
 
-def whole_space(analysis: Analysis) -> Space:
+def full_space(analysis: Analysis) -> Space:
+    """The unit cube over every hyperparameter's range."""
     return Space(analysis, tuple(analysis.ranges[name] for name in analysis.model.hyperparameters))
 
 
 def search_box(analysis: Analysis, side: float, known: Iterable[Point]) -> Box | None:
-    """None if all of it is masked. The result is at least as extreme as those `known` points that lie in the box."""
-    space, criterion = whole_space(analysis), Criterion.of(analysis)
-    count = space.affords(Budget.BOX, 16, 128 * space.size**2)
+    """The extremes over all ranges, at least as extreme as the `known` points there. None if all is masked."""
+    space, criterion = full_space(analysis), Criterion.of(analysis)
+    count = space.affordable_points(Budget.BOX, 16, 128 * space.size**2)
     spread = quasi_random(count, space.size)
     if 2**space.size <= count:
         corners = np.indices((2,) * space.size).reshape(space.size, -1).T
@@ -70,5 +76,5 @@ def _starts(seen: Sample, sign: int) -> Sample:
     chosen: list[np.intp] = []
     while len(chosen) < STARTS and not np.isnan(score).all():
         chosen.append(np.nanargmax(score))
-        score[np.mean((seen.positions - seen.positions[chosen[-1]]) ** 2, axis=1) < APART**2] = np.nan
+        score[np.mean((seen.positions - seen.positions[chosen[-1]]) ** 2, axis=1) < SEPARATION**2] = np.nan
     return seen[chosen]

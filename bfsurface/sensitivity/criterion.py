@@ -19,13 +19,17 @@ ROUNDING = 1e-12  # A Bayes factor of exactly 3 reaches a threshold of 3, whiche
 
 @dataclass(frozen=True)
 class Criterion:
-    """A side is 1 for evidence for H1, −1 for H0, 0 for neither and NaN for a masked value."""
+    """The rule that turns a log Bayes factor into a conclusion. `cut` is the log of the threshold.
+
+    A side is 1 for evidence for H1, −1 for H0, 0 for neither and NaN for a masked value.
+    """
 
     cut: float
     noisy: bool
 
     @classmethod
     def of(cls, analysis: Analysis) -> "Criterion":
+        """The criterion at an analysis's threshold."""
         return cls(math.log(analysis.threshold), analysis.model.noisy)
 
     @property
@@ -34,6 +38,7 @@ class Criterion:
         return (ROUNDING - self.cut, self.cut - ROUNDING) if self.cut else (-ROUNDING,)
 
     def side(self, log_bf: Any) -> Floats:
+        """The side that each log Bayes factor is on, whatever its error."""
         reached = np.abs(log_bf) >= max(self.cut - ROUNDING, ROUNDING)
         return np.sign(log_bf) * reached + 0.0
 

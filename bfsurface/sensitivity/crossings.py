@@ -15,7 +15,7 @@ from bfsurface.arrays import Floats, Integers, Mask
 from bfsurface.models.base import Budget
 from bfsurface.numerics.shortening import thinned
 from bfsurface.sensitivity.criterion import Criterion
-from bfsurface.sensitivity.space import Sample, Space, trusted
+from bfsurface.sensitivity.space import Sample, Space, masked_values
 
 MOST_ROUNDS, MOST_INTERVALS = 48, 256
 RELATIVE_WIDTH = 1e-8  # Interpolation over an interval this narrow adds several digits more.
@@ -46,14 +46,16 @@ class Scan:
     error: Floats
 
     def sample(self, space: Space) -> Sample:
+        """The scanned values, as points of the space."""
         return Sample(space.locate({self.axis.name: self.values}), self.log_bf, self.error)
 
     def crossings(self) -> tuple[Crossing, ...]:
+        """Every tipping point between the scanned values, in rising order."""
         found = []
         for level in self.criterion.levels:
             gap = self.log_bf - level
             for i, first, last in self._passes(level):
-                interval = (self._blur(gap, first, -1), self._blur(gap, last, 1)) if self.criterion.noisy else None
+                interval = self._interval(gap, first, last) if self.criterion.noisy else None
                 exact_level = float(np.sign(level) * self.criterion.cut) + 0.0
                 found.append(Crossing(self._root(gap, i), exact_level, bool(gap[i] < 0), interval))
         return tuple(sorted(found, key=lambda crossing: (crossing.value, crossing.log_bf * (2 * crossing.rising - 1))))
@@ -67,7 +69,7 @@ class Scan:
         spans = np.diff(self.axis.position(self.values))
         borders = np.flatnonzero((np.diff(np.isnan(self.log_bf))) & (spans > 1e-5))[:peaks]
         wide = widths > finest
-        turns = self._turns(wide & (spans > 1e-14))[:peaks]
+        turns = self._turning_points(wide & (spans > 1e-14))[:peaks]
         wanted = np.unique(np.concatenate([passes, borders, turns - 1, turns]).astype(np.intp))
         wanted = wanted[(wanted >= 0) & (wanted < widths.size)]
         return wanted[wide[wanted]][:MOST_INTERVALS]
@@ -84,15 +86,15 @@ class Scan:
             for i in [group[group.size // 2]] if group.size % 2 else group[[0, -1]]:
                 yield i, group[0], group[-1] + 1
 
-    def _turns(self, wide: Mask) -> Integers:
+    def _turning_points(self, wide: Mask) -> Integers:
         """The peaks below a level and dips above one, the likeliest to hide a pair of crossings first."""
         before, after = np.diff(self.log_bf, prepend=self.log_bf[1]), -np.diff(self.log_bf, append=self.log_bf[-2])
         height = np.maximum(np.abs(before), np.abs(after))
         turning = (before * after >= 0) & (height > FLAT * (1 + np.abs(self.log_bf)))
         turns = np.flatnonzero(turning & (np.append(wide, False) | np.append(False, wide)))
         gaps = np.sign(before + after)[turns, None] * (self.criterion.levels - self.log_bf[turns, None])
-        promise = height[turns] / np.where(gaps > 0, gaps, np.inf).min(axis=1)
-        return turns[np.argsort(-promise)[: np.count_nonzero(promise)]]
+        priority = height[turns] / np.where(gaps > 0, gaps, np.inf).min(axis=1)
+        return turns[np.argsort(-priority)[: np.count_nonzero(priority)]]
 
     def _root(self, gap: Floats, i: int) -> float:
         left, right = self.values[i : i + 2]
@@ -103,7 +105,10 @@ class Scan:
         lost = abs(gap[i] - gap[i + 1]) <= FLAT and abs(root) < 1e-9 * (self.axis.high - self.axis.low)
         return 0.0 if lost and self.axis.low <= 0 and abs(root) < 100 * (right - left) else float(root)
 
-    def _blur(self, gap: Floats, start: int, direction: int) -> float:
+    def _interval(self, gap: Floats, first: int, last: int) -> tuple[float, float]:
+        return self._interval_end(gap, first, -1), self._interval_end(gap, last, 1)
+
+    def _interval_end(self, gap: Floats, start: int, direction: int) -> float:
         """Where, going this way from `start`, the estimate first stands clear of the level, or is masked."""
         excess = np.abs(gap) - self.criterion.margin(self.error)
         clear = np.flatnonzero(~(excess[start::direction] <= 0))
@@ -116,7 +121,8 @@ class Scan:
 
 
 def scan(space: Space, axis: Axis, grid: Floats) -> Scan:
-    budget = space.affords(Budget.CROSSINGS / space.size, 48, 12_000)
+    """The log Bayes factor along one axis through your prior, refined around its tipping points."""
+    budget = space.affordable_points(Budget.CROSSINGS / space.size, 48, 12_000)
     empty = Scan(axis, Criterion.of(space.analysis), *np.empty((3, 0)))
     found = _extend(space, empty, _start(space, axis, grid, budget))
     for _ in range(MOST_ROUNDS):
@@ -135,19 +141,20 @@ def _start(space: Space, axis: Axis, grid: Floats, budget: int) -> Floats:
     count = min(budget // 3, 1000) | 1
     if axis.parameter.domain.integer and axis.high - axis.low < budget:
         return np.arange(axis.low, axis.high + 1.0)
-    own = float(np.clip(space.analysis.prior[axis.name], axis.low, axis.high))
-    home = axis.position(own)
-    near = home + np.outer([-1, 1], np.geomspace(1e-7, 1 / count, count // 32, endpoint=False)).ravel()
+    chosen = float(np.clip(space.analysis.prior[axis.name], axis.low, axis.high))
+    prior_position = axis.position(chosen)
+    near = prior_position + np.outer([-1, 1], np.geomspace(1e-7, 1 / count, count // 32, endpoint=False)).ravel()
     positions = np.concatenate([np.linspace(0, 1, count), np.clip(near, 0, 1)])
     values = np.unique(np.concatenate([axis.at(positions), grid[thinned(grid.size, count)]]))
     # Two values that differ by rounding alone would look like a flat stretch.
     positions = axis.position(values)
-    return np.append(values[(np.diff(positions, append=2) > 1e-12) & (np.abs(positions - home) > 1e-12)], own)
+    distinct = (np.diff(positions, append=2) > 1e-12) & (np.abs(positions - prior_position) > 1e-12)
+    return np.append(values[distinct], chosen)
 
 
 def _extend(space: Space, old: Scan, values: Floats) -> Scan:
     values = np.setdiff1d(np.round(values) if old.axis.parameter.domain.integer else values, old.values)
-    log_bf, error = trusted(space.analysis.evaluate({old.axis.name: values}))
+    log_bf, error = masked_values(space.analysis.evaluate({old.axis.name: values}))
     order = np.argsort(np.concatenate([old.values, values]), kind="stable")
     pairs = (old.values, values), (old.log_bf, log_bf), (old.error, error)
     return Scan(old.axis, old.criterion, *(np.concatenate(pair)[order] for pair in pairs))

@@ -18,7 +18,10 @@ MASK_REACH = 0.005  # An extreme this close to a masked prior is on the edge of 
 
 @dataclass(frozen=True)
 class Extreme(Point):
-    """`edges` names the axes at whose end it lies. There, or `by_mask`, the Bayes factor may go further."""
+    """A smallest or largest value.
+
+    `edges` names the axes at whose end it lies. There, or `by_mask`, the Bayes factor may go further.
+    """
 
     edges: tuple[str, ...]
     by_mask: bool
@@ -26,13 +29,13 @@ class Extreme(Point):
 
 def extremes(space: Space, lows: Sample, highs: Sample) -> tuple[Extreme, Extreme, Sample]:
     """The smallest and the largest value, and where each climb ended. The starts are unmasked, and the best first."""
-    budget = space.affords(Budget.EXTREMES, 60, 200_000)
-    rungs = int(np.clip(budget // (400 * space.size), 2, 8))
-    cost = space.size * (space.size + 1) + rungs * (2 * space.size + 3)
+    budget = space.affordable_points(Budget.EXTREMES, 60, 200_000)
+    step_count = int(np.clip(budget // (400 * space.size), 2, 8))
+    cost = space.size * (space.size + 1) + step_count * (2 * space.size + 3)
     starts = max(1, budget // (24 * cost))
     lows, highs = lows[:starts], highs[:starts]
     signs = np.repeat([-1.0, 1.0], [len(lows), len(highs)])
-    ends = _climb(space, join([lows, highs]), signs, rungs, max(2, budget // cost))
+    ends = _climb(space, join([lows, highs]), signs, step_count, max(2, budget // cost))
     best = ends[[np.argmin(ends.log_bf), np.argmax(ends.log_bf)]]
     around = space.sample(space.neighbours(best.positions, np.full((2, 1), MASK_REACH)))
 
@@ -43,47 +46,47 @@ def extremes(space: Space, lows: Sample, highs: Sample) -> tuple[Extreme, Extrem
     return extreme(0), extreme(1), ends
 
 
-def _climb(space: Space, best: Sample, signs: Floats, rungs: int, turns: int) -> Sample:
-    """Raise sign × log BF. `turns` limits the rounds of all the starts together."""
-    ladder = 4.0 ** (1 - np.arange(rungs) - (rungs < 4) / 2)
+def _climb(space: Space, best: Sample, signs: Floats, step_count: int, rounds_left: int) -> Sample:
+    """Raise sign × log BF. `rounds_left` limits the rounds of all the starts together."""
+    step_factors = 4.0 ** (1 - np.arange(step_count) - (step_count < 4) / 2)
     steps, active = np.full(len(best), 1 / 16), np.arange(len(best))
-    directions = 2 * quasi_random(MOST_ROUNDS * rungs, space.size).reshape(MOST_ROUNDS, rungs, -1) - 1
+    directions = 2 * quasi_random(MOST_ROUNDS * step_count, space.size).reshape(MOST_ROUNDS, step_count, -1) - 1
     for scattered in directions:
-        here, sign, reach = best[active], signs[active, None], steps[active, None] * ladder
-        moves = [reach[..., None] * scattered, -reach[..., None] * scattered, _newton(space, here, sign, reach)]
-        tries = here.positions[:, None] + np.concatenate(moves, axis=1)
-        tried = space.sample(np.concatenate([space.neighbours(here.positions, reach), tries], axis=1))
-        gains = np.nan_to_num(sign * (tried.log_bf - here.log_bf[:, None]), nan=-np.inf)
-        chosen, gain = tried[np.arange(len(here)), gains.argmax(axis=1)], gains.max(axis=1)
+        current, sign, radii = best[active], signs[active, None], steps[active, None] * step_factors
+        moves = [radii[..., None] * scattered, -radii[..., None] * scattered, _newton(space, current, sign, radii)]
+        tries = current.positions[:, None] + np.concatenate(moves, axis=1)
+        tried = space.sample(np.concatenate([space.neighbours(current.positions, radii), tries], axis=1))
+        gains = np.nan_to_num(sign * (tried.log_bf - current.log_bf[:, None]), nan=-np.inf)
+        chosen, gain = tried[np.arange(len(current)), gains.argmax(axis=1)], gains.max(axis=1)
         better = gain > 0
         for kept, new in zip(vars(best).values(), vars(chosen).values(), strict=True):
             kept[active[better]] = new[better]
-        useful = gain > 1e-9 * (1 + np.abs(here.log_bf))
-        moved = np.abs(chosen.positions - here.positions).max(axis=1)
-        steps[active] = np.where(useful, np.clip(4 * moved, steps[active] / 16, 1 / 4), reach[:, -1] / 4)
+        useful = gain > 1e-9 * (1 + np.abs(current.log_bf))
+        moved = np.abs(chosen.positions - current.positions).max(axis=1)
+        steps[active] = np.where(useful, np.clip(4 * moved, steps[active] / 16, 1 / 4), radii[:, -1] / 4)
         # Where even the shortest moves see a steep or masked surface, a finer look may still find a way up.
-        gentle = np.abs(gains[:, 2 * space.size * (rungs - 1) : 2 * space.size * rungs]).max(axis=1)
-        settled = ~useful & (reach[:, -1] < 1e-4) & (gentle < 1e-3 * (1 + np.abs(here.log_bf)))
-        turns -= active.size
+        local_change = np.abs(gains[:, 2 * space.size * (step_count - 1) : 2 * space.size * step_count]).max(axis=1)
+        settled = ~useful & (radii[:, -1] < 1e-4) & (local_change < 1e-3 * (1 + np.abs(current.log_bf)))
+        rounds_left -= active.size
         active = active[~settled & (steps[active] > 1e-8)]
-        if not active.size or turns <= 0:
+        if not active.size or rounds_left <= 0:
             break
     return best
 
 
-def _newton(space: Space, here: Sample, sign: Floats, reach: Floats) -> Floats:
+def _newton(space: Space, current: Sample, sign: Floats, radii: Floats) -> Floats:
     """Steps (|H| + |g| / reach)⁻¹ g, and the undamped one, along the axes that are free to move (Levenberg 1944)."""
-    slope, curvature = _derivatives(space, here.positions, np.clip(reach[:, 0] / 256, 1e-6, 1e-4))
+    slope, curvature = _derivatives(space, current.positions, np.clip(radii[:, 0] / 256, 1e-6, 1e-4))
     slope, curvature = sign * slope, sign[..., None] * curvature
-    free = ~(space.integer | ((here.positions <= 0) & (slope < 0)) | ((here.positions >= 1) & (slope > 0)))
+    free = ~(space.integer | ((current.positions <= 0) & (slope < 0)) | ((current.positions >= 1) & (slope > 0)))
     slope = slope * free
-    sizes, turn = np.linalg.eigh(curvature * free[:, None] * free[..., None])
-    along = np.einsum("sij,si->sj", turn, slope)[:, None]
-    longest = np.concatenate([np.full((len(reach), 1), 1e3), reach[:, :-1]], axis=1)[..., None]
-    steps = along / (np.abs(sizes)[:, None] + np.abs(along) / longest + 1e-300)
-    steps = np.einsum("sij,srj->sri", turn, steps)
+    eigenvalues, eigenvectors = np.linalg.eigh(curvature * free[:, None] * free[..., None])
+    along = np.einsum("sij,si->sj", eigenvectors, slope)[:, None]
+    longest = np.concatenate([np.full((len(radii), 1), 1e3), radii[:, :-1]], axis=1)[..., None]
+    steps = along / (np.abs(eigenvalues)[:, None] + np.abs(along) / longest + 1e-300)
+    steps = np.einsum("sij,srj->sri", eigenvectors, steps)
     # A step that leaves the cube is cut short, since clipping it would leave a ridge that it follows.
-    room = np.where(steps > 0, 1 - here.positions[:, None], here.positions[:, None])
+    room = np.where(steps > 0, 1 - current.positions[:, None], current.positions[:, None])
     fits = np.where((room > 0) & (np.abs(steps) > room), room / np.maximum(np.abs(steps), 1e-300), 1)
     return steps * fits.min(axis=2, keepdims=True) * (1 + 1e-12)
 

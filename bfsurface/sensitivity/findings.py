@@ -54,10 +54,12 @@ class Findings:
 
     @property
     def min_log_bf(self) -> float:
+        """The smallest log Bayes factor shown."""
         return self.smallest.log_bf if self.smallest else math.nan
 
     @property
     def max_log_bf(self) -> float:
+        """The largest log Bayes factor shown."""
         return self.largest.log_bf if self.largest else math.nan
 
     @property
@@ -67,10 +69,12 @@ class Findings:
 
     @property
     def prior_in_range(self) -> bool:
-        return bool(inside(Space(self.analysis, self.analysis.axes).home))
+        """Whether your prior lies within the plotted ranges."""
+        return bool(inside(Space(self.analysis, self.analysis.axes).prior_position))
 
     @property
     def interpolated(self) -> bool:
+        """Whether values are interpolated from a saved grid."""
         return self.analysis.model.interpolated
 
     @property

@@ -10,13 +10,13 @@ from scipy import ndimage
 
 from bfsurface.arrays import Floats, Mask
 from bfsurface.models.base import Evaluation
-from bfsurface.sensitivity.space import Sample, Space, trusted
+from bfsurface.sensitivity.space import Sample, Space, masked_values
 from bfsurface.text.display import CLASSES, Display
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`ticks` has the positions along each axis. Masked cells are NaN."""
+    """Log Bayes factors on a grid, NaN where masked. `ticks` has the positions along each axis."""
 
     ticks: tuple[Floats, ...]
     log_bf: Floats
@@ -24,8 +24,9 @@ class Grid:
 
     @classmethod
     def of(cls, space: Space, values: Iterable[Floats], result: Evaluation) -> "Grid":
+        """The grid of a result that was evaluated at these values along each axis."""
         ticks = tuple(axis.position(along) for axis, along in zip(space.axes, values, strict=True))
-        return cls(ticks, *trusted(result))
+        return cls(ticks, *masked_values(result))
 
     @property
     def cell(self) -> float:
@@ -39,6 +40,7 @@ class Grid:
         return reduce(np.multiply.outer, widths)
 
     def share(self, cells: Mask) -> float:
+        """The share of the area that these cells cover."""
         return 1.0 if cells.all() else float(self.weights.sum(where=cells))
 
     def class_shares(self, display: Display) -> dict[str, float]:
@@ -50,21 +52,22 @@ class Grid:
         shares |= {f"{name} for H0": self.share((classes == i) & (self.log_bf < 0)) for i, name in named}
         return shares | {"masked": self.share(np.isnan(self.log_bf))}
 
-    def connected(self, cells: Mask, home: Floats) -> Mask:
-        """Those of these cells that join, side to side, the nearest of them among the corners around `home`."""
+    def connected(self, cells: Mask, prior_position: Floats) -> Mask:
+        """The connected component of these cells, side to side, that holds the nearest corner around your prior."""
         around = (
             np.flatnonzero((tick >= tick[tick <= x + 1e-12].max()) & (tick <= tick[tick >= x - 1e-12].min()))
-            for tick, x in zip(self.ticks, np.clip(home, 0, 1), strict=True)
+            for tick, x in zip(self.ticks, np.clip(prior_position, 0, 1), strict=True)
         )
         corners = [corner for corner in itertools.product(*around) if cells[corner]]
         if not corners:
             return np.zeros_like(cells)
-        distances = self.distances(home)
+        distances = self.distances(prior_position)
         labels, _ = ndimage.label(cells)
         return labels == labels[min(corners, key=distances.__getitem__)]
 
-    def distances(self, home: Floats) -> Floats:
-        return np.sqrt(reduce(np.add.outer, ((tick - x) ** 2 for tick, x in zip(self.ticks, home, strict=True))))
+    def distances(self, position: Floats) -> Floats:
+        """The Euclidean distance of every cell from a position."""
+        return np.sqrt(reduce(np.add.outer, ((tick - x) ** 2 for tick, x in zip(self.ticks, position, strict=True))))
 
     def peaks(self, score: Floats, count: int) -> Sample:
         """The cells that no neighbour outscores, highest first. Cells with no score are left out."""

@@ -15,7 +15,7 @@ from bfsurface.sensitivity.findings import Doubt, Findings
 from bfsurface.sensitivity.grid import Grid
 from bfsurface.sensitivity.nearest import nearest
 from bfsurface.sensitivity.sobol import sobol_indices
-from bfsurface.sensitivity.space import Point, Sample, Space, inside, join, trusted
+from bfsurface.sensitivity.space import Point, Sample, Space, inside, join, masked_values
 
 SURVEY_CELLS = 10_000
 STARTS = 6
@@ -26,8 +26,8 @@ def search(surface: Surface) -> Findings:
     analysis = surface.analysis
     space, criterion = Space(analysis, analysis.axes), Criterion.of(analysis)
     result = analysis.evaluate()
-    own = Point({}, *map(float, trusted(result)))
-    side, sure_side = float(criterion.side(own.log_bf)), float(criterion.sure_side(own.log_bf, own.error))
+    chosen = Point({}, *map(float, masked_values(result)))
+    side, sure_side = float(criterion.side(chosen.log_bf)), float(criterion.sure_side(chosen.log_bf, chosen.error))
 
     shown = Grid.of(space, surface.grid.values(), surface.values)
     grids = [shown, *_survey(space, shown)]
@@ -41,13 +41,13 @@ def search(surface: Surface) -> Findings:
     error = np.concatenate([part.error.ravel() for part in seen])
     holds, sides = criterion.holds(sure_side, log_bf, error), criterion.sure_side(log_bf, error)
     cells, sure_cells = criterion.side(shown.log_bf), criterion.sure_side(shown.log_bf, shown.error)
-    region = shown.connected(sure_cells == sure_side, space.home)
+    region = shown.connected(sure_cells == sure_side, space.prior_position)
     many = len(analysis.model.hyperparameters) > 2
     beyond = many or not analysis.model.hyperparameters.keys() <= set(analysis.vary)
     return Findings(
         analysis=analysis,
-        log_bf=own.log_bf,
-        error=own.error,
+        log_bf=chosen.log_bf,
+        error=chosen.error,
         conclusion=CONCLUSIONS.get(side),
         holds=holds,
         doubt=None if holds is not None else _doubt(side, sure_side, np.isnan(sides) & ~np.isnan(log_bf)),
@@ -61,7 +61,7 @@ def search(surface: Surface) -> Findings:
         region=region,
         region_share=shown.share(region),
         nearest=nearest(space, side, grids, [*lines, ends]),
-        box=search_box(analysis, sure_side, filter(None, (own, smallest, largest))) if beyond else None,
+        box=search_box(analysis, sure_side, filter(None, (chosen, smallest, largest))) if beyond else None,
         influence=sobol_indices(analysis) if many else None,
         masking=tuple(dict.fromkeys([*result.doubts, *surface.values.doubts])),
     )
@@ -89,7 +89,7 @@ def _highest(sample: Sample, score: Floats) -> Sample:
     return sample[:0] if np.isnan(score).all() else sample[[np.nanargmax(score)]]
 
 
-def _doubt(side: float, sure_side: float, blurred: Mask) -> Doubt:
+def _doubt(side: float, sure_side: float, within_error: Mask) -> Doubt:
     if math.isnan(sure_side):
         return "own mask" if math.isnan(side) else "own error"
-    return "error" if blurred.any() else "mask"
+    return "error" if within_error.any() else "mask"

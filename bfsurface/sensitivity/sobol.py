@@ -13,7 +13,7 @@ from scipy import special
 from bfsurface.analysis import Analysis
 from bfsurface.arrays import Floats
 from bfsurface.models.base import Budget
-from bfsurface.sensitivity.box import whole_space
+from bfsurface.sensitivity.box import full_space
 from bfsurface.sensitivity.space import Space, quasi_random
 
 SEED, REPLICATES, STEPS = 2020, 8, 25
@@ -58,6 +58,7 @@ class SobolIndices:
 
     @property
     def ranking(self) -> tuple[str, ...]:
+        """The hyperparameters by their total index, the largest first."""
         return tuple(sorted(self.effects, key=lambda name: -self.effects[name].total.value))
 
     @property
@@ -73,9 +74,9 @@ class SobolIndices:
 
 def sobol_indices(analysis: Analysis) -> SobolIndices:
     """The influence of every hyperparameter over its range."""
-    space = whole_space(analysis)
+    space = full_space(analysis)
     size = space.size
-    affordable = space.affords(Budget.SOBOL / (size + 2) / REPLICATES, 1, 512 if size < 6 else 1024)
+    affordable = space.affordable_points(Budget.SOBOL / (size + 2) / REPLICATES, 1, 512 if size < 6 else 1024)
     rows = 2 ** int(np.log2(affordable))
     points = np.stack([quasi_random(rows, 2 * size, SEED + i) for i in range(REPLICATES)])
     a, b = points[..., ::2], points[..., 1::2]  # A and B share the early dimensions, which are the best spread.
@@ -115,7 +116,7 @@ def _means(terms: Floats) -> Floats:
 
 
 def _main_effects(space: Space) -> list[tuple[Floats, Floats]]:
-    budget = space.affords(Budget.MAIN_EFFECTS / space.size, 10, STEPS * (64 if space.size < 6 else 128))
+    budget = space.affordable_points(Budget.MAIN_EFFECTS / space.size, 10, STEPS * (64 if space.size < 6 else 128))
     count = 1 if space.size == 1 else 2 ** int(np.log2(max(budget // STEPS, budget**0.5 / 2, 2)))
     steps = min(budget // count, STEPS if space.size > 1 else 101)
     others = quasi_random(count, space.size, SEED)

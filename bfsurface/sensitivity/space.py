@@ -38,25 +38,30 @@ class Sample:
 
 
 def join(samples: Iterable[Sample]) -> Sample:
+    """Several samples as one."""
     parts = zip(*((sample.positions, sample.log_bf, sample.error) for sample in samples), strict=True)
     return Sample(*map(np.concatenate, parts))
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
+    """Axes of an analysis, each scaled to run from 0 to 1 as it is plotted."""
+
     analysis: Analysis
     axes: tuple[Axis, ...]
 
     @property
     def size(self) -> int:
+        """The number of axes."""
         return len(self.axes)
 
     @cached_property
     def integer(self) -> Mask:
+        """Which axes take whole numbers only."""
         return np.array([axis.parameter.domain.integer for axis in self.axes])
 
     @cached_property
-    def home(self) -> Floats:
+    def prior_position(self) -> Floats:
         """The position of your prior, which may be outside the cube."""
         return self.locate(self.analysis.prior)
 
@@ -66,11 +71,12 @@ class Space:
         positions = (axis.position(np.asarray(values[axis.name], dtype=float)) for axis in self.axes)
         return np.stack(np.broadcast_arrays(*positions), axis=-1)
 
-    def affords(self, seconds: float, fewest: int, most: int) -> int:
+    def affordable_points(self, seconds: float, fewest: int, most: int) -> int:
         """How many scattered points the model evaluates in this time."""
         return int(np.clip(self.analysis.model.cost.values_within(seconds), fewest, most))
 
     def values(self, positions: Floats) -> dict[str, Floats]:
+        """The parameter values at these positions."""
         return {axis.name: axis.at(positions[..., i]) for i, axis in enumerate(self.axes)}
 
     def snap(self, positions: Floats) -> Floats:
@@ -81,8 +87,9 @@ class Space:
         return positions
 
     def sample(self, positions: Floats) -> Sample:
+        """Evaluate the model at the valid positions nearest to these."""
         positions = self.snap(positions)
-        return Sample(positions, *trusted(self.analysis.evaluate(self.values(positions))))
+        return Sample(positions, *masked_values(self.analysis.evaluate(self.values(positions))))
 
     def neighbours(self, centres: Floats, steps: Floats) -> Floats:
         """For each centre, the moves either way along each axis by each of its steps, or at least by a whole number."""
@@ -101,12 +108,13 @@ class Space:
         return {"at": at, "log_bf": float(one.log_bf), "error": float(one.error)}
 
 
-def trusted(result: Evaluation) -> tuple[Floats, Floats]:
+def masked_values(result: Evaluation) -> tuple[Floats, Floats]:
     """The log Bayes factors and their errors, both NaN where masked."""
     return result.masked, np.where(result.reliable, result.error, np.nan)
 
 
 def inside(positions: Floats) -> Mask:
+    """Whether each position is in the unit cube, allowing for rounding."""
     return np.all((positions >= -1e-12) & (positions <= 1 + 1e-12), axis=-1)
 
 

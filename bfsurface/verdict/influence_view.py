@@ -20,6 +20,7 @@ class Influence(SobolIndices):
 
     @property
     def sentence(self) -> str:
+        """The result in one sentence."""
         return influence_sentence(self)
 
     @cached_property
@@ -28,6 +29,7 @@ class Influence(SobolIndices):
         return _indices(self), *(_main_effect(self, name) for name in self.ranking)
 
     def to_dict(self) -> dict[str, Any]:
+        """Strict JSON, with None for what is masked."""
         names = "sentence", "deciding", "top_two", "effects", "mean", "spread", "varies", "masked", "samples"
         return strict({name: getattr(self, name) for name in names} | {"clip": CLIP, "seed": SEED})
 
@@ -44,30 +46,31 @@ def influence(analysis: Analysis) -> Influence:
 
 
 def influence_sentence(sobol: SobolIndices) -> str:
-    say = Phrases(sobol.analysis)
+    """One sentence on which hyperparameters the evidence depends on."""
+    phrases = Phrases(sobol.analysis)
     if sobol.masked == 1:
         return "Influence cannot be measured, because every prior tried is masked."
-    caveats = f"; masked priors ({percent(sobol.masked)}) are left out" * (sobol.masked > 0)
+    caveats = f"; masked priors ({percent(sobol.masked)}) are left out" if sobol.masked > 0 else ""
     if sobol.samples < FEW and len(sobol.effects) > 1:
         caveats += f"; this is only a rough guide, from {sobol.samples} samples of a slow model"
     if not sobol.varies:
         if CLIP - abs(sobol.mean) < 1e-6:
-            favoured = say.hypothesis("h1" if sobol.mean > 0 else "h0")
-            reason = f"every prior sampled favours {favoured} with {say.bound(np.sign(sobol.mean) * CLIP)}"
+            favoured = phrases.hypothesis("h1" if sobol.mean > 0 else "h0")
+            reason = f"every prior sampled favours {favoured} with {phrases.bound(np.sign(sobol.mean) * CLIP)}"
         else:
             reason = "over their ranges the Bayes factor varies by no more than its numerical error"
         return f"No hyperparameter stands out: {reason}{caveats}."
     if len(sobol.effects) == 1:
-        return f"With one hyperparameter, all the variation is due to {say.sign(sobol.ranking[0])}{caveats}."
+        return f"With one hyperparameter, all the variation is due to {phrases.sign(sobol.ranking[0])}{caveats}."
     leading = sobol.deciding or sobol.ranking[:1]
     totals = [f"{sobol.effects[name].total.value:.2f}" for name in leading]
-    mainly = "mainly " * (len(leading) < len(sobol.effects))
-    text = f"The evidence depends {mainly}on {join_words(map(say.sign, leading))} "
+    mainly = "mainly " if len(leading) < len(sobol.effects) else ""
+    text = f"The evidence depends {mainly}on {join_words(map(phrases.sign, leading))} "
     text += f"(total Sobol {'index' if len(leading) == 1 else 'indices'} {join_words(totals)})"
     if rest := sobol.ranking[len(leading) :]:
-        others = join_words(map(say.sign, rest)) if len(rest) < 4 else f"the other {len(rest)}"
+        others = join_words(map(phrases.sign, rest)) if len(rest) < 4 else f"the other {len(rest)}"
         most = np.ceil(100 * max(sobol.effects[name].total.high for name in rest)) / 100
-        bound = f"{'each ' * (len(rest) > 1)}at most {max(most, 0.01):.2f}"
+        bound = f"{'each ' if len(rest) > 1 else ''}at most {max(most, 0.01):.2f}"
         text += f", and {'little' if most <= 0.1 else 'less'} on {others} ({bound})"
     return f"{text}{caveats}."
 
@@ -75,7 +78,7 @@ def influence_sentence(sobol: SobolIndices) -> str:
 def _clipping(sobol: SobolIndices) -> str:
     display = sobol.analysis.display
     low, high = (display.boundary_text(display.sign * end) for end in (-CLIP, CLIP))
-    logged = "the log of " * (display.log_base == "none")
+    logged = "the log of " if display.log_base == "none" else ""
     return f"{logged}{display.label}, clipped to between {low} and {high}"
 
 
@@ -94,20 +97,18 @@ def _indices(sobol: SobolIndices) -> Chart:
         layers.append(Points([index.value for index in indices], rows, label, tone, texts=texts))
     titles = tuple(sobol.analysis.ranges[name].parameter.title for name in names)
     caption = f"Sobol indices of {_clipping(sobol)}, with 95% intervals. Each hyperparameter is uniform along its axis."
-    caption += f" Masked priors ({percent(sobol.masked)}) are left out." * (sobol.masked > 0)
+    caption += f" Masked priors ({percent(sobol.masked)}) are left out." if sobol.masked > 0 else ""
     caption += " A main effect, below, is the mean of the same over the other hyperparameters."
-    x, y = (
-        Scale("Share of the variance", limits=(-0.02, 1.02)),
-        Scale(limits=(-0.6, len(names) - 0.4), categories=titles),
-    )
+    x = Scale("Share of the variance", limits=(-0.02, 1.02))
+    y = Scale(limits=(-0.6, len(names) - 0.4), categories=titles)
     return Chart("", x, y, tuple(layers), caption)
 
 
 def _main_effect(sobol: SobolIndices, name: str) -> Chart:
-    axis, effect, own = sobol.analysis.ranges[name], sobol.effects[name], sobol.analysis.prior[name]
+    axis, effect, chosen = sobol.analysis.ranges[name], sobol.effects[name], sobol.analysis.prior[name]
     layers: list[Layer] = [Line(effect.values, effect.mean_log_bf)]
-    if axis.low <= own <= axis.high:
-        layers.append(Rule(x=own, label="your prior", tone="prior"))
+    if axis.low <= chosen <= axis.high:
+        layers.append(Rule(x=chosen, label="your prior", tone="prior"))
     x = Scale(axis.parameter.title, log=axis.parameter.log, limits=(axis.low, axis.high), narrow=True)
     y = Scale("Mean", limits=(-1.05 * CLIP, 1.05 * CLIP), evidence=True)
     return Chart(f"Main effect of {axis.parameter.sign}", x, y, tuple(layers))

@@ -17,7 +17,7 @@ from bfsurface.text.numbers import format_number
 
 @dataclass(frozen=True)
 class Outcome:
-    """If there is a `doubt`, which says why, the numbers must not be shown."""
+    """The Bayes factor at your prior. If it is unreliable, `doubt` says why, and the numbers must not be shown."""
 
     analysis: Analysis
     log_bf: float
@@ -27,38 +27,42 @@ class Outcome:
 
     @classmethod
     def of(cls, analysis: Analysis) -> "Outcome":
+        """The outcome at an analysis's prior."""
         value = analysis.own
         rivals = {name: float(rival) for name, rival in analysis.rivals().items()}
         return cls(analysis, float(value.masked), float(value.error), next(iter(value.doubts), None), rivals)
 
     @property
     def probability(self) -> float:
-        """Of H1, from even prior odds."""
+        """The posterior probability of H1, from even prior odds."""
         return float(special.expit(self.log_bf))
 
     @property
     def percentage(self) -> str:
+        """The probability of H1 as text, never rounded to 0% or 100%."""
         if abs(self.log_bf) > math.log(999):
             return "above 99.9%" if self.log_bf > 0 else "below 0.1%"
         return f"{self.probability:.1%}"
 
     @property
     def words(self) -> str:
+        """The evidence class and its direction, such as "Strong evidence for an effect over no effect"."""
         if abs(self.log_bf) <= EVEN:
             return "No evidence either way"
         about = self.analysis.model.describe()
         favoured, other = (about.h1, about.h0) if self.log_bf > 0 else (about.h0, about.h1)
         text = f"{self.analysis.display.strength(self.log_bf).capitalize()} evidence for {favoured} over {other}"
         short = not Criterion.of(self.analysis).side(self.log_bf)
-        return text + f", short of the threshold of {format_number(self.analysis.threshold)}" * short
+        return text + (f", short of the threshold of {format_number(self.analysis.threshold)}" if short else "")
 
     def logged(self, digits: int = 3) -> str:
         """The log Bayes factor, with its standard error if it has one."""
         display = self.analysis.display.logarithmic
-        error = f" ± {format_number(self.error * display.unit, 2)} (SE)" * self.analysis.model.noisy
+        error = f" ± {format_error(self.analysis, self.error)} (SE)" if self.analysis.model.noisy else ""
         return f"{display.label} = {display.text(self.log_bf, digits)}{error}"
 
     def lines(self) -> Iterator[str]:
+        """The lines that the command line prints."""
         analysis, display = self.analysis, self.analysis.display
         yield f"Data: {analysis.model.describe().data}."
         values = (f"{name} = {format_number(analysis.prior[name], 6)}" for name in analysis.model.hyperparameters)
@@ -72,8 +76,8 @@ class Outcome:
         yield from (f"{name}: {display.label} = {display.text(value, 6)}" for name, value in self.rivals.items())
 
 
-def spelled(analysis: Analysis, values: Mapping[str, float], equals: str = "\xa0=\xa0") -> str:
-    """Such as "m = 0, r = 0.7071", by default with spaces that do not break."""
+def format_values(analysis: Analysis, values: Mapping[str, float], equals: str = "\xa0=\xa0") -> str:
+    """Parameter values as text, such as "m = 0, r = 0.7071", by default with spaces that do not break."""
     numbers = analysis.model.parameters
     return ", ".join(f"{numbers[name].sign}{equals}{format_number(value, 4)}" for name, value in values.items())
 
@@ -84,7 +88,7 @@ def named_priors(analysis: Analysis) -> dict[str, Evaluation]:
     for mark in analysis.model.marks():
         if numbers[mark.name].domain.contains(np.array(mark.value)):
             priors[mark.label][mark.name] = mark.value
-    return {f"{label}: {spelled(analysis, prior)}": analysis.evaluate(prior) for label, prior in priors.items()}
+    return {f"{label}: {format_values(analysis, prior)}": analysis.evaluate(prior) for label, prior in priors.items()}
 
 
 def named_priors_context(analysis: Analysis) -> str:
@@ -92,4 +96,9 @@ def named_priors_context(analysis: Analysis) -> str:
     named = {mark.name for mark in analysis.model.marks()}
     others = (number for name, number in analysis.model.hyperparameters.items() if name not in named)
     moved = {number.name: value for number in others if (value := analysis.prior[number.name]) != number.default}
-    return f", with {spelled(analysis, moved)}" if moved else ""
+    return f", with {format_values(analysis, moved)}" if moved else ""
+
+
+def format_error(analysis: Analysis, error: float) -> str:
+    """The error of a natural log Bayes factor, to two digits in the displayed log base."""
+    return format_number(error * analysis.display.logarithmic.unit, 2)

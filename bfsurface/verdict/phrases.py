@@ -21,14 +21,14 @@ SCALES = {"kass-raftery": "Kass and Raftery", "jeffreys": "Jeffreys, as adapted 
 
 
 def percent(share: float) -> str:
-    """Of something that is known to be there, though it may fall between a grid's points."""
+    """A share that is known to exceed 0, as a percentage. It may have fallen between a grid's points."""
     if share < 0.01:
         return "under 1%"
     return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def part(share: float) -> str:
-    """The same, of something that is known not to be everything."""
+def partial_percent(share: float) -> str:
+    """A share that is known to lie strictly between 0 and 1, as a percentage."""
     return percent(min(share, 0.999))
 
 
@@ -36,11 +36,11 @@ def conclusion_percents(verdict: Findings) -> dict[str, str]:
     """Each of `conclusion_shares` that the searches came across, even if the grid did not."""
     met = {*verdict.reaches, {"mask": "masked", "error": "open"}.get(str(verdict.doubt))}
     shares = {name: share for name, share in verdict.conclusion_shares.items() if share or name in met}
-    return {name: (part if len(shares) > 1 else percent)(share) for name, share in shares.items()}
+    return {name: (partial_percent if len(shares) > 1 else percent)(share) for name, share in shares.items()}
 
 
 def probability(value: float) -> str:
-    """Rounded up, so that what is quoted as enough is enough."""
+    """A probability as text, rounded up, so that what is quoted as enough is enough."""
     if not 0.001 <= value <= 0.999:
         return "under 0.001" if value < 0.5 else "over 0.999"
     places = 3 if value < 0.1 or value > 0.9 else 2
@@ -49,17 +49,19 @@ def probability(value: float) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Phrases:
-    """With `brief`, the hypotheses go by their symbols."""
+    """Phrases about one analysis. With `brief`, the hypotheses go by their symbols."""
 
     analysis: Analysis
     brief: bool = False
 
     @cached_property
     def description(self) -> Description:
+        """The model's hypotheses, data and prior in words."""
         return self.analysis.model.describe()
 
     @property
     def display(self) -> Display:
+        """The analysis's display switches."""
         return self.analysis.display
 
     @property
@@ -69,17 +71,21 @@ class Phrases:
 
     @property
     def threshold(self) -> str:
+        """The threshold as text."""
         return format_number(self.analysis.threshold, 12 if self.analysis.threshold < 1e6 else 5)
 
     @property
     def prior(self) -> str:
-        own = {name: self.analysis.prior[name] for name in self.analysis.model.hyperparameters}
-        return f"{self.description.prior}, with {self.place(own, 4)}"
+        """The prior's form and the values of its hyperparameters."""
+        values = {name: self.analysis.prior[name] for name in self.analysis.model.hyperparameters}
+        return f"{self.description.prior}, with {self.place(values, 4)}"
 
     def hypothesis(self, conclusion: str | None) -> str:
+        """The hypothesis that a conclusion favours."""
         return SYMBOLS[str(conclusion)] if self.brief else getattr(self.description, str(conclusion))
 
     def outcome(self, conclusion: str | None) -> str:
+        """A conclusion as a noun phrase, such as "evidence for an effect"."""
         if conclusion == "inconclusive":
             return "an inconclusive result"
         return f"evidence for {self.hypothesis(conclusion)}"
@@ -95,6 +101,7 @@ class Phrases:
         return f"{self.display.factor_name} {relation} {self.level(side * Criterion.of(self.analysis).cut)}"
 
     def bound(self, log_bf: float) -> str:
+        """The condition of being at least this extreme, such as "ln BF₁₀ ≥ 5"."""
         relation = "≥" if self.display.sign * log_bf > 0 else "≤"
         return f"{self.display.label} {relation} {self.display.boundary_text(log_bf)}"
 
@@ -103,6 +110,7 @@ class Phrases:
         return self.display.text(log_bf, self._digits(log_bf, raw=self.display.log_base == "none"))
 
     def factor(self, log_bf: float) -> str:
+        """The Bayes factor itself, in the displayed direction."""
         return self.display.factor(log_bf, self._digits(log_bf, raw=True))
 
     def estimate(self, log_bf: float, error: float) -> str:
@@ -113,8 +121,9 @@ class Phrases:
         """What goes with a `number`: its interval if noise shows in its digits, and the plain factor of a log."""
         margin = self.display.sign * Criterion.of(self.analysis).margin(error)
         low, high = self.number(log_bf - margin), self.number(log_bf + margin)
-        interval = [f"numerical 95% interval {low} to {high}"] * (self.analysis.model.noisy and low != high)
-        return interval + [f"{self.display.factor_name} = {self.factor(log_bf)}"] * (self.display.log_base != "none")
+        interval = [f"numerical 95% interval {low} to {high}"] if self.analysis.model.noisy and low != high else []
+        factor = [f"{self.display.factor_name} = {self.factor(log_bf)}"] if self.display.log_base != "none" else []
+        return interval + factor
 
     def strength(self, log_bf: float, error: float) -> str:
         """The evidence class that the whole interval reaches."""
@@ -125,9 +134,10 @@ class Phrases:
         """The prior probability of H1 that gives it a posterior probability of 0.95."""
         margin = Criterion.of(self.analysis).margin(error)
         plain, safe = (probability(needed_probability(value)) for value in (log_bf, log_bf - margin))
-        return plain + where + f" ({safe} allowing for numerical error)" * (safe != plain)
+        return plain + where + (f" ({safe} allowing for numerical error)" if safe != plain else "")
 
     def distance(self, distance: float) -> str:
+        """A distance in the unit cube, with its unit explained."""
         axes = "each axis" if len(self.analysis.vary) > 1 else "the axis"
         return f"a distance of {format_number(distance, 2)}, where {axes} has length 1"
 
@@ -136,10 +146,11 @@ class Phrases:
         return (smallest, largest) if self.display.sign > 0 else (largest, smallest)
 
     def sign(self, name: str) -> str:
+        """A parameter's symbol."""
         return self.analysis.ranges[name].parameter.sign
 
     def coordinate(self, name: str, value: float, digits: int = 3) -> str:
-        """With more digits if the range is narrow for its size."""
+        """A parameter's value as text, with more digits if the range is narrow for its size."""
         axis = self.analysis.ranges[name]
         if axis.parameter.domain.integer:
             return f"{value:,.0f}".replace("-", "−")
@@ -147,6 +158,8 @@ class Phrases:
         return format_number(value, digits + int(math.log10(min(max(narrowness, 1), 1e9))))
 
     def place(self, at: Mapping[str, float], digits: int = 3) -> str:
+        """Parameter values, such as "μ = 0 and φ = 1"."""
+
         def tidy(name: str, value: float) -> float:
             """A search that ends within a hair of 0 means 0."""
             axis = self.analysis.ranges[name]
@@ -158,16 +171,17 @@ class Phrases:
         return join_words(f"{self.sign(name)} = {self.coordinate(name, tidy(name, at[name]), digits)}" for name in at)
 
     def edge(self, extreme: Extreme) -> str:
-        """Empty, unless the Bayes factor may go further beyond it."""
+        """A clause on the edges of ranges or masks that an extreme lies on, or "" if none."""
         count, edges = len(extreme.edges), []
         if count == len(extreme.at):
             edges.append({1: "the range", 2: "both ranges"}.get(count, "every range"))
         elif count:
             edges.append(f"the {plural('range', count)} of {join_words(map(self.sign, extreme.edges))}")
-        edges += ["the masked area"] * extreme.by_mask
+        edges += ["the masked area"] if extreme.by_mask else []
         return f", on the edge of {' and of '.join(edges)}" if edges else ""
 
     def span(self, axis: Axis) -> str:
+        """An axis and its range, such as "μ from −3 to 5"."""
         low, high = (self.coordinate(axis.name, end) for end in (axis.low, axis.high))
         return f"{axis.parameter.sign} from {low} to {high}"
 
@@ -189,17 +203,17 @@ class Phrases:
 
         def one(point: Crossing) -> str:
             ends = [self.coordinate(name, end) for end in point.interval or ()]
-            blur = f" (numerical 95% interval {' to '.join(ends)})" if len(set(ends)) > 1 else ""
-            return self.coordinate(name, point.value, min(digits, 3) if ends else digits) + blur
+            interval = f" (numerical 95% interval {' to '.join(ends)})" if len(set(ends)) > 1 else ""
+            return self.coordinate(name, point.value, min(digits, 3) if ends else digits) + interval
 
         clauses = []
         for level in sorted({point.log_bf for point in points}, key=lambda level: -self.display.sign * level):
-            own = [point for point in points if point.log_bf == level]
-            if len(own) > most:
-                where = f"between {self.sign(name)} = {one(own[0])} and {one(own[-1])}"
-                clauses.append(f"{self.level(level)} at least {len(own)} times {where}")
+            at_level = [point for point in points if point.log_bf == level]
+            if len(at_level) > most:
+                where = f"between {self.sign(name)} = {one(at_level[0])} and {one(at_level[-1])}"
+                clauses.append(f"{self.level(level)} at least {len(at_level)} times {where}")
             else:
-                clauses.append(f"{self.level(level)} at {self.sign(name)} = {join_words(map(one, own))}")
+                clauses.append(f"{self.level(level)} at {self.sign(name)} = {join_words(map(one, at_level))}")
         return ", and ".join(clauses)
 
     def _digits(self, log_bf: float, raw: bool) -> int:

@@ -34,7 +34,7 @@ class Verdict(Findings):
 
     @cached_property
     def headline(self) -> str:
-        """One sentence."""
+        """The verdict in one sentence."""
         return headline(self)
 
     @cached_property
