@@ -78,5 +78,7 @@ class Verdict(Findings):
 
 def judge(surface: Surface) -> Verdict:
     """The verdict on a surface, at the threshold of its analysis."""
-    found = search(surface)
-    return Verdict(**vars(found) | {"influence": found.influence and Influence(**vars(found.influence))})
+    fields = vars(search(surface))
+    if indices := fields["influence"]:
+        fields["influence"] = Influence(**vars(indices))
+    return Verdict(**fields)
