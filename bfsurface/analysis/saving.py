@@ -1,10 +1,12 @@
 """A surface as a saved-surface file."""
 
 import json
-from dataclasses import asdict, astuple
+from contextlib import suppress
+from dataclasses import asdict, astuple, replace
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from bfsurface.analysis import gallery
 from bfsurface.analysis.analysis import Analysis
@@ -13,9 +15,12 @@ from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models.base import Evaluation
 from bfsurface.models.saved.document import FORMAT, FORMAT_VERSION, LONGEST_WORD, MOST_AXES, MOST_CHARTS, MOST_RUNS
-from bfsurface.models.saved.drawings import Drawing, drawing
-from bfsurface.models.saved.fields import MOST_CELLS, nullable_list
+from bfsurface.models.saved.drawings import SavedChart, write_chart
+from bfsurface.models.saved.fields import LARGEST, MOST_CELLS, array
+from bfsurface.storage.strict_json import strict
 from bfsurface.version import VERSION
+
+_CHART = TypeAdapter(SavedChart)
 
 
 def saved_json(surface: Surface, checks: tuple[Chart, ...] | None = None) -> bytes:
@@ -60,13 +65,13 @@ def _document(surface: Surface, checks: tuple[Chart, ...]) -> dict[str, Any]:
         "axes": [_parameter(analysis, name) | {"grid": grid.tolist()} for name, grid in surface.grid.items()],
         "noisy": model.noisy,
         "chosen": _chosen(analysis.own),
-        "log_bf": nullable_list(values.masked),
-        "error": nullable_list(np.where(values.reliable, values.error, np.nan)),
+        "log_bf": strict(values.masked.ravel(), LARGEST),
+        "error": strict(np.where(values.reliable, values.error, np.nan).ravel(), LARGEST),
         "masked": [{"reason": why, "cells": np.flatnonzero(cells).tolist()} for why, cells in values.doubts.items()],
         "rivals": [{"name": name, "log_bf": z[0]} for name, z in rivals.items() if z.size == 1 and np.isfinite(z[0])],
         "design": _design(analysis),
-        "charts": _drawings(model.charts(analysis.prior)),
-        "diagnostics": _drawings(checks),
+        "charts": _saved_charts(model.charts(analysis.prior)),
+        "diagnostics": _saved_charts(checks),
     }
 
 
@@ -77,12 +82,13 @@ def _chosen(own: Evaluation) -> dict[str, Any]:
 
 
 def _provenance(analysis: Analysis) -> dict[str, Any]:
-    words = analysis.request.words
+    """The analysis's `Request` without the words that are too long to store, and what wrote the file."""
+    request = analysis.request
+    kept = replace(request, words=tuple(word for word in request.words if len(word[1]) <= LONGEST_WORD))
     return {
         "software": f"bfsurface {VERSION}",
-        "model": analysis.model.name,
-        "words": [(name, text) for name, text in words if len(text) <= LONGEST_WORD],
-        "omitted": [name for name, text in words if len(text) > LONGEST_WORD],
+        **asdict(kept),
+        "omitted": [name for name, text in request.words if len(text) > LONGEST_WORD],
         "contains": analysis.model.source.contains,
     }
 
@@ -103,17 +109,15 @@ def _design(analysis: Analysis) -> dict[str, Any] | None:
     if not design.keys() >= {"log_bf", *analysis.vary}:
         return None
     kept = np.flatnonzero(np.isfinite(design["log_bf"]))[:MOST_RUNS]
-    points = {name: nullable_list(np.asarray(values)[kept]) for name, values in design.items()}
+    points = {name: strict(array(values)[kept], LARGEST) for name, values in design.items()}
     return {"log_bf": points.pop("log_bf"), "points": points} if kept.size else None
 
 
-def _drawings(charts: tuple[Chart, ...]) -> list[dict[str, Any]]:
+def _saved_charts(charts: tuple[Chart, ...]) -> list[dict[str, Any]]:
     """The charts that the format can hold. One that is too large must not keep the numbers from being saved."""
     kept = []
-    for fields in map(drawing, charts[:MOST_CHARTS]):
-        try:
-            Drawing.model_validate_json(_json(fields))
-        except ValueError:
-            continue
-        kept.append(fields)
+    for fields in map(write_chart, charts[:MOST_CHARTS]):
+        with suppress(ValueError):
+            _CHART.validate_json(_json(fields))
+            kept.append(fields)
     return kept

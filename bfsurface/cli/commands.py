@@ -1,7 +1,6 @@
 """The commands that work on a model."""
 
 import json
-import math
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
@@ -16,6 +15,7 @@ from bfsurface.cli import catalogue, words
 from bfsurface.errors import InputError, quoted
 from bfsurface.models import find
 from bfsurface.storage.files import data_folder
+from bfsurface.storage.strict_json import strict
 from bfsurface.verdict.outcome import Outcome
 from bfsurface.version import VERSION
 
@@ -88,7 +88,7 @@ def _outcome_json(outcome: Outcome) -> str:
     result: dict[str, Any] = {"log_bf": None, "error": None, "reliable": not outcome.doubt, "reason": outcome.doubt}
     if not outcome.doubt:
         result |= {"log_bf": outcome.log_bf, "error": outcome.error, "posterior_probability": outcome.probability}
-    rivals = {name: value for name, value in outcome.rivals.items() if math.isfinite(value)}
+    rivals = {name: value for name, value in strict(outcome.rivals).items() if value is not None}
     result |= {"model": analysis.model.name, "prior": analysis.prior, "rivals": rivals}
     return json.dumps(result | {"notes": analysis.model.all_notes, "version": VERSION})
 

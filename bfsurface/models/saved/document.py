@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
-from bfsurface.models.saved.drawings import Drawing
+from bfsurface.models.saved.drawings import SavedChart
 from bfsurface.models.saved.fields import MOST_CELLS, Few, Label, Many, Part, Prose, Real, array, require
 
 FORMAT, FORMAT_VERSION = "bfsurface-surface", 1
@@ -139,8 +139,8 @@ class Document(Part):
     masked: Annotated[Few[Masked], Field(max_length=MOST_REASONS)] = []
     rivals: Annotated[Few[Rival], Field(max_length=20)] = []
     design: SavedDesign | None = None
-    charts: Annotated[Few[Drawing], Field(max_length=MOST_CHARTS)] = []
-    diagnostics: Annotated[Few[Drawing], Field(max_length=MOST_CHARTS)] = []
+    charts: Annotated[Few[SavedChart], Field(max_length=MOST_CHARTS)] = []
+    diagnostics: Annotated[Few[SavedChart], Field(max_length=MOST_CHARTS)] = []
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -213,7 +213,8 @@ def _explain(error: ValidationError) -> str:
             f"version {FORMAT_VERSION}. Upgrade bfsurface to open it."
         )
     problem = " ".join(fault["msg"].removeprefix("Value error, ").split())[:200]
-    return f"This saved surface is damaged{f' at {quoted(where)}' * bool(where)}: {problem[:1].lower()}{problem[1:]}."
+    place = f" at {quoted(where)}" if where else ""
+    return f"This saved surface is damaged{place}: {problem[:1].lower()}{problem[1:]}."
 
 
 def decode(raw: bytes) -> str:

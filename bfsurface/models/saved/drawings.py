@@ -1,171 +1,114 @@
-"""A model's own charts as a saved surface holds them. The names here are part of the format."""
+"""The records of `bfsurface.charts` in a saved surface: their limits and checks, and the way there and back.
 
-# Pydantic copies mutable defaults.
-# ruff: noqa: RUF012
+The schema is derived from those records, so their field names are part of the format.
+"""
 
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Callable
+from dataclasses import MISSING, fields
+from typing import Annotated, Any, Literal, Union, get_args
 
 import numpy as np
-from pydantic import Field, model_validator
+import pydantic
+from numpy.typing import ArrayLike
 
-from bfsurface import charts
-from bfsurface.models.saved.fields import Few, Label, Many, Part, Prose, Real, array, nullable_list, require
+from bfsurface.arrays import Floats
+from bfsurface.charts import Chart, Field, Layer, Points, Rule, Scale, Tag, Tone
+from bfsurface.models.saved.fields import LARGEST, Few, Label, Many, Part, Prose, Real, array, require
+from bfsurface.storage.strict_json import strict
 
-Values = Many[Real | None]
-KINDS = {
-    "line": charts.Line,
-    "points": charts.Points,
-    "band": charts.Band,
-    "rule": charts.Rule,
-    "tag": charts.Tag,
-    "field": charts.Field,
-}
 MOST_VALUES = 200_000  # in one chart
+_NUMERIC = ("x", "y", "z", "low", "high")
+_NOT_SAVED = {"narrow"}  # This belongs to the layout of a page.
+_Values = Many[Real | None]
+_STORED_TYPES: dict[Any, Any] = {
+    str: Label,
+    float: Real,
+    float | None: Real | None,
+    tuple[float, float] | None: tuple[Real, Real] | None,
+    tuple[str, ...]: Many[Label],
+    Floats: Many[Real],
+    ArrayLike: _Values,
+    ArrayLike | None: Annotated[_Values, pydantic.Field(min_length=1)] | None,
+}
 
 
-class Scale(Part):
-    label: Label = ""
-    log: bool = False
-    limits: tuple[Real, Real] | None = None
-    evidence: bool = False
-    categories: Annotated[list[Label], Field(max_length=2000, fail_fast=True)] = []
-    ticks: bool = True
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        require(not (self.log and (self.evidence or self.categories)), "this kind of scale cannot be logarithmic")
-        if self.limits:
-            require(self.limits[0] < self.limits[1], "limits must rise")
-            require(not self.log or self.limits[0] > 1e-150, "the limits of a logarithmic scale must be positive")
-        return self
-
-    def scale(self) -> charts.Scale:
-        return charts.Scale(self.label, self.log, self.limits, self.evidence, tuple(self.categories), self.ticks)
+def _schema(record: Any, build: Callable[[Any], Any], **overrides: Any) -> Any:
+    """A pydantic type with the record's fields and defaults, whose checked value `build` turns into the record."""
+    declared = {
+        field.name: (_STORED_TYPES.get(field.type, field.type), ... if field.default is MISSING else field.default)
+        for field in fields(record)
+        if field.name not in _NOT_SAVED
+    }
+    model = pydantic.create_model(f"Saved{record.__name__}", __base__=Part, **declared | overrides)
+    return Annotated[model, pydantic.AfterValidator(build)]
 
 
-class _Series(Part):
-    x: Values
-    label: Label = ""
-    tone: charts.Tone = "main"
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        lengths = {len(values) for _, values in self if isinstance(values, list) and values}
-        needed = (getattr(self, name) for name, field in type(self).model_fields.items() if field.is_required())
-        lengths |= {len(values) for values in needed if isinstance(values, list)}
-        require(len(lengths) == 1, "its lists must have one length")
-        return self
+def _read_scale(saved: Any) -> Scale:
+    require(not (saved.log and (saved.evidence or saved.categories)), "this kind of scale cannot be logarithmic")
+    if saved.limits:
+        require(saved.limits[0] < saved.limits[1], "limits must rise")
+        require(not saved.log or saved.limits[0] > 1e-150, "the limits of a logarithmic scale must be positive")
+    return Scale(**dict(saved) | {"categories": tuple(saved.categories)})
 
 
-class Line(_Series):
-    kind: Literal["line"]
-    y: Values
+def _read_layer(saved: Any) -> Any:
+    parts = dict(saved)
+    record = _KINDS[parts.pop("kind")]
+    lists = {name: value for name, value in parts.items() if isinstance(value, list)}
+    parts |= {name: tuple(value) if name == "texts" else array(value) for name, value in lists.items()}
+    if record is Rule:
+        require((saved.x is None) != (saved.y is None), "a rule needs either x or y")
+    elif record is Field:
+        require(all(len(grid) > 1 and (np.diff(grid) > 0).all() for grid in (saved.x, saved.y)), "x and y must rise")
+        require(len(saved.z) == len(saved.x) * len(saved.y), "z needs a value for each pair of x and y")
+        require(not saved.limits or saved.limits[0] < saved.limits[1], "limits must rise")
+        parts["z"] = parts["z"].reshape(len(saved.x), len(saved.y))
+    else:
+        lengths = {len(values) for name, values in lists.items() if values or name != "texts"}
+        require(len(lengths) <= 1, "its lists must have one length")
+    return record(**parts)
 
 
-class Points(_Series):
-    kind: Literal["points"]
-    y: Values
-    low: Annotated[Values, Field(min_length=1)] | None = None
-    high: Annotated[Values, Field(min_length=1)] | None = None
-    texts: Many[Label] = []
+def _read_chart(saved: Any) -> Chart:
+    count = sum(values.size for layer in saved.layers for values in _arrays(layer).values())
+    count += sum(len(layer.texts) for layer in saved.layers if isinstance(layer, Points))
+    require(count <= MOST_VALUES, f"a chart holds at most {MOST_VALUES:,} values")
+    for layer in saved.layers:
+        for name, values in _arrays(layer).items():
+            if name != "z" and (saved.x if name == "x" else saved.y).log:
+                problem = "a field on a logarithmic scale must have positive coordinates"
+                require(not isinstance(layer, Field) or values[0] > 0, problem)
+                values[values <= 0] = np.nan
+    return Chart(**dict(saved) | {"layers": tuple(saved.layers)})
 
 
-class Band(_Series):
-    kind: Literal["band"]
-    low: Values
-    high: Values
+def _arrays(layer: Layer) -> dict[str, Floats]:
+    return {name: value for name, value in vars(layer).items() if isinstance(value, np.ndarray)}
 
 
-class Rule(Part):
-    kind: Literal["rule"]
-    x: Real | None = None
-    y: Real | None = None
-    label: Label = ""
-    tone: charts.Tone = "faint"
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        require((self.x is None) != (self.y is None), "a rule needs either x or y")
-        return self
-
-
-class Tag(Part):
-    kind: Literal["tag"]
-    x: Real
-    y: Real
-    text: Label
-    tone: charts.Tone = "boundary"
+_KINDS = {record.__name__.lower(): record for record in get_args(Layer)}
+_OVERRIDES: dict[str, Any] = {"field": {"z": (_Values, ...)}, "points": {"tone": (Tone, "main")}}
+_layers = tuple(
+    _schema(record, _read_layer, kind=(Literal[kind], ...), **_OVERRIDES.get(kind, {}))
+    for kind, record in _KINDS.items()
+)
+_layer: Any = Annotated[Union[_layers], pydantic.Field(discriminator="kind")]  # noqa: UP007
+_scale = _schema(Scale, _read_scale, categories=(list[Label], pydantic.Field((), max_length=2000, fail_fast=True)))
+_chart = _schema(Chart, _read_chart, x=(_scale, ...), y=(_scale, ...), layers=(Few[_layer], ...), caption=(Prose, ""))
+SavedChart = Annotated[Chart, pydantic.GetPydanticSchema(lambda _, handler: handler(_chart))]
 
 
-class Colours(Part):
-    kind: Literal["field"]
-    x: Many[Real]
-    y: Many[Real]
-    z: Values
-    label: Label = ""
-    evidence: bool = False
-    limits: tuple[Real, Real] | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        require(all(len(grid) > 1 and (np.diff(grid) > 0).all() for grid in (self.x, self.y)), "x and y must rise")
-        require(len(self.z) == len(self.x) * len(self.y), "z needs a value for each pair of x and y")
-        require(not self.limits or self.limits[0] < self.limits[1], "limits must rise")
-        return self
+def write_chart(chart: Chart) -> dict[str, Any]:
+    """The JSON object that `SavedChart` reads. A rule or tag that has no finite position is left out."""
+    scales = {xy: {k: v for k, v in vars(getattr(chart, xy)).items() if k not in _NOT_SAVED} for xy in "xy"}
+    return vars(chart) | scales | {"layers": [layer for layer in map(_write_layer, chart.layers) if layer]}
 
 
-Layer = Annotated[Line | Points | Band | Rule | Tag | Colours, Field(discriminator="kind")]
-
-
-class Drawing(Part):
-    title: Label
-    x: Scale
-    y: Scale
-    layers: Few[Layer]
-    caption: Prose = ""
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        values = sum(len(value) for layer in self.layers for _, value in layer if isinstance(value, list))
-        require(values <= MOST_VALUES, f"a chart holds at most {MOST_VALUES:,} values")
-        for layer in self.layers:
-            if isinstance(layer, Colours):
-                positive = (layer.x[0] > 0 or not self.x.log) and (layer.y[0] > 0 or not self.y.log)
-                require(positive, "a field on a logarithmic scale must have positive coordinates")
-        return self
-
-    def chart(self) -> charts.Chart:
-        return charts.Chart(
-            self.title, self.x.scale(), self.y.scale(), tuple(map(self._layer, self.layers)), self.caption
-        )
-
-    def _layer(self, layer: Layer) -> charts.Layer:
-        parts = dict(layer)
-        for name, value in parts.items():
-            if isinstance(value, list):
-                parts[name] = tuple(value) if name == "texts" else array(value)
-                if name != "texts" and name != "z" and (self.x if name == "x" else self.y).log:
-                    parts[name][parts[name] <= 0] = np.nan
-        if isinstance(layer, Colours):
-            parts["z"] = parts["z"].reshape(len(layer.x), len(layer.y))
-        drawn: charts.Layer = KINDS[parts.pop("kind")](**parts)
-        return drawn
-
-
-def drawing(chart: charts.Chart) -> dict[str, Any]:
-    """The fields of the `Drawing` for a chart."""
-    scales = {which: {name: getattr(getattr(chart, which), name) for name in Scale.model_fields} for which in "xy"}
-    layers = [layer for layer in map(_fields, chart.layers) if layer]
-    return {"title": chart.title, **scales, "layers": layers, "caption": chart.caption}
-
-
-def _fields(layer: charts.Layer) -> dict[str, Any]:
-    """Empty for a rule or tag that has no place."""
-    kind = next(name for name, record in KINDS.items() if isinstance(layer, record))
+def _write_layer(layer: Layer) -> dict[str, Any]:
     parts = {name: value for name, value in vars(layer).items() if value is not None}
-    numbers: dict[str, Any] = {name: parts[name] for name in ("x", "y", "z", "low", "high") if name in parts}
-    if kind in ("rule", "tag"):
-        numbers = {name: nullable_list(value)[0] for name, value in numbers.items()}
-        return {} if None in numbers.values() else {"kind": kind, **parts, **numbers}
-    arrays = numbers.values() if kind == "field" else np.broadcast_arrays(*numbers.values())
-    return {"kind": kind, **parts, **dict(zip(numbers, map(nullable_list, arrays), strict=True))}
+    numbers = {name: array(parts[name]) for name in _NUMERIC if name in parts}
+    if not isinstance(layer, Rule | Tag):
+        arrays = numbers.values() if isinstance(layer, Field) else np.broadcast_arrays(*numbers.values())
+        numbers = dict(zip(numbers, map(np.ravel, arrays), strict=True))
+    written = strict(numbers, LARGEST)
+    return {} if None in written.values() else {"kind": type(layer).__name__.lower(), **parts, **written}

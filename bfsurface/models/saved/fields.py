@@ -29,12 +29,6 @@ def require(condition: Any, problem: str) -> None:
         raise ValueError(problem)
 
 
-def nullable_list(values: Any) -> list[Any]:
-    """A flat list with None for each value that is missing, since JSON has no NaN."""
-    flat = np.ravel(np.asarray(values, dtype=float))
-    return list(np.where(np.abs(flat) <= LARGEST, flat, np.array(None)))
-
-
 def array(values: Any) -> Floats:
-    """The reverse of `listed`."""
+    """A float array, with NaN for each None."""
     return np.array(values, dtype=float)

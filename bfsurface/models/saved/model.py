@@ -26,7 +26,7 @@ RESERVED = {"entry", "digest", "document", "log_bf", *View.model_fields}
 
 
 @dataclass(frozen=True)
-class Opened:
+class ParsedDocument:
     """A document and the text that gave it. Its `repr`, from which cache keys are made, follows the numbers."""
 
     text: str = field(repr=False)
@@ -35,18 +35,18 @@ class Opened:
 
 
 @dataclass(frozen=True)
-class Opening(Text):
+class DocumentInput(Text):
     """An input that is a gallery's slug, or else a whole document."""
 
     slug: bool = field(default=False, kw_only=True)
 
-    def read(self, value: Any) -> Opened:
-        if isinstance(value, Opened):
+    def read(self, value: Any) -> ParsedDocument:
+        if isinstance(value, ParsedDocument):
             return value
         text = super().read(value) if self.slug else str(value)
         document = folders.find(text) if self.slug else parse(text)
         masks = [(mask.reason, hash(tuple(mask.cells))) for mask in document.masked]
-        return Opened(text, document, (document.digest, masks))
+        return ParsedDocument(text, document, (document.digest, masks))
 
     def write(self, value: Any) -> str:
         return str(value.text)
@@ -56,7 +56,7 @@ GALLERY = Source(
     "gallery",
     "Gallery",
     (
-        Opening("entry", "Gallery entry", "The name of a saved surface on this server.", slug=True),
+        DocumentInput("entry", "Gallery entry", "The name of a saved surface on this server.", slug=True),
         Text("digest", "Digest of the entry's numbers", optional=True, hidden=True),
     ),
     contains="the name of an entry in this server's gallery",
@@ -64,7 +64,7 @@ GALLERY = Source(
 DOCUMENT = Source(
     "document",
     "Saved file",
-    (Opening("document", "Saved surface", hidden=True, limit=MOST_BYTES),),
+    (DocumentInput("document", "Saved surface", hidden=True, limit=MOST_BYTES),),
     hidden=True,
     contains="the whole saved surface: its grid, its charts and the inputs from which it was computed",
 )
@@ -79,7 +79,7 @@ class Saved(Model):
 
     @property
     def document(self) -> Document:
-        opened: Opened = self.inputs[self.source.inputs[0].name]
+        opened: ParsedDocument = self.inputs[self.source.inputs[0].name]
         return opened.document
 
     @property
@@ -192,16 +192,16 @@ class Saved(Model):
             notes.append(f"Its inputs included {words}.")
         if self.inputs.get("digest") not in (None, document.digest):
             notes.insert(0, "This entry has been replaced since the link was made: these are not the author's numbers.")
-        prior = model.prior + f", with {_settings(document.fixed)}" * bool(document.fixed)
+        prior = f"{model.prior}, with {_settings(document.fixed)}" if document.fixed else model.prior
         return Description(model.h1, model.h0, model.data, prior, tuple(notes))
 
     @cached_property
     def _charts(self) -> tuple[Chart, ...]:
         """A chart that has been saved twice keeps the remark of the first time, when it was drawn."""
         remark = f" Drawn at {_settings(self.document.axes)} {FROZEN}"
-        charts = (drawing.chart() for drawing in self.document.charts)
         return tuple(
-            replace(chart, caption=(chart.caption + remark * (FROZEN not in chart.caption)).strip()) for chart in charts
+            replace(chart, caption=(chart.caption if FROZEN in chart.caption else chart.caption + remark).strip())
+            for chart in self.document.charts
         )
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
@@ -210,7 +210,7 @@ class Saved(Model):
     def diagnostics(
         self, prior: Mapping[str, float], grid: Mapping[str, Floats], threshold: float
     ) -> tuple[Chart, ...]:
-        return tuple(drawing.chart() for drawing in self.document.diagnostics)
+        return tuple(self.document.diagnostics)
 
 
 def _brief(text: str) -> str:
