@@ -40,6 +40,7 @@ class Surface:
 
     @property
     def prior(self) -> Mapping[str, float]:
+        """The value of each parameter at your prior."""
         return self.record.analysis.prior
 
     @property
@@ -49,10 +50,12 @@ class Surface:
 
     @property
     def error(self) -> Floats:
+        """The numerical error of `log_bf` in each cell."""
         return self.record.values.error
 
     @property
     def reliable(self) -> Mask:
+        """True for each cell that is not masked."""
         return self.record.values.reliable
 
     @property
@@ -116,11 +119,12 @@ class Model:
 
     @property
     def defaults(self) -> dict[str, Any]:
+        """The value that each hyperparameter takes when a call leaves it out."""
         return {name: self.given.get(name, number.default) for name, number in self.record.hyperparameters.items()}
 
     @property
     def inputs(self) -> Mapping[str, Any]:
-        """What the data came down to: `bfsurface.model(name, **inputs)` is the same model."""
+        """The summary statistics and options: `bfsurface.model(name, **inputs)` is the same model."""
         return {name: self.record.inputs[name] for name in self.record.words()}
 
     @property
@@ -160,8 +164,8 @@ class Model:
 def model(name: str, /, data: Any = None, **inputs: Any) -> Model:
     """A model of a file or DataFrame, or of summary statistics alone. `bfsurface models` lists names and inputs."""
     record, prior = loading.load(name, data, inputs)
-    if strangers := sorted(prior.keys() - record.parameters.keys() - set(record.accepted)):
-        raise InputError(f"{quoted(strangers[0])} is not an input. {models.ways(type(record))}", strangers[0])
+    if unknown := sorted(prior.keys() - record.parameters.keys() - set(record.accepted)):
+        raise InputError(f"{quoted(unknown[0])} is not an input. {models.ways(type(record))}", unknown[0])
     return Model(record, {name: value for name, value in prior.items() if name in record.parameters})
 
 

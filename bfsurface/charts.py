@@ -57,6 +57,8 @@ class Points:
 
 @dataclass(frozen=True)
 class Band:
+    """A shaded area between `low` and `high` along x."""
+
     x: ArrayLike
     low: ArrayLike
     high: ArrayLike
@@ -104,6 +106,8 @@ Layer = Line | Points | Band | Rule | Tag | Field
 
 @dataclass(frozen=True)
 class Chart:
+    """Layers drawn in order on a pair of axes."""
+
     title: str
     x: Scale
     y: Scale
@@ -127,6 +131,7 @@ class Chart:
 
     @property
     def field(self) -> Field | None:
+        """The layer of colour, if there is one."""
         return next((layer for layer in self.layers if isinstance(layer, Field)), None)
 
     def rules(self) -> list[tuple[str, Rule]]:

@@ -17,6 +17,7 @@ def report(fraction: float, stage: str) -> None:
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
+    """Send the reports of progress made within this context to the listener."""
     token = _listener.set(listener)
     try:
         yield
@@ -36,13 +37,8 @@ def bar() -> Iterator[None]:
                 from rich.progress import Progress
 
                 console = Console(stderr=True)
-                bars.append(
-                    stack.enter_context(
-                        Progress(
-                            console=console, transient=True, disable=not (console.is_terminal or console.is_jupyter)
-                        )
-                    )
-                )
+                visible = console.is_terminal or console.is_jupyter
+                bars.append(stack.enter_context(Progress(console=console, transient=True, disable=not visible)))
                 bars[0].add_task(stage, total=1)
             bars[0].update(bars[0].task_ids[0], completed=fraction, description=stage)
 

@@ -38,6 +38,7 @@ class Analysis:
 
     @property
     def axes(self) -> tuple[Axis, ...]:
+        """The axis of each varied parameter."""
         return tuple(self.ranges[name] for name in self.vary)
 
     def evaluate(self, changes: Mapping[str, Any] | None = None) -> Evaluation:
@@ -50,6 +51,7 @@ class Analysis:
         return self.evaluate()
 
     def rivals(self, changes: Mapping[str, Any] | None = None) -> Mapping[str, Floats]:
+        """The automatic log Bayes factors by name, at your inputs or with these changes."""
         with np.errstate(all="ignore"):
             if not self.model.variables.keys() & (changes or {}):
                 return self.model.own_rivals

@@ -22,10 +22,12 @@ class Axis:
 
     @property
     def name(self) -> str:
+        """The parameter's name."""
         return self.parameter.name
 
     @property
     def word(self) -> str:
+        """The range as "name:low:high"."""
         return f"{self.name}:{format_exact(self.low)}:{format_exact(self.high)}"
 
     def between(self, position: Any) -> Floats:
@@ -43,10 +45,12 @@ class Axis:
         return np.round(values) if self.parameter.domain.integer else values
 
     def position(self, value: Any) -> Floats:
+        """Where values lie along the axis: the inverse of `between`."""
         scale: Any = np.log if self.parameter.log else np.asarray
         return (scale(value) - scale(self.low)) / (scale(self.high) - scale(self.low))
 
     def grid(self, points: int) -> Floats:
+        """Evenly spaced values as plotted; fewer than `points` if rounding merges some."""
         return np.unique(self.at(np.linspace(0, 1, points)))
 
 
@@ -66,19 +70,20 @@ def split_axis(text: str) -> tuple[str, list[str] | None]:
 
 
 def pair(name: str, ends: Any) -> list[Any]:
+    """The two ends of a range as a list, or an `InputError`."""
     if isinstance(ends, str) or not isinstance(ends, Iterable) or len(both := list(ends)) != 2:
         raise InputError(f"The range of {name} must be a low and a high value, not {quoted(ends)}.", f"range:{name}")
     return both
 
 
 def read_axis(number: Number, ends: Any) -> Axis:
+    """The checked axis between these ends, or over the parameter's default view if they are None."""
     both, where = pair(number.name, number.view if ends is None else ends), f"range:{number.name}"
     try:
         low, high = map(number.read, both)
     except InputError as error:
         raise InputError(f"Each end of the range of {error}", where) from None
     if not high - low > 1e-9 * max(abs(low), abs(high)):
-        raise InputError(
-            f"The range of {number.name} must rise, but runs from {format_exact(low)} to {format_exact(high)}.", where
-        )
+        span = f"from {format_exact(low)} to {format_exact(high)}"
+        raise InputError(f"The range of {number.name} must rise, but runs {span}.", where)
     return Axis(number, low, high)

@@ -35,6 +35,7 @@ class Link:
 
 
 def looks_like_link(text: str) -> bool:
+    """Whether the text is a URL rather than a model or a path."""
     return "?" in text or "://" in text
 
 
@@ -53,7 +54,7 @@ def sign(model: str, words: list[Word]) -> str:
 
 
 def unsigned(link: str, altered: bool = False) -> str:
-    """A link of ours that no longer speaks for an author. If `altered`, it opens with that warning."""
+    """The link without its checksum, so that it opens as a typed one. If `altered`, it opens with that warning."""
     return re.sub(r"\?format=\d+&check=\w+&", f"?format={FORMAT}&check=altered&" if altered else "?", link, count=1)
 
 
@@ -81,6 +82,7 @@ def data_words(model: Model) -> dict[str, str]:
 
 
 def store(model: Model) -> str:
+    """Put the model's inputs in the shared store, and return their key."""
     content = json.dumps({"format": FORMAT, "model": model.name, "inputs": data_words(model)}).encode()
     if len(content) > LARGEST_STORED:
         size = f"{len(content) / 1e6:.1f} MB, and the limit is {LARGEST_STORED // 10**6} MB"
@@ -89,6 +91,7 @@ def store(model: Model) -> str:
 
 
 def stored_inputs(key: str) -> dict[str, str]:
+    """The inputs that `store` put under this key."""
     return dict(json.loads(SHARED.get(key))["inputs"])
 
 
@@ -105,6 +108,7 @@ def write(analysis: Analysis, base: str = "") -> str:
 
 
 def read(url: str) -> Link:
+    """The request in a URL, and whether its checksum matches."""
     if len(url) > LONGEST_LINK:
         raise InputError(f"This link has {len(url):,} characters; the limit is {LONGEST_LINK:,}.")
     path, _, query = url.strip().partition("#")[0].partition("?")
@@ -113,9 +117,9 @@ def read(url: str) -> Link:
     pairs = [pair for pair in parse_qsl(query, keep_blank_values=True) if not TRACKERS.fullmatch(pair[0])]
     if ("stored", PRIVATE) in pairs:
         raise InputError("This address does not hold the author's data. Ask them to press Share and send that link.")
-    seal = {name: text for name, text in pairs if name in ("format", "check")}
-    words = tuple(pair for pair in pairs if pair[0] not in seal)
-    if seal.get("format", "") not in ("", FORMAT):
-        raise InputError(f"This link has format {quoted(seal['format'])}, which only a newer bfsurface can open.")
-    signed = seal == {"format": FORMAT, "check": _checksum(model, words)}
-    return Link(Request(model, words), signed, altered=bool(seal) and not signed)
+    signature = {name: text for name, text in pairs if name in ("format", "check")}
+    words = tuple(pair for pair in pairs if pair[0] not in signature)
+    if signature.get("format", "") not in ("", FORMAT):
+        raise InputError(f"This link has format {quoted(signature['format'])}, which only a newer bfsurface can open.")
+    signed = signature == {"format": FORMAT, "check": _checksum(model, words)}
+    return Link(Request(model, words), signed, altered=bool(signature) and not signed)

@@ -13,10 +13,7 @@ if TYPE_CHECKING:
 
 
 def _read(files: Iterable[Any], sheet: str | None = None) -> "Table":
-    from bfsurface.tables import (
-        read_table,
-        stack_tables,  # Summary statistics need not wait for the readers.
-    )
+    from bfsurface.tables import read_table, stack_tables  # Summary statistics need not wait for the readers.
 
     return stack_tables([read_table(file, sheet) for file in files])
 
@@ -25,9 +22,7 @@ def with_example(kind: type[Model], given: Mapping[str, Any]) -> tuple[dict[str,
     """The given values over those of the example that they name, and that example's table."""
     given = dict(given)
     example = models.example(kind, given.pop("example"))
-    if not example.file:
-        return {**example.settings, **given}, None
-    return {**example.settings, **given}, _read([EXAMPLES / example.file])
+    return {**example.settings, **given}, _read([EXAMPLES / example.file]) if example.file else None
 
 
 def load(name: str, data: Any, given: Mapping[str, Any]) -> tuple[Model, dict[str, Any]]:

@@ -40,7 +40,7 @@ def saved_json(surface: Surface, checks: tuple[Chart, ...] | None = None) -> byt
 
 
 def diagnostics(surface: Surface) -> tuple[Chart, ...]:
-    """The checks that bear on these numbers. An exact model's are about methods that it did not use."""
+    """The diagnostic charts of a noisy surface of one or two axes. An exact model's concern other methods."""
     analysis, model = surface.analysis, surface.analysis.model
     useful = model.noisy and len(surface.grid) <= 2
     return model.diagnostics(analysis.prior, surface.grid, analysis.threshold) if useful else ()
@@ -76,9 +76,9 @@ def _document(surface: Surface, checks: tuple[Chart, ...]) -> dict[str, Any]:
 
 
 def _chosen(own: Evaluation) -> dict[str, Any]:
-    return (
-        {"log_bf": float(own.log_bf), "error": float(own.error)} if own.reliable else {"reason": next(iter(own.doubts))}
-    )
+    if not own.reliable:
+        return {"reason": next(iter(own.doubts))}
+    return {"log_bf": float(own.log_bf), "error": float(own.error)}
 
 
 def _provenance(analysis: Analysis) -> dict[str, Any]:
@@ -96,10 +96,8 @@ def _provenance(analysis: Analysis) -> dict[str, Any]:
 def _parameter(analysis: Analysis, name: str) -> dict[str, Any]:
     number = analysis.model.parameters[name]
     declared = {field: getattr(number, field) for field in ("name", "label", "symbol", "help", "log")}
-    marks = (
-        mark for mark in analysis.model.marks() if mark.name == name and number.domain.contains(np.array(mark.value))
-    )
-    named = [{"label": mark.label, "value": mark.value} for mark in marks]
+    marks = (mark for mark in analysis.model.marks() if mark.name == name)
+    named = [{"label": mark.label, "value": mark.value} for mark in marks if number.domain.contains(array(mark.value))]
     domain = dict(zip(("low", "high", "open", "whole"), astuple(number.domain), strict=True))
     return declared | {"domain": domain, "value": analysis.prior[name], "marks": named}
 

@@ -21,6 +21,7 @@ class Surface:
 
     @property
     def mesh(self) -> dict[str, Floats]:
+        """The grid's values, shaped to broadcast against each other."""
         return mesh(self.grid)
 
     @property
@@ -42,6 +43,7 @@ class Surface:
 
 
 def compute(analysis: Analysis) -> Surface:
+    """Evaluate the analysis on its grid. Slow surfaces of the built-in models are cached on disk."""
     grid = {axis.name: axis.grid(analysis.points) for axis in analysis.axes}
     cells = mesh(grid)
     model = analysis.model

@@ -22,6 +22,7 @@ program.add_command(run.run)
 
 
 def main() -> None:
+    """Run the command line, and print an `InputError` as a message."""
     # A Windows pipe would otherwise get a code page without Greek letters.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]

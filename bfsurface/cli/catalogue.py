@@ -9,6 +9,7 @@ from bfsurface.text.numbers import format_number
 
 
 def overview() -> Iterator[str]:
+    """Lines that list the models under the questions they answer."""
     for question, kinds in models.by_question().items():
         yield question
         yield from (f"  {kind.name:<17}{kind.title}" for kind in kinds)
@@ -16,10 +17,11 @@ def overview() -> Iterator[str]:
 
 
 def details(kind: type[Model]) -> Iterator[str]:
+    """Lines that list a model's inputs, hyperparameters and examples."""
     yield f"{kind.name}: {kind.title}"
     for source in kind.sources:
         if not source.hidden:
-            yield f"\nInputs: {source.label}{' (give FILE)' * bool(source.reduce)}"
+            yield f"\nInputs: {source.label}{' (give FILE)' if source.reduce else ''}"
             yield from _lines(source.inputs)
     if kind.options:
         yield "\nInputs that choose the test"
@@ -39,19 +41,13 @@ def _lines(declarations: Iterable[Input]) -> Iterator[str]:
     for item in declarations:
         if item.hidden:
             continue
-        default = item.default
-        text = (
-            format_number(default, 6)
-            if isinstance(default, float)
-            else item.write(item.read(default))
-            if default is not None
-            else ""
-        )
+        text = "" if item.default is None else item.write(item.read(item.default))
+        if isinstance(item.default, float):
+            text = format_number(item.default, 6)
         facts = [f"default {text}" if text else "required" if item.required else "optional"]
         if isinstance(item, Choice):
             facts.insert(0, item.allowed)
         if isinstance(item, Number) and item.view:
-            facts.append(
-                f"viewed from {format_number(item.view[0])} to {format_number(item.view[1])}{', log axis' * item.log}"
-            )
+            low, high = map(format_number, item.view)
+            facts.append(f"viewed from {low} to {high}{', log axis' if item.log else ''}")
         yield f"  {item.name:<17}{item.label}. {item.help}".rstrip() + f" [{'; '.join(facts)}]"

@@ -19,6 +19,7 @@ DRAWS = 20_000
 
 
 def simulate() -> pd.DataFrame:
+    """The example's simulated predictors and outcome."""
     random = np.random.default_rng(SEED)
     x = random.random((ROWS, len(COEFFICIENTS)))
     y = INTERCEPT + x @ COEFFICIENTS + random.standard_t(DEGREES_OF_FREEDOM, ROWS)
@@ -26,6 +27,7 @@ def simulate() -> pd.DataFrame:
 
 
 def main() -> None:
+    """Write the example's table and its fit."""
     simulate().to_csv(table := Path(__file__).with_suffix(".csv"), index=False)
     words = bfsurface.model("heavy-tails", table, y="y", draws=DRAWS).record.words()
     FITTED_EXAMPLE.write_text(json.dumps(words, indent=1) + "\n")

@@ -14,6 +14,7 @@ POINTS, REPLICATES = 40, 5
 
 
 def main() -> None:
+    """Write the example's table of runs."""
     across, up = np.repeat(maximin_latin_hypercube(POINTS, 2, seed=1), REPLICATES, axis=0).T
     mu, phi = np.round(6 * across - 3, 2), all_rounded(10 ** (5 * up - 3), 3)
     exact = bfsurface.model("regression", n=30, true_slope=2.5, noise_sd=1, sample_seed=1).log_bf(mu=mu, phi=phi)

@@ -10,6 +10,7 @@ from bfsurface.models.saved.folders import PACKAGED
 
 
 def regression_slope() -> Surface:
+    """The surface for a simulated regression slope."""
     return bfsurface.model("regression", n=30, true_slope=2.5, noise_sd=1, sample_seed=1).surface(
         vary={"mu": (-3, 3), "phi": (0.001, 1000)},
         points=61,
@@ -19,6 +20,7 @@ def regression_slope() -> Surface:
 
 
 def school_slopes() -> Surface:
+    """The surface for the hierarchical model of the schools data."""
     return bfsurface.model("hierarchical", example="schools").surface(
         points=81,
         title="Do maths scores rise with socioeconomic status within schools?",
@@ -38,6 +40,7 @@ RECIPES: dict[str, Callable[[], Surface]] = {
 
 
 def main(slugs: list[str]) -> None:
+    """Save these gallery entries, or all of them."""
     if unknown := set(slugs) - RECIPES.keys():
         sys.exit(f"There is no recipe {', '.join(sorted(unknown))}. The recipes are {', '.join(RECIPES)}.")
     for slug in slugs or RECIPES:

@@ -22,6 +22,7 @@ MODEL = """model {
 
 
 def fit() -> pd.DataFrame:
+    """Posterior draws of δ, by chain."""
     chains = range(1, CHAINS + 1)
     script = ["model in sleep.bug", "data in sleep.R", f"compile, nchains({CHAINS})"]
     script += [f"parameters in start{chain}, chain({chain})" for chain in chains]

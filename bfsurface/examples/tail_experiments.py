@@ -20,24 +20,29 @@ DATA = "The data are simulated after Franck and Gramacy (2020): 200 rows, 7 pred
 
 
 def accurate(vary: Mapping[str, tuple[float, float]], points: int, title: str = "") -> Surface:
+    """The heavy-tails surface over these axes, without the noise of repeated runs."""
     model = bfsurface.model("heavy-tails", example="fitted")
     return model.surface(vary=vary, nu_shape=1, nu_rate=0.1, points=points, title=title, note=DATA)
 
 
 def exponential() -> Surface:
+    """The surface over exponential priors on ν."""
     return accurate(EXPONENTIAL, 201, "Heavy tails under exponential priors on ν")
 
 
 def gamma() -> Surface:
+    """The surface over gamma priors on ν."""
     return accurate(GAMMA, 61, "Heavy tails under gamma priors on ν")
 
 
 def noisy_exponential() -> Surface:
+    """The surface over exponential priors on ν, fitted to noisy runs."""
     design = {"nu_rate": np.geomspace(*EXPONENTIAL["nu_rate"], 20)}
     return _noisy(EXPONENTIAL, design, 10, 201, "Exponential priors on ν, from 20 × 10 noisy runs")
 
 
 def noisy_gamma() -> Surface:
+    """The surface over gamma priors on ν, fitted to noisy runs."""
     cube = maximin_latin_hypercube(40, 2, seed=1).T
     design = {name: low * (high / low) ** side for (name, (low, high)), side in zip(GAMMA.items(), cube, strict=True)}
     return _noisy(GAMMA, design, 5, 61, "Gamma priors on ν, from 40 × 5 noisy runs")

@@ -23,6 +23,7 @@ _MODULES = {
 
 
 def names() -> list[str]:
+    """The names of all models, including the user's own."""
     return sorted({*_MODULES, *DEFINED})
 
 
@@ -50,6 +51,7 @@ def starting_inputs(kind: type[Model]) -> dict[str, str]:
 
 
 def example(kind: type[Model], name: str) -> Example:
+    """One of a model's examples, by name."""
     for found in kind.examples:
         if found.name == name:
             return found
@@ -58,6 +60,7 @@ def example(kind: type[Model], name: str) -> Example:
 
 
 def input_names(kind: type[Model]) -> set[str]:
+    """The names of the model's options and of the inputs of all its sources."""
     return {item.name for source in kind.sources for item in (*source.inputs, *kind.options)}
 
 
@@ -66,16 +69,16 @@ def choose_source(kind: type[Model], given: Collection[str], with_table: bool) -
     sources = [source for source in kind.sources if bool(source.reduce) == with_table]
     wanted = set(given) - {option.name for option in kind.options}
 
-    def misfit(source: Source) -> tuple[int, int]:
-        strangers = wanted - {item.name for item in source.inputs}
-        return len(strangers), sum(item.required and item.name not in wanted for item in source.inputs)
+    def mismatch(source: Source) -> tuple[int, int]:
+        unknown = wanted - {item.name for item in source.inputs}
+        return len(unknown), sum(item.required and item.name not in wanted for item in source.inputs)
 
     if with_table and not sources:
         raise InputError(f"{kind.name} takes no file. {ways(kind)}")
-    source = min(sources, key=misfit)
-    if strangers := sorted(wanted - {item.name for item in source.inputs}):
-        problem = "does not go with the other inputs" if strangers[0] in input_names(kind) else "is not an input"
-        raise InputError(f"{quoted(strangers[0])} {problem}. {ways(kind)}", strangers[0])
+    source = min(sources, key=mismatch)
+    if unknown := sorted(wanted - {item.name for item in source.inputs}):
+        problem = "does not go with the other inputs" if unknown[0] in input_names(kind) else "is not an input"
+        raise InputError(f"{quoted(unknown[0])} {problem}. {ways(kind)}", unknown[0])
     if source.hidden and wanted <= {item.name for other in kind.sources if other.reduce for item in other.inputs}:
         raise InputError(f"There is no data. {ways(kind)}")
     return source
@@ -83,15 +86,16 @@ def choose_source(kind: type[Model], given: Collection[str], with_table: bool) -
 
 def ways(kind: type[Model]) -> str:
     """A sentence that lists the model's sources."""
-    listed = (
-        "a file with " * bool(source.reduce) + ", ".join(item.name for item in source.inputs if not item.hidden)
+    alternatives = (
+        ("a file with " if source.reduce else "") + ", ".join(item.name for item in source.inputs if not item.hidden)
         for source in kind.sources
         if not source.hidden
     )
-    return f"{kind.name} takes: {'; or '.join(listed)}."
+    return f"{kind.name} takes: {'; or '.join(alternatives)}."
 
 
 def reduce(kind: type[Model], table: "Table", given: Mapping[str, Any]) -> Reduction:
+    """Reduce a table to statistics, with the source that the given names belong to."""
     source = choose_source(kind, [name for name, value in given.items() if is_given(value)], with_table=True)
     assert source.reduce
     with np.errstate(all="ignore"):

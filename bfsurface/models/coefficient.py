@@ -20,7 +20,7 @@ from bfsurface.text.numbers import format_exact, format_number
 
 SIGNED, SIZE = Domain(-1e40, 1e40), Domain(1e-40, 1e40)
 LARGEST_Z = 1e9
-LOPSIDED = 0.25  # How far, as a share of its half-width, an interval's middle may be from the estimate.
+MOST_ASYMMETRY = 0.25  # How far, as a share of its half-width, an interval's middle may be from the estimate.
 RATIOS = r"a?(?:OR|HR|I?RR)|AOR|(?i:(?:odds|hazard|risk|rate) ratio|relative risk)|Exp\(B\)"
 DIFFERENCES = rf"[bBβdg]|(?i:beta|estimate|coefficient|slope|difference)|S?MD|(?i:log|ln)[ (-]?(?:{RATIOS})\)?"
 
@@ -47,6 +47,8 @@ RATIO = _interval_source(
 
 
 class Coefficient(IntegratedEffect):
+    """The test of a reported estimate against 0, with the likelihood Normal(estimate | θ, se²)."""
+
     name = "coefficient"
     title = "Any estimate or ratio"
     question = "Is a reported effect real?"
@@ -89,42 +91,38 @@ class Coefficient(IntegratedEffect):
 
     def _check_interval(self) -> None:
         (value, low, high), name = self.printed_interval, self.source.inputs[0].name
+        shown, lower, upper = map(format_exact, self.printed_interval)
         if low >= high:
-            raise InputError(
-                f"ci_high must be above ci_low = {format_exact(low)}, not {format_exact(high)}.", "ci_high"
-            )
+            raise InputError(f"ci_high must be above ci_low = {lower}, not {upper}.", "ci_high")
         if not low <= value <= high:
-            raise InputError(
-                f"{name} must lie within its interval, {format_exact(low)} to {format_exact(high)}, not at {format_exact(value)}.",
-                name,
-            )
-        other = f"give estimate and se = {format_number(self.estimate_and_se[1])}"
+            raise InputError(f"{name} must lie within its interval, {lower} to {upper}, not at {shown}.", name)
+        se = format_number(self.estimate_and_se[1])
+        other = f"give estimate and se = {se}"
         if self.source == RATIO:
             # Half a unit of rounding in a small limit is a large change in its logarithm.
             slack = _last_digit(low) / low + _last_digit(value) / value + _last_digit(high) / high
-            lopsided = abs(math.log(value**2 / (low * high))) > slack + LOPSIDED * math.log(high / low)
-            other = (
-                f"give estimate = {format_number(math.log(value))} and se = {format_number(self.estimate_and_se[1])}"
-            )
+            asymmetric = abs(math.log(value**2 / (low * high))) > slack + MOST_ASYMMETRY * math.log(high / low)
+            other = f"give estimate = {format_number(math.log(value))} and se = {se}"
         elif low > 0 and abs(value - math.sqrt(low * high)) < abs(value - (low + high) / 2) / 2 - 1e-12 * value:
             raise InputError(
-                f"estimate = {format_exact(value)} from {format_exact(low)} to {format_exact(high)} looks like an odds or hazard ratio, "
+                f"estimate = {shown} from {lower} to {upper} looks like an odds or hazard ratio, "
                 f"for which 1 means no effect. If it is one, give it as ratio. If not, {other}.",
                 name,
             )
         else:
             slack = 2 * min(map(_last_digit, (value, low, high)))
-            lopsided = abs(2 * value - low - high) > slack + LOPSIDED * (high - low)
-        if lopsided:
-            where = " on the log scale" * (self.source == RATIO)
+            asymmetric = abs(2 * value - low - high) > slack + MOST_ASYMMETRY * (high - low)
+        if asymmetric:
+            where = " on the log scale" if self.source == RATIO else ""
             raise InputError(
-                f"{name} = {format_exact(value)} is far from the middle of {format_exact(low)} to {format_exact(high)}{where}, so a normal "
+                f"{name} = {shown} is far from the middle of {lower} to {upper}{where}, so a normal "
                 f"likelihood does not fit. Check the numbers; to use them anyway, {other}.",
                 name,
             )
 
     @property
     def printed_interval(self) -> tuple[float, float, float]:
+        """The estimate or ratio and the ends of its interval, as given."""
         return self.inputs[self.source.inputs[0].name], self.inputs["ci_low"], self.inputs["ci_high"]
 
     @cached_property
@@ -163,7 +161,7 @@ class Coefficient(IntegratedEffect):
                 )
             else:
                 notes.append(f"The interval is read as a normal one, with a standard error of {format_number(se)}.")
-                notes += ["This tests against 0. An odds or hazard ratio must be given as ratio."] * (low > 0)
+                notes += ["This tests against 0. An odds or hazard ratio must be given as ratio."] if low > 0 else []
         description = self.description(data, notes=tuple(notes))
         ratios = "a ratio other than 1", "a ratio above 1", "a ratio below 1"
         return self.reworded(description, ratios, "a ratio of 1") if self.source == RATIO else description
@@ -180,11 +178,10 @@ def _readings(result: reported_results.ReportedResult) -> Iterator[Reading]:
     if "se" in beside and not is_ratio:
         yield Reading(f"{result} with SE {format_number(beside['se'], 6)}", inputs | {"se": beside["se"]})
     elif "low" in beside:
-        level, ends = (
-            beside.get("level", 95),
-            f"{format_number(beside['low'], 6)} to {format_number(beside['high'], 6)}",
-        )
-        label = f"{result}, {format_number(level, 4)}% CI {ends}" + " (the level is assumed)" * ("level" not in beside)
+        level = beside.get("level", 95)
+        ends = f"{format_number(beside['low'], 6)} to {format_number(beside['high'], 6)}"
+        label = f"{result}, {format_number(level, 4)}% CI {ends}"
+        label += "" if "level" in beside else " (the level is assumed)"
         yield Reading(label, inputs | {"ci_low": beside["low"], "ci_high": beside["high"], "ci_level": level})
     elif result.name not in ("d", "g"):
         yield Reading(f"{result}: enter its {'confidence interval' if is_ratio else 'standard error'}", inputs)

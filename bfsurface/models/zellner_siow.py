@@ -40,6 +40,7 @@ CONVENTIONS = {"medium": 2**0.5 / 4, "wide": 0.5, "ultrawide": 2**0.5 / 2}
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """The sample size, and the R² and number of terms with and without the tested predictors."""
     y, predictors, covariates = inputs["y"], inputs["predictors"], inputs["covariates"]
     if not predictors:
         raise InputError("predictors must name at least one column.", "predictors")
@@ -70,6 +71,8 @@ PREDICTORS = Column("predictors", "Predictors", "Tested together.", many=True, h
 
 
 class ZellnerSiow(Model):
+    """The test of a set of predictors by R², with the Zellner–Siow mixture of g-priors (Liang et al. 2008)."""
+
     name = "zellner-siow"
     title = "Multiple regression (Zellner–Siow)"
     question = "Are variables related?"
@@ -127,7 +130,7 @@ class ZellnerSiow(Model):
 
     def describe(self) -> Description:
         n, p, r2, p0, r2_0 = (self.inputs[name] for name in ("n", "p", "r2", "p0", "r2_0"))
-        tested = f"the {'added ' * bool(p0)}{plural('predictor', p - p0)}"
+        tested = f"the {'added ' if p0 else ''}{plural('predictor', p - p0)}"
         data = f"{n:,} observations with R² = {format_number(r2)} from {p} {plural('predictor', p)}"
         data += f", against {format_number(r2_0)} from {p0}" if p0 else ""
         prior = "a g-prior on the slopes with g ~ InverseGamma(1/2, n r²/2)"
@@ -159,7 +162,7 @@ def _from_test(test: reported_results.ReportedResult) -> Iterator[Reading]:
         if (p := int(test.beside.get("n", 0) - residual) - 1) > tested:
             inputs |= {"n": int(test.beside["n"]), "p": p, "p0": p - int(tested)}
         label = f"{shown} for predictors added to a model, which bring R² to {format_number(r2)}"
-        yield Reading(label + ": enter the sizes" * ("n" not in inputs), inputs)
+        yield Reading(label if "n" in inputs else f"{label}: enter the sizes", inputs)
 
 
 def _from_fit(fit: reported_results.ReportedResult) -> Reading:
@@ -168,4 +171,5 @@ def _from_fit(fit: reported_results.ReportedResult) -> Reading:
     if 0 < (change := fit.beside.get("r2_change", 0)) < fit.value:
         inputs["r2_0"] = round(fit.value - change, 12)
         label += f", up from {format_number(inputs['r2_0'], 6)}"
-    return Reading(f"{label}: enter the {'sample size and the ' * ('n' not in inputs)}number of predictors", inputs)
+    wanted = "number of predictors" if "n" in inputs else "sample size and the number of predictors"
+    return Reading(f"{label}: enter the {wanted}", inputs)

@@ -33,6 +33,7 @@ class Display:
 
     @property
     def sign(self) -> int:
+        """1 for BF₁₀ and −1 for BF₀₁."""
         return 1 if self.direction == "bf10" else -1
 
     @property
@@ -42,6 +43,7 @@ class Display:
 
     @property
     def factor_name(self) -> str:
+        """ "BF₁₀" or "BF₀₁"."""
         return FACTOR_NAMES[self.direction]
 
     @property
@@ -79,6 +81,7 @@ class Display:
         return [-start for start in starts[:0:-1]] + starts
 
     def boundary_text(self, log_bf: float) -> str:
+        """As `text`, but a raw factor below 1 is written as a fraction, such as 1/3."""
         if self.log_base == "none" and self.sign * log_bf < 0:
             return f"1/{self.factor(-log_bf)}"
         return self.text(log_bf)

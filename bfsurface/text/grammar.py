@@ -15,6 +15,7 @@ def capital(text: str) -> str:
 
 
 def plural(noun: str, count: float) -> str:
+    """The noun, with an s unless the count is 1."""
     return noun if count == 1 else f"{noun}s"
 
 

@@ -39,7 +39,9 @@ def _piece(match: re.Match[str]) -> str:
     """With a null character at each end of a formula."""
     if match["other"]:
         return _character(match["other"])
-    inner = "".join(MATH.get(sign, sign) + " " * (sign.isalpha()) for sign in unicodedata.normalize("NFKC", match[0]))
+    inner = "".join(
+        MATH.get(sign, sign) + (" " if sign.isalpha() else "") for sign in unicodedata.normalize("NFKC", match[0])
+    )
     if match["power"]:
         return "\0" + "10^{" + match["power"].replace("−", "-").replace(",", "{,}") + "}\0"
     return "\0" + ("_" if match["low"] else "^") + "{" + inner.encode("ascii", "ignore").decode().strip() + "}\0"

@@ -18,7 +18,7 @@ def prior_against_likelihood(
     log_likelihood: Callable[[Floats], Floats],
     likelihood_span: Span,
 ) -> Chart:
-    """Each curve is scaled to its own peak, and drawn finely over its own span, since either may be far narrower.
+    """A chart of the prior and the likelihood, each scaled to its peak and drawn finely over its own span.
 
     A prior much wider than the likelihood is cut off, so that the likelihood stays more than a line.
     """

@@ -63,6 +63,7 @@ class EffectModel(Model):
 
     @property
     def effect(self) -> Effect:
+        """The tested quantity: by default a standardised effect size."""
         return Effect(domain=STANDARDISED)
 
     @cached_property
@@ -117,7 +118,7 @@ class EffectModel(Model):
             prior += f", cut to {cut} under H₁ and to |{symbol}| < {width} under H₀"
         elif side != "two":
             prior += f", cut to {cut.replace('−', '')}"
-        return Description(h1, h0, data, prior + f", and {nuisance} under both hypotheses" * bool(nuisance), notes)
+        return Description(h1, h0, data, prior + (f", and {nuisance} under both hypotheses" if nuisance else ""), notes)
 
     def reworded(self, description: Description, h1: tuple[str, str, str], h0: str) -> Description:
         """Plainer words for a point null, with H1's for the sides "two", "greater" and "less"."""

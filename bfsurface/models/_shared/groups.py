@@ -35,7 +35,7 @@ def two_labels(rows: "Selection", column: str, name: str) -> tuple[str, str]:
     return first, second
 
 
-def starting_with(chosen: str | None, labels: tuple[str, str], name: str) -> tuple[str, str]:
+def order_labels(chosen: str | None, labels: tuple[str, str], name: str) -> tuple[str, str]:
     """The labels with the one that the input `name` chooses first, if it chooses one."""
     for order in (labels, labels[::-1]):
         if chosen is None or order[0].casefold() == chosen.casefold():
@@ -44,11 +44,13 @@ def starting_with(chosen: str | None, labels: tuple[str, str], name: str) -> tup
 
 
 def rows_with(rows: "Selection", column: str, label: str) -> Mask:
+    """Which rows have this label in the column."""
     return rows.labels[column].codes == rows.labels[column].levels.index(label)
 
 
 def estimates_chart(
     label: str, names: Sequence[str], estimates: ArrayLike, low: ArrayLike, high: ArrayLike, caption: str, *more: Layer
 ) -> Chart:
+    """A chart of named estimates with their intervals."""
     points = Points(np.arange(len(names)), estimates, tone="main", low=low, high=high)
     return Chart("The data", Scale(categories=tuple(names)), Scale(label), (*more, points), caption)

@@ -16,6 +16,8 @@ from bfsurface.numerics.effect.likelihood_table import Likelihood
 
 
 class IntegratedEffect(EffectModel):
+    """An effect model whose Bayes factor is a quadrature of its `likelihood` against the prior."""
+
     @property
     def shared(self) -> tuple[str, ...]:
         """The hyperparameters of a prior that both hypotheses share, which the likelihood has integrated out."""
@@ -31,6 +33,7 @@ class IntegratedEffect(EffectModel):
         return likelihood.centre[0] - 4.5 * likelihood.width[0], likelihood.centre[0] + 4.5 * likelihood.width[0]
 
     def data_charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+        """Charts of the data, shown beside that of the prior."""
         return ()
 
     @property
@@ -45,6 +48,7 @@ class IntegratedEffect(EffectModel):
         return exact(*log_bayes_factor(self.prior_at(values), self.regions, self.likelihood, shared))
 
     def setting(self, prior: Mapping[str, Any]) -> list[Floats]:
+        """The `shared` hyperparameters at this prior, as arrays of length one."""
         return [np.array([prior[name]], dtype=float) for name in self.shared]
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:

@@ -95,15 +95,8 @@ def fractions(text: str) -> list[tuple[int, int]]:
     return [(int(_POINT.read(part)), int(_POINT.read(total))) for part, total in found]
 
 
-def one_count(text: str) -> tuple[Reading, ...]:
-    """The reading of a lone 9/10 or 9 of 10, as `successes` and `trials`."""
-    if len(found := fractions(text)) != 1:
-        return ()
-    successes, trials = found[0]
-    return (Reading(f"{successes:,} successes in {trials:,} trials", {"successes": successes, "trials": trials}),)
-
-
 def distinct(readings: Iterable[Reading]) -> tuple[Reading, ...]:
+    """The readings without repeats."""
     return tuple({(reading.label, *reading.inputs.items()): reading for reading in readings}.values())
 
 
@@ -116,24 +109,24 @@ def _plain(text: str) -> str:
 
 
 def _results(text: str, names: str, degrees: int, notation: _Notation) -> Iterator[ReportedResult]:
-    df = f"(?P<df>{notation.df})" + f"(?: ?[,;] ?(?P<df2>{notation.df}))" * (degrees > 1)
+    df = f"(?P<df>{notation.df})" + (f"(?: ?[,;] ?(?P<df2>{notation.df}))" if degrees > 1 else "")
     # The degrees of freedom stand in brackets, or as a subscript. Those that are not there leave the groups empty.
     subscript = rf"(?:(?:_| ?[(\[] ?(?:df ?= ?)?)?{df} ?[)\]]?)?" if degrees else ""
     # A name of several letters needs no equals sign, as in "hazard ratio [HR], 1.29".
     equals = r"(?: ?= ?|(?<=[A-Za-z]{2})(?: ?[\[(][A-Za-z]{2,3}[\])])?(?: ?[=:,] ?| (?:of |was )?))"
     pattern = rf"{_START}(?P<name>{names}){subscript}{equals}(?P<value>{notation.measure}){_END}"
-    matches = list(_standing_alone(pattern, text))
+    matches = list(_unqualified_matches(pattern, text))
     for index, match in enumerate(matches):
         start = match.start() if len(matches) > 1 else 0
         end = matches[index + 1].start() if index + 1 < len(matches) else len(text)
         value, groups = notation.read(match["value"]), match.groupdict()
-        beside = _companions(text[start:end], notation) | _interval(text[match.end() : end], value, notation)
+        beside = _accompanying_values(text[start:end], notation) | _interval(text[match.end() : end], value, notation)
         printed = tuple(notation.read(groups[name]) for name in ("df", "df2") if groups.get(name))
         yield ReportedResult(match["name"], value, printed, beside)
 
 
-def _standing_alone(pattern: str, text: str) -> Iterator[re.Match[str]]:
-    """The matches, short of those that what comes before makes another statistic, as in adjusted R², ΔF or log OR."""
+def _unqualified_matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
+    """The matches, except where a prefix names another statistic, as in adjusted R², ΔF or log OR."""
     for match in re.finditer(pattern, text, re.ASCII):
         before = text[: match.start()]
         adjusted_fit = re.match(R_SQUARED, match[0]) and re.search(r"adj(usted|\.)?[ -]?$", before, re.I)
@@ -141,13 +134,13 @@ def _standing_alone(pattern: str, text: str) -> Iterator[re.Match[str]]:
             yield match
 
 
-def _companions(text: str, notation: _Notation) -> dict[str, float]:
+def _accompanying_values(text: str, notation: _Notation) -> dict[str, float]:
     """The values printed with a statistic. One that is printed twice with different values is left out."""
     found = {}
     for name, spelling in (_COUNTS | _MEASURES).items():
         number = notation.count if name in _COUNTS else notation.df if name == "df" else notation.measure
         equals = " ?[=:]? ?" if name == "se" else " ?[=:] ?"
-        matches = _standing_alone(rf"{_START}{spelling}{equals}({number}){_END}", text)
+        matches = _unqualified_matches(rf"{_START}{spelling}{equals}({number}){_END}", text)
         values = {notation.read(match[1]) for match in matches}
         if len(values) == 1:
             found[name] = values.pop()

@@ -39,9 +39,13 @@ MAPPED_DRAWS, MAPPED_POINTS = 10_000, {1: 61, 2: 17}
 
 
 class Sampled(Model):
-    """A subclass adds `METHOD_OPTIONS` to its options, and defines these two in place of `compute`."""
+    """A model that offers Monte Carlo estimators beside its exact Bayes factor.
+
+    A subclass adds `METHOD_OPTIONS` to its options and defines `compute_exact` and `comparisons`, not `compute`.
+    """
 
     def compute_exact(self, values: Mapping[str, Floats]) -> Evaluation:
+        """The log Bayes factor without Monte Carlo error."""
         raise NotImplementedError
 
     def comparisons(self, values: Mapping[str, Floats]) -> Any:
@@ -50,6 +54,7 @@ class Sampled(Model):
 
     @property
     def exact_cost(self) -> Cost:
+        """What `compute_exact` costs."""
         return Cost()
 
     @property
@@ -61,10 +66,12 @@ class Sampled(Model):
 
     @property
     def point_null(self) -> bool:
+        """Whether H0 is a point, as the Savage–Dickey ratio requires."""
         return True
 
     @property
     def methods(self) -> list[str]:
+        """The names of the methods that apply to this test."""
         return [method for method in METHODS if self.point_null or method != "savage-dickey"]
 
     def check(self) -> None:

@@ -39,7 +39,7 @@ class Domain:
         low, high = format_exact(self.low), format_exact(self.high)
         if self.open:
             return f"a number above {low} and below {high}"
-        return f"a {'positive ' * (self.low > 0)}number from {low} to {high}"
+        return f"a {'positive ' if self.low > 0 else ''}number from {low} to {high}"
 
 
 REAL = Domain()
@@ -48,6 +48,7 @@ PROBABILITY = Domain(0, 1, open=True)
 
 
 def whole(low: int, high: int = 10**12) -> Domain:
+    """The integers from `low` to `high`."""
     return Domain(low, high, integer=True)
 
 
@@ -68,14 +69,17 @@ class Input:
     when: tuple[str, tuple[str, ...]] | None = field(default=None, kw_only=True)
 
     def applies(self, inputs: Mapping[str, Any]) -> bool:
+        """Whether the chosen options use this input."""
         return self.when is None or inputs.get(self.when[0]) in self.when[1]
 
     @property
     def required(self) -> bool:
+        """Whether a value must be given."""
         return self.default is None and not self.optional
 
     @property
     def allowed(self) -> str:
+        """The valid values, as a noun phrase."""
         raise NotImplementedError
 
     def read(self, value: Any) -> Any:
@@ -87,6 +91,7 @@ class Input:
         return str(value)
 
     def refuse(self, value: object) -> InputError:
+        """The error to raise for an invalid value."""
         return InputError(f"{self.name} must be {self.allowed}, not {quoted(value)}.", self.name)
 
 
@@ -110,6 +115,7 @@ class Number(Input):
 
     @property
     def title(self) -> str:
+        """The label with its symbol."""
         return f"{self.label} ({self.symbol})" if self.symbol else self.label
 
     @property
@@ -124,10 +130,11 @@ class Number(Input):
         return int(number) if self.domain.integer else float(number)
 
     def read_array(self, value: Any) -> Floats:
+        """A checked array, from numbers or from the text of one number."""
         if isinstance(value, str):
             text = value.strip().replace("−", "-")
             if not _NUMBER.fullmatch(text):
-                hint = " Write a decimal point and no thousands separators." * ("," in text)
+                hint = " Write a decimal point and no thousands separators." if "," in text else ""
                 raise InputError(f"{self.refuse(value)}{hint}", self.name)
             values = np.asarray(float(text))
         else:
@@ -188,6 +195,8 @@ class Choice(Input):
 
 @dataclass(frozen=True)
 class Flag(Choice):
+    """Yes or no, read as a bool."""
+
     options: Mapping[str, str] = field(default_factory=lambda: {"true": "Yes", "false": "No"})
 
     def read(self, value: Any) -> bool:
@@ -254,4 +263,5 @@ def read_all(declarations: Iterable[Input], given: Mapping[str, Any]) -> dict[st
 
 
 def is_given(value: Any) -> bool:
+    """Whether a value is neither None nor blank text."""
     return value is not None and not (isinstance(value, str) and not value.strip())

@@ -22,6 +22,7 @@ class Evaluation:
 
     @cached_property
     def reliable(self) -> Mask:
+        """True for each cell that no reason masks."""
         reliable = np.ones(self.log_bf.shape, dtype=bool)
         for cells in self.doubts.values():
             reliable &= ~cells

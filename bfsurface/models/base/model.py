@@ -79,6 +79,7 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
 
     @cached_property
     def hyperparameters(self) -> dict[str, Number]:
+        """The declared hyperparameters, by name."""
         return {number.name: number for number in self.declare()}
 
     @cached_property
@@ -88,10 +89,12 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
 
     @cached_property
     def parameters(self) -> dict[str, Number]:
+        """All that can be an axis: the hyperparameters and the `variables`."""
         return self.hyperparameters | self.variables
 
     @cached_property
     def own_rivals(self) -> Mapping[str, Floats]:
+        """The automatic log Bayes factors at the model's own inputs."""
         return self.rivals({name: np.asarray(self.inputs[name], dtype=float) for name in self.variables})
 
     @property
@@ -112,6 +115,7 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
         return {name: text for name, text in words.items() if text}
 
     def parameter(self, name: str) -> Number:
+        """A parameter by name, or an `InputError` that lists the names."""
         if name not in self.parameters:
             known = ", ".join(self.parameters)
             raise InputError(f"{self.name} has no hyperparameter {quoted(name)}. It has {known}.", name)
@@ -143,7 +147,7 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
             raise InputError(f"These shapes do not broadcast together: {shapes}.") from None
         log_bf, error = np.empty(shape), np.empty(shape)
         doubts: dict[str, Any] = {}
-        for part in _parts(shape):
+        for part in _blocks(shape):
             with np.errstate(all="ignore"):
                 result = self.compute({name: _cut(value, part) for name, value in values.items()})
             log_bf[part], error[part] = result.log_bf, result.error
@@ -158,7 +162,7 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
         return Evaluation(log_bf, error, doubts)
 
 
-def _parts(shape: tuple[int, ...]) -> Iterator[tuple[slice, ...]]:
+def _blocks(shape: tuple[int, ...]) -> Iterator[tuple[slice, ...]]:
     """Blocks of an array small enough that memory does not grow with the request."""
     sizes = list(shape)
     while math.prod(sizes) > CELLS_AT_ONCE:
@@ -170,6 +174,7 @@ def _parts(shape: tuple[int, ...]) -> Iterator[tuple[slice, ...]]:
 
 
 def _cut(value: Floats, part: tuple[slice, ...]) -> Floats:
+    """The part of an unbroadcast array that one block needs."""
     own = part[len(part) - value.ndim :]
     cuts = tuple(slice(None) if length == 1 else cut for length, cut in zip(value.shape, own, strict=True))
     return np.asarray(value[cuts])

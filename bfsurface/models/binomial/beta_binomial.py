@@ -17,7 +17,7 @@ def log_bayes_factor(
 ) -> tuple[Floats, Floats]:
     """Of Beta(a, b), perhaps cut at `null` to one `side`, against that point or another beta; and its error."""
     trials = successes + failures
-    point = -_misfit(successes, failures, null, 1 - null)
+    point = -_half_deviance(successes, failures, null, 1 - null)
     h1 = _log_marginal(successes, failures, a, b)
     h0, h0_size = (_log_marginal(successes, failures, *null_shapes), sum(null_shapes)) if null_shapes else (point, 0)
     size = trials + a + b + h0_size
@@ -30,7 +30,7 @@ def log_bayes_factor(
     far = np.minimum(prior, posterior) < FAR_TAIL
     if far.any():
         prior, posterior = (log_beta_mills(null, _at(far, p), _at(far, q), upper) for p, q in shapes)
-        log_bf[far], error[far] = _sum(_at(far, size), posterior, -prior, *[point, -h0] * bool(null_shapes))
+        log_bf[far], error[far] = _sum(_at(far, size), posterior, -prior, *([point, -h0] if null_shapes else []))
     return log_bf, error
 
 
@@ -38,7 +38,7 @@ def _at(cells: np.ndarray, values: Any) -> Floats:
     return np.broadcast_to(values, cells.shape)[cells]
 
 
-def _misfit(successes: Any, failures: Any, rate: Any, rest: Any) -> Floats:
+def _half_deviance(successes: Any, failures: Any, rate: Any, rest: Any) -> Floats:
     """The log likelihood at the observed rate, less that at another. `rest` is 1 − rate, which may be tiny."""
     return deviance(successes, (successes + failures) * rate) + deviance(failures, (successes + failures) * rest)
 
@@ -48,13 +48,13 @@ def _log_marginal(successes: int, failures: int, a: Any, b: Any) -> Floats:
     more_a, more_b = a + successes, b + failures
     mean = more_a / (more_a + more_b), more_b / (more_a + more_b)
     constant = log_beta_constant(a, b) - log_beta_constant(more_a, more_b)
-    return constant - _misfit(successes, failures, *mean) - _misfit(a, b, *mean)
+    return constant - _half_deviance(successes, failures, *mean) - _half_deviance(a, b, *mean)
 
 
 def _sum(size: Any, *terms: Floats) -> tuple[Floats, Floats]:
-    """Rounding a rate or a shape moves a misfit by ε |count − its mean|, which is below ε √(size × misfit).
+    """Rounding a rate or a shape moves a half deviance D by ε |count − its mean|, which is below ε √(size × D).
 
-    The log of a tail is off by as much as the misfit at its edge, which `FAR_TAIL` keeps below 250.
+    The log of a tail is off by as much as the half deviance at its edge, which `FAR_TAIL` keeps below 250.
     """
     total = sum(map(np.abs, terms))
     return np.array(sum(terms)), np.array(2e-10 + 16 * EPSILON * (total + np.sqrt(size * (total + 500))))

@@ -36,6 +36,7 @@ class Rate:
 
     @property
     def centre(self) -> float:
+        """The prior mean of the log odds: digamma(a) − digamma(b)."""
         return special.digamma(self.a) - special.digamma(self.b)
 
     def draw_prior(self, noise: Noise, name: str, count: int) -> Floats:

@@ -41,6 +41,8 @@ COUNTS = Source(
 
 
 class Binomial(Sampled):
+    """The test of a binomial rate with a beta prior, against a point or another beta prior."""
+
     name = "binomial"
     title = "One proportion"
     question = "Do rates differ?"
@@ -74,7 +76,11 @@ class Binomial(Sampled):
 
     @classmethod
     def readings(cls, text: str) -> tuple[Reading, ...]:
-        return reported_results.one_count(text)
+        """The reading of a lone 9/10 or 9 of 10."""
+        if len(found := reported_results.fractions(text)) != 1:
+            return ()
+        successes, trials = found[0]
+        return (Reading(f"{successes:,} successes in {trials:,} trials", {"successes": successes, "trials": trials}),)
 
     def check(self) -> None:
         successes, trials = self.inputs["successes"], self.inputs["trials"]
@@ -125,7 +131,7 @@ class Binomial(Sampled):
         if inputs["null_a"] is not None:
             h1 = "a rate from your prior" if inputs["side"] == "two" else h1
             h0 = f"a rate from Beta({format_number(inputs['null_a'], 6)}; {format_number(inputs['null_b'], 6)})"
-        prior = "rate ~ Beta(a, b)" + f", cut to rates {relation} {null}" * (inputs["side"] != "two")
+        prior = "rate ~ Beta(a, b)" + (f", cut to rates {relation} {null}" if inputs["side"] != "two" else "")
         return Description(h1, h0, f"{inputs['successes']:,} successes in {inputs['trials']:,} trials", prior)
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:

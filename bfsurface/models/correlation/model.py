@@ -50,6 +50,7 @@ STRETCH = 1.75  # In log κ. The default view lies between −3 and 1 times this
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """The correlation and sample size of two columns."""
     x, y = inputs["x"], inputs["y"]
     rows = table.select(numbers=[x, y])
     if rows.count < 3:
@@ -80,6 +81,8 @@ SUMMARY = Source(
 
 
 class Correlation(Model):
+    """The test of Pearson's ρ against 0, with a stretched beta prior (Ly, Verhagen and Wagenmakers 2016)."""
+
     name = "correlation"
     title = "Correlation"
     question = "Are variables related?"
@@ -154,7 +157,7 @@ class Correlation(Model):
             "less": ("negative ", ", cut to ρ < 0"),
         }[side]
         digits = max(3, 1 - math.floor(math.log10(1 - abs(r))))
-        data = f"{n:,} pairs" + f" of {x} and {y}" * bool(x and y) + f" with r = {format_number(r, digits)}"
+        data = f"{n:,} pairs" + (f" of {x} and {y}" if x and y else "") + f" with r = {format_number(r, digits)}"
         return Description(f"a {sign}correlation", "no correlation", data, "(ρ + 1)/2 ~ Beta(1/κ, 1/κ)" + cut)
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
@@ -173,7 +176,7 @@ class Correlation(Model):
             return (densities,)
         drawn, n = len(self.rows["x"]), self.inputs["n"]
         x, y = (Scale(self.inputs[f"{axis}_name"]) for axis in "xy")
-        caption = f"{drawn:,} of {n:,} points are drawn." * (drawn < n)
+        caption = f"{drawn:,} of {n:,} points are drawn." if drawn < n else ""
         return densities, Chart("The data", x, y, (Points(self.rows["x"], self.rows["y"]),), caption)
 
 

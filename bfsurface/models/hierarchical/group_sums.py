@@ -20,6 +20,7 @@ SQUARES = Domain(0)
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """The sums over groups that the model needs, and the groups' lines for its chart."""
     y, x, group = inputs["y"], inputs["x"], inputs["group"]
     rows = table.select(numbers=[y, x], labels=[group])
     groups = len(rows.labels[group].levels)

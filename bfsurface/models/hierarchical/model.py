@@ -24,6 +24,8 @@ CORRELATION = Domain(-1, 1, open=True)
 
 
 class Hierarchical(Model):
+    """A line for each group against a mean for each group, under hierarchical g-priors (Hoff 2009)."""
+
     name = "hierarchical"
     title = "Slopes in groups (hierarchical)"
     question = "Are variables related?"
@@ -107,7 +109,7 @@ class Hierarchical(Model):
         """The textbook g's: the sample size, the squared number of parameters, and the larger of the two."""
         choices = {"sample size": self.inputs["n"], "parameters²": (2 * self.inputs["groups"]) ** 2}
         larger = max(choices, key=choices.__getitem__)
-        return tuple(Mark(name + " (larger)" * (name == larger), "g", float(g)) for name, g in choices.items())
+        return tuple(Mark(name + (" (larger)" if name == larger else ""), "g", float(g)) for name, g in choices.items())
 
     @property
     def cost(self) -> Cost:
@@ -174,6 +176,6 @@ class Hierarchical(Model):
         if rows:
             layers.insert(0, Line(rows["x"], rows["y"], "Groups", "data"))
             title, caption, drawn = "The groups' lines", "Least squares in each group.", len(rows["x"]) // 3
-            caption += f" {drawn:,} of {sums['sloped_groups']:,} are drawn." * (drawn < sums["sloped_groups"])
+            caption += f" {drawn:,} of {sums['sloped_groups']:,} are drawn." if drawn < sums["sloped_groups"] else ""
         x_scale = Scale(f"{sums['x_name'] or 'x'}, from its group's mean")
         return Chart(title, x_scale, Scale(sums["y_name"] or "y"), tuple(layers), caption)

@@ -30,6 +30,7 @@ POOLINGS = {"averaged": "Average of both", "fixed": "Fixed effect", "random": "R
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """The studies' effects and standard errors from two columns."""
     effect, se, study = inputs["effect"], inputs["se"], inputs["study"]
     rows = table.select(numbers=[effect, se])
     if not 2 <= rows.count <= MOST_STUDIES:
@@ -78,6 +79,8 @@ TABLE = Source(
 
 
 class Meta(IntegratedEffect):
+    """A meta-analysis of the mean effect: fixed-effect, random-effects, or averaged over the two."""
+
     name = "meta"
     title = "Meta-analysis"
     question = "Is a reported effect real?"
@@ -119,10 +122,12 @@ class Meta(IntegratedEffect):
 
     @cached_property
     def studies(self) -> Studies:
+        """The effects and their standard errors."""
         return Studies(self.inputs["effects"], self.inputs["standard_errors"])
 
     @property
     def averaged(self) -> bool:
+        """Whether the fixed-effect and random-effects models are averaged."""
         return self.inputs["pooling"] == "averaged"
 
     @property
@@ -186,7 +191,7 @@ class Meta(IntegratedEffect):
         }
         data = f"{self.inputs['effects'].size:,} studies, with {pooling[self.inputs['pooling']]}"
         tau = "τ ~ InverseGamma(a, b)" if self.shared else ""
-        tau += " or τ = 0, with even odds," * self.averaged
+        tau += " or τ = 0, with even odds," if self.averaged else ""
         note = "The default priors expect standardised effects, such as Cohen's d. In other units, set every scale."
         return self.description(data, tau, (note,))
 
@@ -199,7 +204,8 @@ class Meta(IntegratedEffect):
             order = np.arange(effects.size)[::-1]
         else:
             order = np.argsort(effects)[thinned(effects.size, DRAWN_STUDIES)]
-            caption = caption[:-1] + ", in order of effect." + f" {order.size} are drawn." * (order.size < effects.size)
+            caption = f"{caption[:-1]}, in order of effect."
+            caption += f" {order.size} are drawn." if order.size < effects.size else ""
         (mean, se), below = self.pooled(*self.setting(prior)), 0 if named else -order.size / 15
         texts = tuple(f"{names[i]}: {format_number(effects[i])} (SE {format_number(errors[i])})" for i in order)
         y = np.arange(1.0, order.size + 1)

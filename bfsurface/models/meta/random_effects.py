@@ -31,6 +31,8 @@ class _Scaled:
 
 
 class Studies:
+    """Effects y_i ~ Normal(μ, se_i² + τ²), from which τ is integrated out."""
+
     def __init__(self, effects: Floats, errors: Floats) -> None:
         self.effects, self.variances = effects, errors**2
         self.extremes = float(effects.min()), float(effects.max())

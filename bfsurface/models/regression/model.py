@@ -49,6 +49,7 @@ MOST_NAMED = 10  # More covariates than this are only counted.
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """The slope's least-squares statistics, adjusted for any covariates."""
     y, x, covariates = inputs["y"], inputs["x"], inputs["covariates"]
     rows = table.select(numbers=[y, x], either=covariates)
     fit = fit_linear(rows, y, [x], covariates)
@@ -142,18 +143,23 @@ class SlopeFit:
 
     @property
     def explained(self) -> Any:
+        """The sum of squares that the slope explains."""
         return self.spread * self.estimate**2
 
     @property
     def residual_df(self) -> Any:
+        """The residual degrees of freedom, n − 2 − k."""
         return self.n - 2 - self.k
 
     @property
     def se(self) -> Any:
+        """The slope's standard error."""
         return np.sqrt(self.residual / self.residual_df / self.spread)
 
 
 class Regression(Sampled):
+    """The test of one slope against 0, with a normal prior on it and a gamma prior on the noise precision."""
+
     name = "regression"
     title = "Regression slope"
     question = "Are variables related?"
@@ -167,6 +173,7 @@ class Regression(Sampled):
 
     @property
     def simulated(self) -> bool:
+        """Whether the data are simulated."""
         return self.source == SIMULATION
 
     def check(self) -> None:
@@ -188,6 +195,7 @@ class Regression(Sampled):
 
     @cached_property
     def fit(self) -> SlopeFit:
+        """The least-squares fit at the model's own inputs."""
         return self.fit_at({})
 
     def declare(self) -> tuple[Number, ...]:
@@ -244,7 +252,8 @@ class Regression(Sampled):
 
     def describe(self) -> Description:
         fit, x, y = self.fit, self.inputs.get("x_name"), self.inputs.get("y_name")
-        data = f"{fit.n:,} {'simulated ' * self.simulated}observations" + (f" of {y} against {x}" if x and y else "")
+        data = f"{fit.n:,} {'simulated ' if self.simulated else ''}observations"
+        data += f" of {y} against {x}" if x and y else ""
         data += f" with a fitted slope of {format_number(fit.estimate)} (SE {format_number(fit.se)})"
         covariates = join_words(self.inputs.get("covariate_names") or [counted(fit.k, "covariate term")])
         data += f", adjusted for {covariates}" if fit.k else ""
@@ -276,12 +285,13 @@ class Regression(Sampled):
         line = fit.y_mean + fit.estimate * (x - fit.x_mean)
         margin = special.stdtrit(fit.residual_df, 0.975) * fit.se * np.sqrt(fit.spread / fit.n + (x - fit.x_mean) ** 2)
         layers: list[Layer] = [Band(x, line - margin, line + margin), Line(x, line)]
-        caption = "Least-squares line and its 95% confidence band" + ", adjusted for the covariates" * (fit.k > 0)
+        caption = "Least-squares line and its 95% confidence band"
+        caption += ", adjusted for the covariates" if fit.k else ""
         if rows:
             layers.insert(0, Points(rows["x"], rows["y"]))
-            caption += f". {len(rows['x']):,} of {fit.n:,} points are drawn" * (len(rows["x"]) < fit.n)
+            caption += f". {len(rows['x']):,} of {fit.n:,} points are drawn" if len(rows["x"]) < fit.n else ""
         else:
             caption += ", from the summary alone"
-        centred = ", from its mean" * (not self.simulated and self.inputs["x_mean"] is None)
+        centred = ", from its mean" if not self.simulated and self.inputs["x_mean"] is None else ""
         x_scale, y_scale = (Scale((self.inputs.get(f"{axis}_name") or axis) + centred) for axis in "xy")
         return Chart("The data and their fit" if rows else "The fit", x_scale, y_scale, tuple(layers), caption + ".")

@@ -24,6 +24,8 @@ Bounded = Annotated[float, Field(ge=-1e100, le=1e100)]
 
 
 class Provenance(Part):
+    """The `model` and `words` of the `Request` behind the surface. Words too long to store are `omitted`."""
+
     software: Label
     model: Label
     words: Annotated[list[tuple[Label, Annotated[str, Field(max_length=LONGEST_WORD)]]], Field(max_length=1000)] = []
@@ -32,6 +34,8 @@ class Provenance(Part):
 
 
 class SavedDescription(Part):
+    """The model's title and `Description`."""
+
     title: Label
     h1: Prose
     h0: Prose
@@ -42,6 +46,8 @@ class SavedDescription(Part):
 
 
 class SavedDomain(Part):
+    """A parameter's valid values; `whole` means integers only."""
+
     low: Bounded = -1e100
     high: Bounded = 1e100
     open: bool = False
@@ -49,11 +55,15 @@ class SavedDomain(Part):
 
 
 class SavedMark(Part):
+    """A named value of a parameter."""
+
     label: Label
     value: Bounded
 
 
 class Parameter(Part):
+    """A parameter's declaration, and its value at the saved prior."""
+
     name: Name
     label: Label
     symbol: Label = ""
@@ -65,6 +75,8 @@ class Parameter(Part):
 
 
 class SavedAxis(Parameter):
+    """A varied parameter with its grid."""
+
     grid: Annotated[Many[Bounded], Field(min_length=2)]
 
     @property
@@ -85,6 +97,8 @@ class SavedAxis(Parameter):
 
 
 class View(Part):
+    """The settings that the surface opens with."""
+
     points: Annotated[int, Field(ge=2)]
     threshold: float = 3.0
     direction: Label = "bf10"
@@ -96,6 +110,8 @@ class View(Part):
 
 
 class Masked(Part):
+    """The flat indices of the cells that one reason masks."""
+
     reason: Name
     cells: Many[Annotated[int, Field(ge=0, lt=MOST_CELLS)]]
 
@@ -115,16 +131,22 @@ class Chosen(Part):
 
 
 class Rival(Part):
+    """An automatic log Bayes factor."""
+
     name: Name
     log_bf: Real
 
 
 class SavedDesign(Part):
+    """The runs that a noisy surface was fitted to."""
+
     points: Annotated[dict[Name, Many[Bounded]], Field(max_length=200)]
     log_bf: Annotated[Many[Real], Field(min_length=1, max_length=MOST_RUNS)]
 
 
 class Document(Part):
+    """A whole saved surface. `log_bf` and `error` are flat, with the last axis varying fastest."""
+
     format: Literal["bfsurface-surface"]
     version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)]
     provenance: Provenance
@@ -144,6 +166,7 @@ class Document(Part):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The number of grid points on each axis."""
         return tuple(len(axis.grid) for axis in self.axes)
 
     @cached_property
@@ -182,11 +205,13 @@ class Document(Part):
 
 
 def check_size(size: int) -> None:
+    """Refuse a file of more than `MOST_BYTES`."""
     if size > MOST_BYTES:
         raise InputError(f"This saved surface is too large: the limit is {MOST_BYTES // 2**20} MB.", "document")
 
 
 def parse(text: str) -> Document:
+    """The checked document, or an `InputError` that names the fault."""
     check_size(len(text))
     # The parser builds every value before any is checked, and a few bytes of brackets take a hundred in memory.
     if text.count(",") > 4 * MOST_CELLS or sum(map(text.count, "[{:")) > 200_000:
@@ -218,6 +243,7 @@ def _explain(error: ValidationError) -> str:
 
 
 def decode(raw: bytes) -> str:
+    """A file's bytes as UTF-8 text."""
     check_size(len(raw))
     try:
         return raw.decode("utf-8-sig")

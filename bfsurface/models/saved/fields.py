@@ -21,10 +21,13 @@ Prose = Annotated[str, Field(max_length=5000), AfterValidator(lambda text: _UNPR
 
 
 class Part(BaseModel):
+    """A strictly validated, immutable part of a saved surface."""
+
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 def require(condition: Any, problem: str) -> None:
+    """Raise a `ValueError`, which pydantic reports with its location, unless the condition holds."""
     if not condition:
         raise ValueError(problem)
 

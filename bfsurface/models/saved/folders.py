@@ -43,6 +43,7 @@ def _files_in(folder: Path) -> list[File]:
 
 @lru_cache(maxsize=8)
 def load(file: File) -> Document:
+    """The document in one of the gallery's files."""
     check_size(file.size)
     try:
         if not file.path.resolve().is_relative_to(file.path.parent.resolve()):
@@ -53,6 +54,7 @@ def load(file: File) -> Document:
 
 
 def find(slug: str) -> Document:
+    """The document of the gallery entry with this slug."""
     if file := next((file for file in files() if file.slug == slug), None):
         return load(file)
     raise InputError(f"The gallery has no entry {quoted(slug)}.", "entry")

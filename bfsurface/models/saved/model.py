@@ -21,7 +21,7 @@ from bfsurface.text.numbers import format_number
 
 # An interpolated value is masked if its estimated error in log BF passes both of these.
 ABSOLUTE_ERROR, RELATIVE_ERROR = 0.1, 0.02
-FROZEN = "when the surface was saved."
+WHEN_SAVED = "when the surface was saved."
 RESERVED = {"entry", "digest", "document", "log_bf", *View.model_fields}
 
 
@@ -71,6 +71,8 @@ DOCUMENT = Source(
 
 
 class Saved(Model):
+    """A model that interpolates a saved surface."""
+
     name = "saved"
     title = "Saved surface"
     question = ""
@@ -79,6 +81,7 @@ class Saved(Model):
 
     @property
     def document(self) -> Document:
+        """The parsed file."""
         opened: ParsedDocument = self.inputs[self.source.inputs[0].name]
         return opened.document
 
@@ -179,8 +182,13 @@ class Saved(Model):
 
     def describe(self) -> Description:
         document, model, origin = self.document, self.document.model, self.document.provenance
-        told = {"vary", "range", *View.model_fields, *(item.name for item in (*document.axes, *document.fixed))}
-        short = ((name, text) for name, text in origin.words[:60] if name not in told and len(text) <= 30)
+        shown_elsewhere = {
+            "vary",
+            "range",
+            *View.model_fields,
+            *(item.name for item in (*document.axes, *document.fixed)),
+        }
+        short = ((name, text) for name, text in origin.words[:60] if name not in shown_elsewhere and len(text) <= 30)
         words = ", ".join(f"{name} = {_brief(text)}" for name, text in short)
         notes = [
             f"A saved surface, computed by {origin.software} with the model {origin.model} ({model.title}).",
@@ -198,9 +206,9 @@ class Saved(Model):
     @cached_property
     def _charts(self) -> tuple[Chart, ...]:
         """A chart that has been saved twice keeps the remark of the first time, when it was drawn."""
-        remark = f" Drawn at {_settings(self.document.axes)} {FROZEN}"
+        remark = f" Drawn at {_settings(self.document.axes)} {WHEN_SAVED}"
         return tuple(
-            replace(chart, caption=(chart.caption if FROZEN in chart.caption else chart.caption + remark).strip())
+            replace(chart, caption=(chart.caption if WHEN_SAVED in chart.caption else chart.caption + remark).strip())
             for chart in self.document.charts
         )
 

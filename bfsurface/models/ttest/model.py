@@ -17,7 +17,7 @@ from bfsurface.charts import Chart, Rule
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.effect import CONVENTIONS
-from bfsurface.models._shared.groups import NAME_LENGTH, estimates_chart, rows_with, starting_with, two_labels
+from bfsurface.models._shared.groups import NAME_LENGTH, estimates_chart, order_labels, rows_with, two_labels
 from bfsurface.models._shared.integrated import IntegratedEffect
 from bfsurface.models.base import Column, Description, Domain, Example, Number, Reading, Reduction, Source, Text, whole
 from bfsurface.models.ttest.likelihood import t_likelihood
@@ -32,6 +32,7 @@ T, SD = Domain(-1e9, 1e9), Domain(0, 1e100)
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """The mean, standard deviation and size of each sample."""
     y, group, paired_with = inputs["y"], inputs["group"], inputs["paired_with"]
     if group and paired_with:
         raise InputError("Give group for independent groups or paired_with for pairs, not both.", "paired_with")
@@ -42,7 +43,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     statistics: dict[str, Any] = {"null": inputs["null"], "y_name": name}
     samples, constant = [values], f"The column {quoted(y)} has the same value in every row"
     if group:
-        baseline, other = starting_with(inputs["baseline"], two_labels(rows, group, "group")[::-1], "baseline")
+        baseline, other = order_labels(inputs["baseline"], two_labels(rows, group, "group")[::-1], "baseline")
         samples, constant = [values[rows_with(rows, group, x)] for x in (other, baseline)], constant + " of each group"
         statistics |= {"name1": other[:NAME_LENGTH], "name2": baseline[:NAME_LENGTH]}
     elif paired_with:
@@ -113,6 +114,8 @@ class Statistic:
 
 
 class TTest(IntegratedEffect):
+    """The one-sample, paired or two-sample t test of the effect size δ (Rouder et al. 2009)."""
+
     name = "ttest"
     title = "t-test"
     question = "Do means differ?"
@@ -174,11 +177,13 @@ class TTest(IntegratedEffect):
 
     @cached_property
     def pooled_sd(self) -> float:
+        """√(Σ (n_i − 1) s_i² / Σ (n_i − 1))."""
         _, sds, sizes = self.samples
         return np.hypot.reduce(sds * np.sqrt((sizes - 1) / (sizes - 1).sum()))
 
     @cached_property
     def statistic(self) -> Statistic:
+        """The t statistic, as given or from the summary statistics."""
         n1, n2 = self.inputs["n1"], self.inputs["n2"]
         statistic = Statistic(self.inputs.get("t", 0), *((n1 + n2 - 2, n1 * n2 / (n1 + n2)) if n2 else (n1 - 1, n1)))
         if self.source == STATISTIC:
@@ -191,12 +196,14 @@ class TTest(IntegratedEffect):
 
     @property
     def names(self) -> tuple[str, str]:
+        """The two groups' names."""
         return self.inputs.get("name1") or "group 1", self.inputs.get("name2") or "group 2"
 
     def describe(self) -> Description:
         n1, n2, y, null = (self.inputs.get(name) for name in ("n1", "n2", "y_name", "null"))
-        sample = f"{n1:,} + {n2:,} observations" if n2 else f"{n1:,} observations" + " or pairs" * (not y)
-        data = sample + f" of {y}" * bool(y) + " ({} minus {})".format(*self.names) * bool(n2 and self.source == MEANS)
+        data = f"{n1:,} + {n2:,} observations" if n2 else f"{n1:,} observations" + ("" if y else " or pairs")
+        data += f" of {y}" if y else ""
+        data += " ({} minus {})".format(*self.names) if n2 and self.source == MEANS else ""
         data += f" with t({self.statistic.df}) = {format_number(self.statistic.t)}"
         data += f" against {format_number(null, 6)}" if null else ""
         notes: tuple[str, ...] = ()
@@ -223,7 +230,8 @@ def _readings(result: reported_results.ReportedResult, welch: bool) -> Iterator[
     total, n1, n2 = (int(beside.get(name, 0)) for name in ("n", "n1", "n2"))
 
     def groups(n1: int, n2: int) -> Reading:
-        return Reading(f"{shown}, two groups of {n1:,}" + f" and {n2:,}" * (n1 != n2), {"t": t, "n1": n1, "n2": n2})
+        sizes = f"{n1:,}" if n1 == n2 else f"{n1:,} and {n2:,}"
+        return Reading(f"{shown}, two groups of {sizes}", {"t": t, "n1": n1, "n2": n2})
 
     if welch or (df and df % 1):
         # The two statistics are the same only when the groups are of one size.

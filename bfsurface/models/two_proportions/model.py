@@ -12,7 +12,7 @@ from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.effect import Effect, effect_options
-from bfsurface.models._shared.groups import NAME_LENGTH, estimates_chart, rows_with, starting_with, two_labels
+from bfsurface.models._shared.groups import NAME_LENGTH, estimates_chart, order_labels, rows_with, two_labels
 from bfsurface.models._shared.integrated import IntegratedEffect
 from bfsurface.models.base import (
     Column,
@@ -38,12 +38,13 @@ LOGIT = Domain(-100, 100)
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """The successes and trials in each of two groups."""
     y, group = inputs["y"], inputs["group"]
     rows = table.select(labels=[y, group])
-    success = starting_with(inputs["success"], two_labels(rows, y, "y")[::-1], "success")[0]
+    success = order_labels(inputs["success"], two_labels(rows, y, "y")[::-1], "success")[0]
     succeeded = rows_with(rows, y, success)
     statistics: dict[str, Any] = {"y_name": f"{table.find(y)[:NAME_LENGTH]} = {success[:NAME_LENGTH]}"}
-    for number, label in enumerate(starting_with(inputs["baseline"], two_labels(rows, group, "group"), "baseline"), 1):
+    for number, label in enumerate(order_labels(inputs["baseline"], two_labels(rows, group, "group"), "baseline"), 1):
         own = succeeded[rows_with(rows, group, label)]
         statistics |= {
             f"successes{number}": own.sum(),
@@ -81,6 +82,8 @@ TABLE = Source(
 
 
 class TwoProportions(IntegratedEffect):
+    """The test of the log odds ratio ψ between two binomial groups (Kass and Vaidyanathan 1992)."""
+
     name = "two-proportions"
     title = "Two proportions"
     question = "Do rates differ?"
@@ -123,10 +126,12 @@ class TwoProportions(IntegratedEffect):
 
     @property
     def counts(self) -> list[Count]:
+        """Each group's successes and trials."""
         return [Count(self.inputs[f"successes{number}"], self.inputs[f"trials{number}"]) for number in "12"]
 
     @property
     def names(self) -> tuple[str, str]:
+        """The two groups' names."""
         return self.inputs["name1"] or "group 1", self.inputs["name2"] or "group 2"
 
     def check(self) -> None:
@@ -181,7 +186,7 @@ class TwoProportions(IntegratedEffect):
         data = f"{first.successes:,} successes in {first.trials:,} trials in {name1} and "
         data += f"{second.successes:,} in {second.trials:,} in {name2}"
         note = f"A positive log odds ratio means that the rate is higher in {name2} than in {name1}."
-        data += f", counting {y}" * bool(y)
+        data += f", counting {y}" if y else ""
         description = self.description(data, "mean log odds ~ Normal(mean m₀, SD s₀)", (note,))
         h1 = "different rates", f"a higher rate in {name2}", f"a lower rate in {name2}"
         return self.reworded(description, h1, "equal rates")

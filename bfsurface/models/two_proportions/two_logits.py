@@ -12,8 +12,8 @@ from bfsurface.numerics.effect.trapezoid import LATTICE_ERROR, log_lattice_sum
 from bfsurface.numerics.special import EPSILON
 
 LARGEST_LOGIT = 600  # Beyond this a log likelihood is a straight line, and the exponential would soon overflow.
-# Priors share a lattice if their peaks are within this many steps, and their bends within this ratio. The first limit
-# also keeps every term far from overflow.
+# Priors share a lattice if their peaks are within this many steps, and their curvatures within this ratio.
+# The first limit also keeps every term far from overflow.
 FARTHEST, SHARPEST = 48, 36
 
 
@@ -26,25 +26,30 @@ class Count:
 
     @property
     def logit(self) -> float:
+        """The empirical logit, with ½ added to the successes and the failures."""
         return math.log((self.successes + 0.5) / (self.trials - self.successes + 0.5))
 
     @property
     def variance(self) -> float:
+        """The approximate variance of the empirical logit."""
         return 1 / (self.successes + 0.5) + 1 / (self.trials - self.successes + 0.5)
 
     def log_value(self, logit: Floats) -> Floats:
+        """The log likelihood, less its value at the empirical logit."""
         if 2 * self.successes > self.trials:
             return Count(self.trials - self.successes, self.trials).log_value(-logit)
         change, rate = logit - self.logit, (self.successes + 0.5) / (self.trials + 1)
         capped = np.minimum(change, LARGEST_LOGIT)
         return self.successes * change - self.trials * (np.log1p(rate * np.expm1(capped)) + (change - capped))
 
-    def slope_and_bend(self, logit: Floats) -> tuple[Floats, Floats]:
+    def slope_and_curvature(self, logit: Floats) -> tuple[Floats, Floats]:
+        """The first derivative of the log likelihood, and minus the second."""
         rate = special.expit(logit)
         return self.successes - self.trials * rate, self.trials * rate * (1 - rate)
 
-    def greatest_bend(self, low: Floats, high: Floats) -> Floats:
-        return self.slope_and_bend(np.minimum(np.maximum(low, 0), high))[1]
+    def greatest_curvature(self, low: Floats, high: Floats) -> Floats:
+        """The largest curvature between two logits."""
+        return self.slope_and_curvature(np.minimum(np.maximum(low, 0), high))[1]
 
 
 def logits_likelihood(first: Count, second: Count, location: Floats, scale: Floats) -> Likelihood:
@@ -83,19 +88,25 @@ def _integrate_rows(
     """
     means, precisions = (np.array([x.min(axis=1), x.max(axis=1)])[..., None] for x in (location, precision))
     corners = np.broadcast_arrays(means - half, means + half, precisions[:, None])
-    shifts, bends = (x.reshape(corners[0].shape) for x in _find_peak(first, second, *(x.ravel() for x in corners)))
+    shifts, curvatures = (x.reshape(corners[0].shape) for x in _find_peak(first, second, *(x.ravel() for x in corners)))
     peaks = means + shifts
     low, high = peaks.min(axis=(0, 1)), peaks.max(axis=(0, 1))
-    bend = precisions[1] + first.greatest_bend(low - half, high - half) + second.greatest_bend(low + half, high + half)
-    # The sharpest shape with this bend at its peak is a log-gamma density, whose step this is.
-    step = 0.9 / np.sqrt(bend + 5.5)
-    unlike = (high - low > FARTHEST * step) | (bend > SHARPEST * bends.min(axis=(0, 1)))
+    curvature = (
+        precisions[1]
+        + first.greatest_curvature(low - half, high - half)
+        + second.greatest_curvature(low + half, high + half)
+    )
+    # The sharpest shape with this curvature at its peak is a log-gamma density, whose step this is.
+    step = 0.9 / np.sqrt(curvature + 5.5)
+    unlike = (high - low > FARTHEST * step) | (curvature > SHARPEST * curvatures.min(axis=(0, 1)))
     result, halved = np.zeros((2, *wanted.shape)), unlike[:, 0] & (wanted.shape[1] > 1)
     if not halved.all():
         alike = (x[~halved] for x in (half, (low + high) / 2, step, location, precision))
         result[:, ~halved] = _sum_lattices(first, second, *alike)
     if halved.any():
-        by_precision, by_location = ((np.ptp(peaks, x) / step + np.ptp(np.log(bends), x)).max(axis=0) for x in (0, 1))
+        by_precision, by_location = (
+            (np.ptp(peaks, x) / step + np.ptp(np.log(curvatures), x)).max(axis=0) for x in (0, 1)
+        )
         order = np.where(by_location > by_precision, location, precision)[halved].argsort()
         size = (wanted.shape[1] + 1) // 2  # Of an odd number, both halves get the middle one.
         row, column = np.tile(halved.nonzero()[0], 2)[:, None], np.concatenate([order[:, :size], order[:, -size:]])
@@ -126,7 +137,7 @@ def _sum_lattices(
     top = middle - pull * (location - centre) / 2
     # A logit's rounding counts in proportion to the slope, which on the lattice is rarely below √trials.
     rounding = sum(
-        (np.abs(count.slope_and_bend(end)[0]) + math.sqrt(count.trials)) * (1 + np.abs(end))
+        (np.abs(count.slope_and_curvature(end)[0]) + math.sqrt(count.trials)) * (1 + np.abs(end))
         for count, end in zip((first, second), ends, strict=True)
     )
     value = top + log_lattice_sum(log_term, step, location.shape[1])
@@ -134,18 +145,21 @@ def _sum_lattices(
 
 
 def _find_peak(first: Count, second: Count, low: Floats, high: Floats, precision: Floats) -> tuple[Floats, Floats]:
-    """How far b's posterior mode lies from its prior mean, and the bend there, by Newton's method within a bracket."""
+    """The offset of b's posterior mode from its prior mean, and the curvature there, by bracketed Newton steps."""
     successes, trials = first.successes + second.successes, first.trials + second.trials
     below = np.maximum((successes - trials) / precision, np.minimum(-np.maximum(low, high) - 50, 0))
     above = np.minimum(successes / precision, np.maximum(50 - np.minimum(low, high), 0))
     pull = (first.logit - low) / first.variance + (second.logit - high) / second.variance
     peak = np.clip(pull / (1 / first.variance + 1 / second.variance + precision), below, above)
-    bend, left = np.full(peak.size, np.nan), np.arange(peak.size)
+    curvature, left = np.full(peak.size, np.nan), np.arange(peak.size)
     for _ in range(200):
         at = peak[left]
-        (slope1, bend1), (slope2, bend2) = first.slope_and_bend(low[left] + at), second.slope_and_bend(high[left] + at)
-        slope, own = slope1 + slope2 - at * precision[left], bend1 + bend2 + precision[left]
-        bend[left], moving = own, slope**2 > 0.01 * own
+        (slope1, curvature1), (slope2, curvature2) = (
+            first.slope_and_curvature(low[left] + at),
+            second.slope_and_curvature(high[left] + at),
+        )
+        slope, own = slope1 + slope2 - at * precision[left], curvature1 + curvature2 + precision[left]
+        curvature[left], moving = own, slope**2 > 0.01 * own
         left, at, slope, own = left[moving], at[moving], slope[moving], own[moving]
         if not left.size:
             break
@@ -153,4 +167,4 @@ def _find_peak(first: Count, second: Count, low: Floats, high: Floats, precision
         newton = slope / own
         peak[left] = np.where(np.abs(newton) < (above - below) / 2, at + newton, (below + above) / 2)
     peak[left] = np.nan
-    return peak, bend
+    return peak, curvature

@@ -113,7 +113,7 @@ def test_readings(name, text):
 )
 def test_fractions(text, expected):
     assert reported_results.fractions(text) == expected
-    assert len(reported_results.one_count(text)) == (len(expected) == 1)
+    assert len(models.find("binomial").readings(text)) == (len(expected) == 1)
 
 
 @given(st.integers(-99999, 99999), st.integers(1, 10**6), st.sampled_from(".,"), st.sampled_from("-−–"), st.booleans())
