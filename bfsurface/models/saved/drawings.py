@@ -4,7 +4,7 @@ The schema is derived from those records, so their field names are part of the f
 """
 
 from collections.abc import Callable
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, fields, replace
 from typing import Annotated, Any, Literal, Union, get_args
 
 import numpy as np
@@ -34,7 +34,7 @@ _STORED_TYPES: dict[Any, Any] = {
 
 def _schema(record: Any, build: Callable[[Any], Any], **overrides: Any) -> Any:
     """A pydantic type with the record's fields and defaults, whose checked value `build` turns into the record."""
-    declared = {
+    declared: dict[str, Any] = {
         field.name: (_STORED_TYPES.get(field.type, field.type), ... if field.default is MISSING else field.default)
         for field in fields(record)
         if field.name not in _NOT_SAVED
@@ -48,7 +48,7 @@ def _read_scale(saved: Any) -> Scale:
     if saved.limits:
         require(saved.limits[0] < saved.limits[1], "limits must rise")
         require(not saved.log or saved.limits[0] > 1e-150, "the limits of a logarithmic scale must be positive")
-    return Scale(**dict(saved) | {"categories": tuple(saved.categories)})
+    return replace(Scale(**dict(saved)), categories=tuple(saved.categories))
 
 
 def _read_layer(saved: Any) -> Any:
@@ -79,7 +79,7 @@ def _read_chart(saved: Any) -> Chart:
                 problem = "a field on a logarithmic scale must have positive coordinates"
                 require(not isinstance(layer, Field) or values[0] > 0, problem)
                 values[values <= 0] = np.nan
-    return Chart(**dict(saved) | {"layers": tuple(saved.layers)})
+    return Chart(saved.title, saved.x, saved.y, tuple(saved.layers), saved.caption)
 
 
 def _arrays(layer: Layer) -> dict[str, Floats]:
