@@ -1,0 +1,302 @@
+"""The inputs that every regression shares, and the design that they pick from a table."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bfsurface.arrays import Floats
+from bfsurface.errors import InputError, quoted
+from bfsurface.models._shared.groups import NAME_LENGTH, two_labels
+from bfsurface.models.base import Column, Input, Reduction, Source, Text
+from bfsurface.terms import (
+    MAX_DESIGN_COLUMNS,
+    MAX_FORMULA_LENGTH,
+    CodedVariable,
+    DesignMatrix,
+    Formula,
+    Parser,
+    Term,
+    Variable,
+    null_terms,
+)
+from bfsurface.text.grammar import join_words
+from bfsurface.text.numbers import format_exact
+
+if TYPE_CHECKING:
+    from bfsurface.tables import Selection, Table
+
+MAX_DESIGN_CELLS = 50_000_000  # rows × columns of a matrix that is held whole: 400 MB
+MOST_NAMED = 10  # More terms than this are only counted.
+
+OUTCOME = Column("y", "Outcome", "The column to explain.")
+PREDICTOR = Column("x", "Predictor", "Numbers, or two categories. Its effect is tested.", holds="anything")
+PREDICTORS = Column("predictors", "Predictors", "Tested together.", many=True, holds="anything")
+COVARIATES = Column(
+    "covariates",
+    "Covariates",
+    "Adjusted for under both hypotheses. Text columns count as categories.",
+    many=True,
+    default=(),
+    holds="anything",
+)
+FORMULA = Text(
+    "formula", "Formula", "Such as score ~ arm*age + site, with log(a), sqrt(a) or a^2.", limit=MAX_FORMULA_LENGTH
+)
+TEST = Text("test", "Term to test", "Such as arm:age. If empty, the first.", many=True, optional=True)
+BASELINE = Text(
+    "baseline", "Category to subtract", "For a predictor with two values. If empty, the earlier one.", optional=True
+)
+
+
+def table_sources(
+    reduce: Callable[["Table", Mapping[str, Any]], Reduction],
+    picks: Sequence[Input] = (OUTCOME, PREDICTOR, COVARIATES),
+    extra: Sequence[Input] = (BASELINE,),
+    test: Input = TEST,
+    slow: bool = False,
+) -> tuple[Source, Source]:
+    """The two ways to a design: by picking columns, and by a formula. The `extra` inputs go with both."""
+    return (
+        Source("table", "Your file", (*picks, *extra), reduce, slow),
+        Source("formula", "File and formula", (FORMULA, test, COVARIATES, *extra), reduce, slow),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A table's complete rows, coded for a comparison. H0 has an intercept and `null`, and H1 adds `tested`.
+
+    `formula` has every term that was given but the `covariates`. Its rows are the same whichever term is tested.
+    """
+
+    formula: Formula
+    covariates: tuple[Term, ...]
+    tested: tuple[Term, ...]
+    matrix: DesignMatrix
+    rows: "Selection"
+    notes: tuple[str, ...]
+
+    @property
+    def count(self) -> int:
+        """The number of rows."""
+        return self.matrix.count
+
+    @property
+    def null(self) -> tuple[Term, ...]:
+        """The covariates, and the formula's terms that contain no tested one."""
+        return self.covariates + null_terms(self.formula.terms, self.tested)
+
+    @property
+    def y(self) -> Floats:
+        """The outcome's numbers. If it was read as labels, those are in `rows.labels` instead."""
+        return _transformed(self.formula.outcome, self.rows)
+
+    @property
+    def x(self) -> Floats:
+        """The one tested column, centred. A unit of it is a unit of the predictor, or the step from the baseline."""
+        return self.columns(self.tested)[:, 0]
+
+    @property
+    def x_levels(self) -> tuple[str, ...]:
+        """The baseline and the other value if one two-valued column is tested, and otherwise nothing."""
+        (first, *others) = (variable for term in self.tested for variable in term.variables)
+        levels = self.matrix.variables[first].levels
+        return levels if len(levels) == 2 and not others else ()
+
+    def columns(self, terms: Sequence[Term], standardised: bool = False) -> Floats:
+        """These terms' centred columns. `standardised` is the coding for coefficients that have a proper prior."""
+        if (width := self.matrix.width(terms)) * self.count > MAX_DESIGN_CELLS:
+            size = f"{self.count:,} rows of {width:,} columns, counting each category,"
+            raise InputError(f"{size} are too many; the limit is {MAX_DESIGN_CELLS:,} cells.")
+        return self.matrix.centred(terms, standardised)
+
+    def names(self, terms: Sequence[Term]) -> list[str] | None:
+        """The terms' names as a link holds them, or None for more than are worth naming."""
+        return [str(term)[:NAME_LENGTH] for term in terms] if len(terms) <= MOST_NAMED else None
+
+    def why_not_one_effect(self, term: Term) -> str:
+        """Why the term cannot be tested as one effect, or "" if it can."""
+        width = self.matrix.width([term])
+        if width > 1:
+            return (
+                f"{quoted(term)} takes {width} columns, and this model tests one effect. zellner-siow tests it whole."
+            )
+        constant = [each for each in term.variables if not self.matrix.variables[each].sd]
+        return (
+            f"{quoted(constant[0])} has the same value in every row, so there is nothing to test." if constant else ""
+        )
+
+
+def read_design(
+    table: "Table",
+    inputs: Mapping[str, Any],
+    *,
+    one_effect: bool = False,
+    random: bool = False,
+    labelled_outcome: bool = False,
+    numbers: Sequence[str] = (),
+    labels: Sequence[str] = (),
+) -> Design:
+    """The design for the inputs of either of `table_sources`.
+
+    With `one_effect`, exactly one column is tested. `random` allows lme4's random parts, and `labelled_outcome` an
+    outcome of text. Further columns, as `numbers` or `labels`, join `rows` under the table's own spelling.
+    """
+    design = read_terms(table, inputs, random, labelled_outcome, numbers, labels)
+    source = "test" if inputs.get("test") or inputs.get("formula") else "x"
+    if one_effect:
+        design = _one_effect(design, source, chosen=source == "x" or bool(inputs.get("test")))
+    if inputs.get("baseline"):
+        design = with_baseline(design, inputs["baseline"])
+    return replace(design, notes=design.notes + _remarks(design, one_effect))
+
+
+def read_terms(
+    table: "Table",
+    inputs: Mapping[str, Any],
+    random: bool = False,
+    labelled_outcome: bool = False,
+    numbers: Sequence[str] = (),
+    labels: Sequence[str] = (),
+) -> Design:
+    """The first half of `read_design`: the terms parsed and coded, with all tested unless `test` names some."""
+    formula, covariates, tested = _parse(Parser(table.columns, table.find), inputs)
+    if formula.random and not random:
+        raise InputError(
+            "The formula has a random part, such as (1 | subject), which needs the model mixed.", "formula"
+        )
+    terms = (*covariates, *formula.terms, *(slope for part in formula.random for slope in part.slopes))
+    variables = list(dict.fromkeys(variable for term in terms for variable in term.variables))
+    outcome = formula.outcome
+    if any(variable.column == outcome.column for variable in variables):
+        raise InputError(f"Column {quoted(outcome.column)} is picked twice. The outcome cannot also explain itself.")
+    numeric = [] if labelled_outcome and not outcome.transformed else [outcome.column]
+    numeric += [variable.column for variable in variables if variable.transformed] + [*map(table.find, numbers)]
+    groups = [*map(table.find, labels), *(group for part in formula.random for group in part.groups)]
+    either = [each.column for each in (outcome, *variables) if each.column not in numeric]
+    rows = table.select(*(list(dict.fromkeys(names)) for names in (numeric, groups, either)))
+    matrix = DesignMatrix({variable: _coded(variable, rows) for variable in variables}, rows.count)
+    if (width := matrix.width(dict.fromkeys(terms))) > MAX_DESIGN_COLUMNS:
+        widest = max(terms, key=lambda term: matrix.width([term]))
+        raise InputError(
+            f"These terms make {width:,} columns, counting each category; at most {MAX_DESIGN_COLUMNS} fit. "
+            f"The largest is {quoted(widest)}. Is a column an identifier or free text?",
+            "covariates" if widest in covariates else _terms_input(inputs),
+        )
+    return Design(formula, covariates, tested, matrix, rows, rows.notes)
+
+
+def with_baseline(design: Design, baseline: str) -> Design:
+    """The design with this value first in each tested variable that has it as one of two."""
+    coded = design.matrix.variables
+    pairs = {each: coded[each] for term in design.tested for each in term.variables if len(coded[each].levels) == 2}
+    if not pairs:
+        raise InputError("baseline names one of a predictor's two values, but no such predictor is tested.", "baseline")
+    levels = list(dict.fromkeys(level for pair in pairs.values() for level in pair.levels))
+    named = [level for level in levels if level == baseline] or [level for level in levels if _same(level, baseline)]
+    if not named:
+        raise InputError(
+            f"baseline must be {join_words(map(quoted, levels), 'or')}, not {quoted(baseline)}.", "baseline"
+        )
+    turned = {
+        variable: CodedVariable(1 - pair.values, pair.levels[::-1])
+        for variable, pair in pairs.items()
+        if pair.levels[1] == named[0]
+    }
+    return replace(design, matrix=DesignMatrix({**coded, **turned}, design.count))
+
+
+def _same(level: str, typed: str) -> bool:
+    try:
+        return float(level) == float(typed)
+    except ValueError:
+        return level.casefold() == typed.casefold()
+
+
+def _terms_input(inputs: Mapping[str, Any]) -> str:
+    """The input that gave the terms."""
+    return next((name for name in ("formula", "x") if inputs.get(name)), "predictors")
+
+
+def _parse(parser: Parser, inputs: Mapping[str, Any]) -> tuple[Formula, tuple[Term, ...], tuple[Term, ...]]:
+    """The formula, the covariates and the tested terms."""
+    name = _terms_input(inputs)
+    if name == "formula":
+        formula = parser.formula(inputs[name])
+    else:
+        terms = parser.terms([inputs[name]] if name == "x" else inputs[name], name)
+        formula = Formula(parser.variable(inputs["y"], "y"), terms)
+    if not formula.terms:
+        raise InputError(f"{name} must name at least one column to test.", name)
+    covariates = parser.terms(inputs.get("covariates") or (), "covariates")
+    if twice := [term for term in covariates if term in formula.terms]:
+        raise InputError(f"{quoted(twice[0])} is picked twice, in {name} and in covariates. Keep one.", "covariates")
+    tested = parser.terms(inputs.get("test") or (), "test")
+    if strangers := [term for term in tested if term not in formula.terms]:
+        known = join_words(map(quoted, formula.terms[:20]))
+        raise InputError(f"test names {quoted(strangers[0])}, but the terms of {name} are {known}.", "test")
+    return formula, covariates, tuple(term for term in formula.terms if term in tested or not tested)
+
+
+def _transformed(variable: Variable, rows: "Selection") -> Floats:
+    values = rows.numbers[variable.column]
+    if variable.function:
+        wrong, needs = (values <= 0, "above 0") if variable.function == "log" else (values < 0, "of at least 0")
+        if wrong.any():
+            first = wrong.argmax()
+            found = f"in row {rows.rows[first]} it is {format_exact(values[first])}"
+            raise InputError(f"{quoted(variable)} needs values of {quoted(variable.column)} {needs}, but {found}.")
+        values = np.log(values) if variable.function == "log" else np.sqrt(values)
+    values = values if variable.power == 1 else values**variable.power
+    size = max(values.max(), -values.min())
+    if size > 1e100 or 0 < size < 1e-100:
+        raise InputError(f"The values of {quoted(variable)} are too large or too small to square. Rescale them.")
+    return values
+
+
+def _coded(variable: Variable, rows: "Selection") -> CodedVariable:
+    """A column with two values is categorical, unless it is transformed."""
+    if labels := rows.labels.get(variable.column):
+        if len(labels.levels) != 2 or (order := two_labels(rows, variable.column, "x")) == labels.levels:
+            return CodedVariable(labels.codes, labels.levels)
+        return CodedVariable(1 - labels.codes, order)
+    values = _transformed(variable, rows)
+    low, high, numbers = values.min(), values.max(), CodedVariable(values)
+    if variable.transformed or not ((values == low) | (values == high)).all() or not numbers.sd:
+        return numbers
+    return CodedVariable((values == high).astype(np.intp), (format_exact(low), format_exact(high)))
+
+
+def _one_effect(design: Design, name: str, chosen: bool) -> Design:
+    """The design with one tested column: if the user has not `chosen`, that of the first term that has just one."""
+    if len(design.tested) > 1:
+        if chosen:
+            listed = join_words(map(quoted, design.tested[:MOST_NAMED]))
+            raise InputError(f"{name} makes the terms {listed}, but this model tests one effect.", name)
+        first = min(design.tested, key=lambda term: bool(design.why_not_one_effect(term)))
+        note = f"{quoted(first)} is tested, since test names no term."
+        design = replace(design, tested=(first,), notes=(*design.notes, note))
+    if reason := design.why_not_one_effect(design.tested[0]):
+        raise InputError(reason, name)
+    return design
+
+
+def _remarks(design: Design, one_effect: bool) -> tuple[str, ...]:
+    """What a reader must know to tell which comparison this is."""
+    notes, null = [], design.null
+    if above := [term for term in design.formula.terms if term not in (*null, *design.tested)]:
+        listed = join_words(map(quoted, above[:MOST_NAMED]))
+        notes.append(f"Interactions that contain a tested term are in neither hypothesis: {listed}.")
+    for term in design.tested[:MOST_NAMED]:
+        if held := [other for other in design.covariates if other.contains(term)]:
+            notes.append(f"{quoted(held[0])} is in both hypotheses, so {quoted(term)} is tested at the others' means.")
+        column = term.variables[0].column
+        powers = [other for other in null if any(each.column == column and each.power > 1 for each in other.variables)]
+        if term.is_column and powers:
+            notes.append(f"{quoted(powers[0])} is in both hypotheses, so the slope of {quoted(term)} is that at 0.")
+    for variable in design.tested[0].variables if one_effect else ():
+        if levels := design.matrix.variables[variable].levels:
+            notes.append(f"The effect of {quoted(variable)} is {quoted(levels[1])} minus {quoted(levels[0])}.")
+    return tuple(notes)
