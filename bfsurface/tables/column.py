@@ -9,7 +9,7 @@ import numpy as np
 
 from bfsurface.errors import InputError, quoted
 from bfsurface.tables.cells import ParsedCells, cell_text, is_missing, is_number, is_sure_code, read_number
-from bfsurface.tables.sentences import name_list
+from bfsurface.tables.message_lists import name_list
 from bfsurface.tables.spellings import kept_apart, label_keys
 
 _SAMPLE = 300

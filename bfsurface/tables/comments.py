@@ -8,7 +8,7 @@ from bfsurface.errors import InputError
 from bfsurface.tables.cells import cell_text, is_missing, is_number, is_text
 from bfsurface.tables.header import TOP_COLUMNS, TOP_ROWS
 from bfsurface.tables.limits import MAX_LINE, MAX_MARKED_LINES
-from bfsurface.tables.sentences import left_out
+from bfsurface.tables.message_lists import left_out
 from bfsurface.tables.separator import split
 
 # A code fence comes along when a table is copied from a chat or a README.

@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from bfsurface.errors import InputError, quoted
-from bfsurface.tables.body import build_table, data_rows
 from bfsurface.tables.cells import MISSING_CODES, cell_text, is_text
 from bfsurface.tables.column import TableColumn
 from bfsurface.tables.comments import blank_comments, first_lines
+from bfsurface.tables.from_cells import build_table, data_rows
 from bfsurface.tables.header import TOP_ROWS, Header, find_header
 from bfsurface.tables.limits import check_lines, check_size
 from bfsurface.tables.separator import ALIGNED, choose_separator, split, with_delimiter

@@ -8,7 +8,7 @@ from statistics import median_high
 
 from bfsurface.errors import InputError
 from bfsurface.tables.cells import cell_text, decimal_mark, is_number, is_text
-from bfsurface.tables.sentences import left_out
+from bfsurface.tables.message_lists import left_out
 
 _UNIT = re.compile(
     r"\(.*\)|\[.*\]|units?:?|[%$€£-]|°[CF]?|(?:[kcmµμn]?(?:g|m|s|l|L|mol|V|Hz|Pa)|kcal|mmHg|bpm|dB|ppm|msec|sec|min|h"

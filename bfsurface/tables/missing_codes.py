@@ -4,7 +4,7 @@ import numpy as np
 
 from bfsurface.errors import InputError
 from bfsurface.tables.cells import cell_text, is_sure_code
-from bfsurface.tables.sentences import row_list
+from bfsurface.tables.message_lists import row_list
 
 SENTINELS = {sign * (10**digits - last) for sign in (1, -1) for digits in range(2, 8) for last in (1, 2, 3)} | {-9}
 SURELY_FAR = 10  # times the range of the other values

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bfsurface.errors import InputError, quoted
-from bfsurface.tables.body import build_table
+from bfsurface.tables.binary_formats import read_dataset, read_workbook
 from bfsurface.tables.cells import cell_text
 from bfsurface.tables.coda import name_chains, read_index
 from bfsurface.tables.column import TableColumn
 from bfsurface.tables.delimited import read_delimited
+from bfsurface.tables.from_cells import build_table
 from bfsurface.tables.limits import MAX_BYTES, check_size
-from bfsurface.tables.packed import read_dataset, read_workbook
 from bfsurface.tables.table import Table
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ import numpy as np
 from bfsurface.errors import InputError, quoted
 from bfsurface.tables.cells import cell_text, folded, name_key
 from bfsurface.tables.column import Labels, TableColumn
+from bfsurface.tables.message_lists import left_out, name_list
 from bfsurface.tables.missing_codes import SENTINELS, without_codes
-from bfsurface.tables.sentences import left_out, name_list
 from bfsurface.text.grammar import counted, join_words
 
 _WELL_FILLED, _MOST_LONE = 5, 5

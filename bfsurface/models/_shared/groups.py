@@ -19,7 +19,7 @@ NAME_LENGTH = 60
 
 def two_labels(rows: "Selection", column: str, name: str) -> tuple[str, str]:
     """The column's two labels in numerical or else alphabetical order, whichever row comes first."""
-    from bfsurface.tables.sentences import name_list
+    from bfsurface.tables.message_lists import name_list
 
     levels, wanted = rows.labels[column].levels, f"The column {quoted(column)} must have two different values"
     if len(levels) < 2:

@@ -10,8 +10,8 @@ import numpy as np
 from bfsurface.arrays import Floats, Mask
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base.declarations import POSITIVE, REAL, Choice, Column, Domain
-from bfsurface.tables.candidates import other_numbers
-from bfsurface.tables.sentences import name_list, row_list
+from bfsurface.tables.default_columns import other_numbers
+from bfsurface.tables.message_lists import name_list, row_list
 from bfsurface.text.numbers import format_exact
 
 if TYPE_CHECKING:

@@ -16,9 +16,9 @@ import numpy as np
 
 from bfsurface.errors import InputError, quoted
 from bfsurface.processes import ChildProcess, ProcessEnded
-from bfsurface.tables.body import build_table, data_rows
 from bfsurface.tables.cells import cell_text
 from bfsurface.tables.column import TableColumn
+from bfsurface.tables.from_cells import build_table, data_rows
 from bfsurface.tables.header import TOP_ROWS, find_header
 from bfsurface.tables.limits import (
     MAX_CELLS,
@@ -28,8 +28,8 @@ from bfsurface.tables.limits import (
     MAX_UNPACKED_BYTES,
     check_size,
 )
-from bfsurface.tables.sentences import name_list
-from bfsurface.tables.strays import SeveralTables
+from bfsurface.tables.message_lists import name_list
+from bfsurface.tables.non_data_rows import SeveralTables
 from bfsurface.tables.table import Table
 
 

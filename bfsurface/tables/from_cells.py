@@ -9,8 +9,8 @@ from bfsurface.errors import InputError
 from bfsurface.tables.cells import cell_text
 from bfsurface.tables.column import TableColumn
 from bfsurface.tables.header import Header
-from bfsurface.tables.sentences import left_out
-from bfsurface.tables.strays import FINDERS
+from bfsurface.tables.message_lists import left_out
+from bfsurface.tables.non_data_rows import FINDERS
 from bfsurface.tables.table import Table
 from bfsurface.tables.totals import find_totals
 

@@ -8,7 +8,7 @@ import numpy as np
 from bfsurface.errors import InputError, quoted
 from bfsurface.tables.cells import name_key
 from bfsurface.tables.column import TableColumn
-from bfsurface.tables.sentences import name_list
+from bfsurface.tables.message_lists import name_list
 from bfsurface.tables.table import Table
 
 _THING = r"(?:row|obs|observation|case|record|run|job|subject|subj|participant|patient|person|respondent|student)"
