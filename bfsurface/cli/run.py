@@ -21,17 +21,18 @@ bfsurface run vary=scale:0.01:10:log --out runs.csv -- Rscript bf.R {scale} {see
 INTERRUPTED = 130
 
 
-class TakesCommand(click.Command):
-    """Keeps the words after -- apart from its own."""
+class CommandWithProgram(click.Command):
+    """A click command that passes the words after -- as the parameter `command`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Parse the words before -- as usual, and keep the rest as they are."""
         cut = args.index("--") if "--" in args else len(args)
         rest = super().parse_args(ctx, args[:cut])
         ctx.params["command"] = args[cut + 1 :]
         return rest
 
 
-@click.command(cls=TakesCommand, epilog=EPILOG)
+@click.command(cls=CommandWithProgram, epilog=EPILOG)
 @click.argument("given", nargs=-1, metavar="[MODULE:FUNCTION] vary=NAME:LOW:HIGH[:log]... [NAME=VALUE]... [-- COMMAND]")
 @click.option("--out", required=True, metavar="FILE", help="The CSV file of runs, to start or to resume.")
 @click.option("--design", metavar="lhs|grid", help="A maximin Latin hypercube (the default) or a grid.")
@@ -51,7 +52,7 @@ def run(given: tuple[str, ...], command: list[str], out: str, **settings: Any) -
     Each run is saved as it ends, and the same command resumes. A function gets the values by name, and a seed if it
     has such a parameter. A command gets them in place of {NAME} and {seed}, and prints the result on its last line.
     """
-    from bfsurface.experiment.runner import conduct
+    from bfsurface.experiment.runner import run_experiment
 
     names, pairs = words.split_words(given)
     if len(names) > 1 or (names and command):
@@ -64,11 +65,11 @@ def run(given: tuple[str, ...], command: list[str], out: str, **settings: Any) -
         fixed = {name: _value(text) for name, text in fixed.items()}
     try:
         with progress.bar():
-            runs = conduct(command or "".join(names), vary, fixed, out, settings)
+            runs = run_experiment(command or "".join(names), vary, fixed, out, settings)
     except KeyboardInterrupt:
         click.echo("\nStopped. Every finished run is saved, and the same command resumes.", err=True)
         sys.exit(INTERRUPTED)
-    _conclude(runs)
+    _print_summary(runs)
 
 
 def _value(text: str) -> Any:
@@ -79,7 +80,7 @@ def _value(text: str) -> Any:
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
-def _conclude(runs: "Runs") -> None:
+def _print_summary(runs: "Runs") -> None:
     from bfsurface.models.runs.fitted import MOST_POINTS
 
     if runs.design.distinct > MOST_POINTS:

@@ -17,12 +17,12 @@ from bfsurface.models.runs.table import MOST_AXES
 from bfsurface.numerics.streams import uniforms
 from bfsurface.surrogate.design import maximin_latin_hypercube
 
-MOST_RUNS = 100_000
+MAX_RUNS = 100_000
 COLUMNS = ("replicate", "seed", "log_bf", "seconds", "status")
 SETTINGS = (
     Choice("design", "Design", "", {"lhs": "Maximin Latin hypercube", "grid": "Grid"}, default="lhs"),
-    Number("points", "Points", "", whole(2, MOST_RUNS), optional=True),
-    Number("replicates", "Replicates", "", whole(1, MOST_RUNS), default=1),
+    Number("points", "Points", "", whole(2, MAX_RUNS), optional=True),
+    Number("replicates", "Replicates", "", whole(1, MAX_RUNS), default=1),
     Number("seed", "Seed", "", whole(0), default=1),
 )
 # PRIME is R's largest integer. POWER is coprime to PRIME - 1, so raising to it permutes the residues.
@@ -54,7 +54,7 @@ class RunResult:
 
 @dataclass(frozen=True)
 class ExperimentDesign:
-    """`points` counts all the points of a Latin hypercube, or those along each axis of a grid."""
+    """The planned runs. `points` counts all those of a Latin hypercube, or those along each axis of a grid."""
 
     axes: tuple[Axis, ...]
     kind: str
@@ -64,14 +64,17 @@ class ExperimentDesign:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The names of the axes."""
         return tuple(axis.name for axis in self.axes)
 
     @property
     def distinct(self) -> int:
+        """The number of distinct points."""
         return self.points ** (len(self.axes) if self.kind == "grid" else 1)
 
     @property
     def size(self) -> int:
+        """The number of runs, replicates included."""
         return self.replicates * self.distinct
 
     @cached_property
@@ -90,15 +93,16 @@ class ExperimentDesign:
         return int(PRIME * uniforms(self.seed, 2**40, 2**40 + 1)[0])
 
     def run(self, number: int, point: Point, replicate: int) -> Run:
-        """Seeds lie from 1 to 2³¹ − 1, and no two runs share one."""
+        """The run with this number, and its seed. Seeds lie from 1 to 2³¹ − 1, and no two runs share one."""
         return Run(number, point, replicate, 1 + pow(self._offset + number, POWER, PRIME))
 
     def number(self, seed: int) -> int:
-        """Which run has this seed."""
+        """The number of the run that has this seed."""
         return (pow(seed - 1, ROOT, PRIME) - self._offset) % PRIME
 
-    def facts(self) -> dict[str, str]:
-        vary = " ".join(axis.word + ":log" * axis.parameter.log for axis in self.axes)
+    def metadata(self) -> dict[str, str]:
+        """The design as the run file's comments state it."""
+        vary = " ".join(f"{axis.word}:log" if axis.parameter.log else axis.word for axis in self.axes)
         counts = {"points": self.points, "replicates": self.replicates, "seed": self.seed}
         return {"vary": vary, "design": self.kind} | {name: str(count) for name, count in counts.items()}
 
@@ -113,7 +117,7 @@ def _values(axis: Axis, positions: Any) -> list[float]:
 
 
 def read_design(vary: Any, given: Mapping[str, Any]) -> ExperimentDesign:
-    """`vary` maps names to (low, high) or (low, high, "log"), or lists texts "name:low:high[:log]"."""
+    """The design. `vary` maps names to (low, high) or (low, high, "log"), or lists texts "name:low:high[:log]"."""
     settings = read_all(SETTINGS, given)
     if isinstance(vary, str | list | tuple):
         texts = [str(text).split(":") for text in ([vary] if isinstance(vary, str) else vary)]
@@ -130,16 +134,17 @@ def read_design(vary: Any, given: Mapping[str, Any]) -> ExperimentDesign:
             raise InputError(f"{quoted(axis.name)} cannot be varied: {problem}.", "vary")
     points = settings["points"] or (5 if settings["design"] == "grid" else 20 * len(axes))
     design = ExperimentDesign(axes, settings["design"], points, settings["replicates"], settings["seed"])
-    if design.size > MOST_RUNS:
-        raise InputError(f"That design has {design.size:,} runs. The limit is {MOST_RUNS:,}.", "points")
+    if design.size > MAX_RUNS:
+        raise InputError(f"That design has {design.size:,} runs. The limit is {MAX_RUNS:,}.", "points")
     return design
 
 
 def check_name(name: Any) -> None:
+    """Refuse a name that cannot be varied or fixed."""
     if not (isinstance(name, str) and name.isidentifier()):
         raise InputError(f"A name has only letters, digits and _, and no digit first, unlike {quoted(name)}.")
     if name in COLUMNS:
-        hint = " The design's seed is set by --seed." * (name == "seed")
+        hint = " The design's seed is set by --seed." if name == "seed" else ""
         raise InputError(f"{quoted(name)} is a column of the run file, so it cannot be varied or fixed.{hint}", name)
 
 

@@ -19,10 +19,16 @@ CONNECT_SECONDS = 10
 
 @contextmanager
 def local(job: Job, workers: int) -> Iterator[Submit]:
+    """Gives a function that submits a run to `workers` processes on this computer. Leaving stops them."""
     stop = threading.Event()
-    pool, executor = WorkerPool(job, stop.is_set), ThreadPoolExecutor(workers)
+
+    def check() -> None:
+        if stop.is_set():
+            raise CancelledError
+
+    pool, executor = WorkerPool(job, check), ThreadPoolExecutor(workers)
     try:
-        yield lambda run: executor.submit(WorkerPool.attempt, pool, run)
+        yield lambda run: executor.submit(WorkerPool.evaluate, pool, run)
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
         stop.set()
@@ -32,6 +38,7 @@ def local(job: Job, workers: int) -> Iterator[Submit]:
 
 @contextmanager
 def cluster(job: Job, address: str) -> Iterator[Submit]:
+    """Gives a function that submits a run to the Dask scheduler at `address`. Leaving cancels what remains."""
     try:
         import distributed
     except ImportError:
@@ -42,9 +49,9 @@ def cluster(job: Job, address: str) -> Iterator[Submit]:
         raise InputError(f"Cannot reach a Dask scheduler at {quoted(address)}: {error}", "scheduler") from None
     try:
         # As a task's result the pool travels once to each machine, and is dropped there when this client goes.
-        pool = client.submit(WorkerPool, job, _cancelled, pure=False)
+        pool = client.submit(WorkerPool, job, _check_cancelled, pure=False)
         executor = client.get_executor(pure=False)
-        yield lambda run: executor.submit(WorkerPool.attempt, pool, run)
+        yield lambda run: executor.submit(WorkerPool.evaluate, pool, run)
     except (CancelledError, distributed.client.ClosedClientError):
         raise InputError(f"Lost the Dask scheduler at {quoted(address)}. The same command resumes.") from None
     except distributed.KilledWorker:
@@ -53,10 +60,11 @@ def cluster(job: Job, address: str) -> Iterator[Submit]:
         client.close()
 
 
-def _cancelled() -> bool:
+def _check_cancelled() -> None:
     """Dask cannot interrupt a task whose client has gone. It only marks it, so the task has to look."""
     import distributed
 
     worker = distributed.get_worker()
     task = worker.state.tasks.get(worker.get_current_task())
-    return task is None or task.state == "cancelled"
+    if task is None or task.state == "cancelled":
+        raise CancelledError

@@ -13,18 +13,19 @@ import cloudpickle  # type: ignore[import-untyped]
 from bfsurface.errors import InputError, quoted
 from bfsurface.experiment import identity
 from bfsurface.experiment.design import SETTINGS, Run, check_name
-from bfsurface.experiment.worker import PLACEHOLDER, find
+from bfsurface.experiment.worker import PLACEHOLDER, import_target
 
 
 @dataclass(frozen=True)
 class Job:
-    """A worker goes to `folder`, imports from `path`, and loads the target and its fixed values from `payload`.
+    """A function or command, as a worker needs it.
 
-    `extras` are those of seed and replicate that the target takes. `facts` identify it in the run file.
+    The worker goes to `folder`, imports from `path`, and loads the target and its fixed values from `payload`.
+    `extras` are those of seed and replicate that the target takes. `metadata` identifies it in the run file.
     """
 
     name: str
-    facts: Mapping[str, str]
+    metadata: Mapping[str, str]
     axes: tuple[str, ...]
     extras: tuple[str, ...]
     timeout: float
@@ -33,11 +34,12 @@ class Job:
     payload: bytes
 
     def arguments(self, run: Run) -> dict[str, float]:
+        """The keywords that the target gets for this run, apart from the fixed values."""
         return dict(zip(self.axes, run.point, strict=True)) | {name: getattr(run, name) for name in self.extras}
 
 
 def read_job(target: Any, axes: tuple[str, ...], fixed: Mapping[str, Any], timeout: float) -> Job:
-    """`target` is a function, "module:function", "file.py:function" or a command as a list of words."""
+    """The job for `target`: a function, "module:function", "file.py:function" or a command as a list of words."""
     for name in fixed:
         check_name(name)
         if name in axes:
@@ -46,22 +48,22 @@ def read_job(target: Any, axes: tuple[str, ...], fixed: Mapping[str, Any], timeo
     path = [os.path.realpath(entry) for entry in sys.path if not identity.is_installed(entry)]
     if isinstance(target, list | tuple) and target:
         target = list(map(str, target))
-        name, facts = quoted(" ".join(target)), identity.of_command(target)
+        name, metadata = quoted(" ".join(target)), identity.of_command(target)
         extras = _check_command(target, [*axes, *fixed])
     else:
         function = target
         if not callable(target):
             function, folder = _import(target)
             path.insert(0, folder)
-        facts = identity.of_function(function)
-        name = quoted(target if isinstance(target, str) else facts["function"])
+        metadata = identity.of_function(function)
+        name = quoted(target if isinstance(target, str) else metadata["function"])
         extras = _check_function(function, name, [*axes, *fixed])
     try:
         payload = cloudpickle.dumps((target, dict(fixed)))
     except Exception as error:
         advice = "Open files and connections inside the function, or put it in a module"
         raise InputError(f"Cannot send {name} to a worker: {error}. {advice}.", "function") from None
-    return Job(name, {**facts, **identity.of_values(fixed)}, axes, extras, timeout, str(Path.cwd()), path, payload)
+    return Job(name, {**metadata, **identity.of_values(fixed)}, axes, extras, timeout, str(Path.cwd()), path, payload)
 
 
 def _import(target: Any) -> tuple[Callable[..., Any], str]:
@@ -73,7 +75,7 @@ def _import(target: Any) -> tuple[Callable[..., Any], str]:
     folder = str(Path(where).resolve().parent if where.endswith(".py") else Path.cwd())
     sys.path.insert(0, folder)
     try:
-        function = find(target)
+        function = import_target(target)
     except (Exception, SystemExit) as error:
         raise InputError(f"Cannot load {quoted(target)}: {type(error).__name__}: {error}", "function") from error
     finally:
@@ -110,6 +112,6 @@ def _check_command(command: list[str], given: Sequence[str]) -> tuple[str, ...]:
     return tuple(extra for extra in ("seed", "replicate") if extra in used)
 
 
-def _hint(strangers: set[str]) -> str:
+def _hint(unknown: set[str]) -> str:
     options = {setting.name for setting in SETTINGS} | {"out", "timeout", "workers", "refine", "threshold"}
-    return "".join(f" Did you mean --{name}?" for name in sorted(strangers & options))
+    return "".join(f" Did you mean --{name}?" for name in sorted(unknown & options))

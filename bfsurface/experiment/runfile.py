@@ -14,21 +14,22 @@ import filelock
 import numpy as np
 
 from bfsurface.errors import InputError, quoted
-from bfsurface.experiment.design import COLUMNS, MOST_RUNS, ExperimentDesign, Run, RunResult
+from bfsurface.experiment.design import COLUMNS, MAX_RUNS, ExperimentDesign, Run, RunResult
 from bfsurface.report import table_csv
 from bfsurface.storage.files import write_atomically
 
-MARK, FORMAT = "# bfsurface runs: format ", "1"
-ELSEWHERE = "Give another file as out, or delete this one to start again."
+FIRST_LINE, FORMAT = "# bfsurface runs: format ", "1"
+START_AGAIN = "Give another file as out, or delete this one to start again."
 
 
 def run_columns(design: ExperimentDesign, runs: Sequence[Run]) -> dict[str, list[Any]]:
+    """The columns that say which runs these are: the axes, replicate and seed."""
     points = {name: [run.point[i] for run in runs] for i, name in enumerate(design.names)}
     return {**points, "replicate": [run.replicate for run in runs], "seed": [run.seed for run in runs]}
 
 
 @contextmanager
-def _access(path: Path) -> Iterator[None]:
+def _file_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -36,19 +37,19 @@ def _access(path: Path) -> Iterator[None]:
 
 
 def write_design(path: Path, design: ExperimentDesign) -> None:
-    """A plain table with no comments, so that line i + 1 is task i of a job array. More replicates add lines."""
+    """Write a plain table with no comments, so that line i + 1 is task i of a job array. More replicates add lines."""
     content = table_csv(run_columns(design, design.runs))
-    with _access(path):
+    with _file_errors(path):
         if path.exists() and not content.startswith(path.read_bytes()):
-            raise InputError(f"{quoted(path)} already holds something other than this design. {ELSEWHERE}", "out")
+            raise InputError(f"{quoted(path)} already holds something other than this design. {START_AGAIN}", "out")
         write_atomically(path.resolve(), content)
 
 
 class RunFile:
-    """`results` has every run in the file, by its number. A new file appears with its first run."""
+    """An open run file. `results` has its runs by their numbers. A new file appears with its first run."""
 
-    def __init__(self, path: Path, design: ExperimentDesign, facts: Mapping[str, str]) -> None:
-        self.path, self.design, self.facts = path, design, {**facts, **design.facts()}
+    def __init__(self, path: Path, design: ExperimentDesign, metadata: Mapping[str, str]) -> None:
+        self.path, self.design, self.metadata = path, design, {**metadata, **design.metadata()}
         self.header = ",".join((*design.names, *COLUMNS))
         self.results: dict[int, RunResult] = {}
         self.length = 0  # In bytes, up to the end of the last whole line.
@@ -56,13 +57,18 @@ class RunFile:
         self.writing = threading.Lock()
 
     def add(self, result: RunResult) -> None:
-        """Returns once the system has the row, so that only a power cut before the next `sync` can lose it."""
+        """Append a row. Once this returns, only a power cut before the next `sync` can lose it."""
         run, status = result.run, table_csv({"": np.array([result.status], object)}).partition(b"\n")[2]
         numbers = (*run.point, run.replicate, run.seed, result.log_bf, round(result.seconds, 6))
         row = "".join(f"{'' if number is None else number}," for number in numbers).encode() + status
-        with self.writing, _access(self.path):
+        with self.writing, _file_errors(self.path):
             if not self.length:
-                lines = [MARK + FORMAT, *(f"# {name}: {text}" for name, text in self.facts.items()), self.header, ""]
+                lines = [
+                    FIRST_LINE + FORMAT,
+                    *(f"# {name}: {text}" for name, text in self.metadata.items()),
+                    self.header,
+                    "",
+                ]
                 write_atomically(self.path.resolve(), top := "\n".join(lines).encode())
                 self.length = len(top)
             with self.path.open("r+b") as file:
@@ -74,7 +80,7 @@ class RunFile:
     def sync(self) -> None:
         """Have the system put the rows on disk. That can take longer than a run, so it is not done for each."""
         if (length := self.length) > self.synced:
-            with _access(self.path), self.path.open("r+b") as file:
+            with _file_errors(self.path), self.path.open("r+b") as file:
                 os.fsync(file.fileno())
             self.synced = length
 
@@ -93,16 +99,16 @@ class RunFile:
             return
         self.length = self.synced = content.rfind(b"\n") + 1
         lines = [line.strip() for line in content[: self.length].decode("utf-8-sig", "replace").split("\n")]
-        if not lines[0].startswith(MARK):
+        if not lines[0].startswith(FIRST_LINE):
             raise InputError(f"{quoted(self.path)} exists and is not a run file. Give another file as out.", "out")
-        if (version := lines[0].removeprefix(MARK)) != FORMAT:
+        if (version := lines[0].removeprefix(FIRST_LINE)) != FORMAT:
             message = f"{quoted(self.path)} has format {quoted(version)}, but this release knows only format {FORMAT}."
             raise InputError(message, "out")
         pairs = (line[2:].partition(": ") for line in lines if line.startswith("# "))
-        replicates = self._check_facts({name: text for name, _, text in pairs})
+        replicates = self._check_metadata({name: text for name, _, text in pairs})
         rows = [(number, line) for number, line in enumerate(lines, 1) if line and not line.startswith("#")]
         if not rows or rows[0][1] != self.header:
-            raise InputError(f"The columns of {quoted(self.path)} must be {self.header}. {ELSEWHERE}", "out")
+            raise InputError(f"The columns of {quoted(self.path)} must be {self.header}. {START_AGAIN}", "out")
         for number, line in rows[1:]:
             try:
                 result = self._result(next(csv.reader([line])), replicates * self.design.distinct)
@@ -127,16 +133,16 @@ class RunFile:
             return
         raise InputError(f"Keep replicates at {stored}: {quoted(self.path)} already has {why}.", "replicates")
 
-    def _check_facts(self, stored: Mapping[str, str]) -> int:
+    def _check_metadata(self, stored: Mapping[str, str]) -> int:
         """Returns the file's replicates, which alone may differ."""
         free = ("code", "replicates") if re.fullmatch("[1-9][0-9]{0,5}", stored.get("replicates", "")) else ("code",)
-        for name, text in self.facts.items():
+        for name, text in self.metadata.items():
             if name not in free and stored.get(name) != text:
                 message = f"{quoted(self.path)} is another experiment, with {name}: {stored.get(name, 'none')[:300]}"
-                raise InputError(f"{message} where this one has {text}. {ELSEWHERE}", "out")
-        if stored.get("code", self.facts["code"]) != self.facts["code"]:
+                raise InputError(f"{message} where this one has {text}. {START_AGAIN}", "out")
+        if stored.get("code", self.metadata["code"]) != self.metadata["code"]:
             raise InputError(
-                f"The code, or data that it holds, has changed since {quoted(self.path)} was started. {ELSEWHERE} "
+                f"The code, or data that it holds, has changed since {quoted(self.path)} was started. {START_AGAIN} "
                 "If the change cannot alter a result, delete the file's line '# code: ...' to resume.",
                 "out",
             )
@@ -154,17 +160,17 @@ class RunFile:
         """`size` is that of the design that the file was written for."""
         if run.number >= size:
             inside = (axis.low <= value <= axis.high for axis, value in zip(self.design.axes, run.point, strict=True))
-            return run.number < size + MOST_RUNS and all(inside)
+            return run.number < size + MAX_RUNS and all(inside)
         # Machines may differ in the last digit of a power of ten.
         pairs = zip(run.point, self.design.runs[run.number % self.design.distinct].point, strict=True)
         return all(math.isclose(stored, planned, rel_tol=1e-11) for stored, planned in pairs)
 
 
 @contextmanager
-def opened(path: Path, design: ExperimentDesign, facts: Mapping[str, str]) -> Iterator[RunFile]:
-    """The file, for this runner alone. The system releases the lock when the runner ends, however it does."""
-    real, file = path.resolve(), RunFile(path, design, facts)
-    with _access(path):
+def open_run_file(path: Path, design: ExperimentDesign, metadata: Mapping[str, str]) -> Iterator[RunFile]:
+    """The run file, read and locked. The system releases the lock when the runner ends, however it does."""
+    real, file = path.resolve(), RunFile(path, design, metadata)
+    with _file_errors(path):
         if not real.parent.is_dir() or (real.exists() and not real.is_file()):
             raise InputError(f"out must be a file in a folder that exists, not {quoted(path)}.", "out")
         lock = filelock.FileLock(real.with_name(f".{real.name}.lock"))
@@ -173,7 +179,7 @@ def opened(path: Path, design: ExperimentDesign, facts: Mapping[str, str]) -> It
         except filelock.Timeout:
             raise InputError(f"Another runner is writing {quoted(path)}. Let it finish, or stop it.", "out") from None
     try:
-        with _access(path):
+        with _file_errors(path):
             file.read()
         yield file
     finally:

@@ -15,7 +15,7 @@ from bfsurface import progress
 from bfsurface.analysis.settings import THRESHOLD
 from bfsurface.errors import InputError, quoted
 from bfsurface.experiment import executors, refinement, runfile
-from bfsurface.experiment.design import MOST_RUNS, Run, RunResult, read_design
+from bfsurface.experiment.design import MAX_RUNS, Run, RunResult, read_design
 from bfsurface.experiment.job import read_job
 from bfsurface.experiment.runs import Runs
 from bfsurface.models.base import Domain, Number, whole
@@ -26,7 +26,7 @@ SYNC_SECONDS = 0.25
 SETTINGS = (
     Number("timeout", "Time-out", "", Domain(0.001, 1e9), optional=True),
     Number("workers", "Workers", "", whole(1, 1024), optional=True),
-    Number("refine", "Further runs", "", whole(0, MOST_RUNS), default=0),
+    Number("refine", "Further runs", "", whole(0, MAX_RUNS), default=0),
     Number("batch", "Batch", "", whole(1, 200), default=10),
     THRESHOLD,
 )
@@ -58,13 +58,13 @@ def run(
     and so is each run's own `seed` if the function has such a parameter. docs/experiments.md has the settings.
     """
     plan = {"design": design, "points": points, "replicates": replicates, "seed": seed}
-    means = {"timeout": timeout, "workers": workers, "scheduler": scheduler, "design_only": design_only}
-    further = {"refine": refine, "batch": batch, "threshold": threshold}
+    execution = {"timeout": timeout, "workers": workers, "scheduler": scheduler, "design_only": design_only}
+    refining = {"refine": refine, "batch": batch, "threshold": threshold}
     with progress.bar():
-        return conduct(function, vary, fixed, out, plan | means | further)
+        return run_experiment(function, vary, fixed, out, plan | execution | refining)
 
 
-def conduct(target: Any, vary: Any, fixed: Mapping[str, Any], out: Any, given: Mapping[str, Any]) -> Runs:
+def run_experiment(target: Any, vary: Any, fixed: Mapping[str, Any], out: Any, given: Mapping[str, Any]) -> Runs:
     """`run`, with the settings apart from the fixed values, which may then share their names."""
     design, settings, address = read_design(vary, given), read_all(SETTINGS, given), given["scheduler"]
     if not isinstance(out, str | os.PathLike):
@@ -81,13 +81,13 @@ def conduct(target: Any, vary: Any, fixed: Mapping[str, Any], out: Any, given: M
         runfile.write_design(path, design)
         return Runs(path, design, ())
     job = read_job(target, design.names, fixed, settings["timeout"] or math.inf)
-    place = executors.cluster(job, address) if address else executors.local(job, settings["workers"] or _cores())
+    executor = executors.cluster(job, address) if address else executors.local(job, settings["workers"] or _cores())
     total = design.size + settings["refine"]
-    with runfile.opened(path, design, job.facts) as file, place as submit:
+    with runfile.open_run_file(path, design, job.metadata) as file, executor as submit:
         resumed = len(file.results)
-        _make([run for run in design.runs if run.number not in file.results], submit, file, total)
+        _make_runs([run for run in design.runs if run.number not in file.results], submit, file, total)
         for runs in refinement.batches(file, settings["refine"], settings["batch"], settings["threshold"]):
-            _make(runs, submit, file, total)
+            _make_runs(runs, submit, file, total)
     return Runs(path, design, tuple(result for _, result in sorted(file.results.items())), resumed)
 
 
@@ -97,7 +97,7 @@ def _cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
-def _make(runs: Sequence[Run], submit: executors.Submit, file: runfile.RunFile, total: int) -> None:
+def _make_runs(runs: Sequence[Run], submit: executors.Submit, file: runfile.RunFile, total: int) -> None:
     ended: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
     failures = [number for number, result in file.results.items() if result.log_bf is None]
     end = len(file.results) + len(runs)
@@ -122,5 +122,5 @@ def _make(runs: Sequence[Run], submit: executors.Submit, file: runfile.RunFile, 
             if error := ended.get(timeout=SYNC_SECONDS):
                 raise error
         file.sync()
-        done, failed = len(file.results), f", {len(failures):,} failed" * bool(failures)
+        done, failed = len(file.results), f", {len(failures):,} failed" if failures else ""
         progress.report(done / max(total, end), f"{done:,} of {total:,} runs{failed}")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Runs:
-    """`results` are in the design's order, whichever ended first. `resumed` of them were in the file already."""
+    """An experiment's `results`, in the design's order. `resumed` of them were in the file already."""
 
     path: Path
     design: ExperimentDesign
@@ -27,11 +27,12 @@ class Runs:
 
     @property
     def failed(self) -> tuple[RunResult, ...]:
+        """The runs that gave no log Bayes factor."""
         return tuple(result for result in self.results if result.log_bf is None)
 
     @property
     def inputs(self) -> dict[str, str]:
-        """What the model `runs` has to be told about the file."""
+        """The inputs with which the model `runs` reads the file."""
         logs = ",".join(axis.name for axis in self.design.axes if axis.parameter.log)
         return {"axes": ",".join(self.design.names), "output": "log_bf", "log_axes": logs or "none"}
 

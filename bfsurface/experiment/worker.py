@@ -4,7 +4,6 @@ It is started as a script and imports nothing of bfsurface, so it is ready in a 
 each run's arguments from standard input, and answers each with a line of JSON.
 """
 
-import importlib
 import importlib.util
 import json
 import math
@@ -19,7 +18,8 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial, reduce
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,21 +27,21 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 TAIL_BYTES, MESSAGE_LENGTH = 65_536, 300
 
 
-class Failure(Exception):
-    """Its message is the run's status."""
+class RunFailure(Exception):
+    """A run has failed. The message is its status."""
 
 
-def find(name: str) -> Any:
+def import_target(name: str) -> Any:
     """What "module:function" or "file.py:function" names."""
     where, _, attributes = name.rpartition(":")
     if not where.endswith(".py"):
-        return reduce(getattr, attributes.split("."), importlib.import_module(where))
+        return attrgetter(attributes)(importlib.import_module(where))
     spec = importlib.util.spec_from_file_location(Path(where).stem, where)
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
     sys.modules.setdefault(spec.name, module)  # Dataclasses and pickle look a module up by its name.
     spec.loader.exec_module(module)
-    return reduce(getattr, attributes.split("."), module)
+    return attrgetter(attributes)(module)
 
 
 def execute(command: list[str], /, **values: Any) -> float:
@@ -51,13 +51,13 @@ def execute(command: list[str], /, **values: Any) -> float:
     # Files, because a pipe stays open for as long as anything that the command left behind.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         if code := subprocess.run(words, stdout=output, stderr=errors).returncode:
-            said = " ".join((_tail(errors) or _tail(output)).split())
-            raise Failure(f"error: exit code {code}: {said[-(MESSAGE_LENGTH - 30) :]}".removesuffix(": "))
+            message = " ".join((_tail(errors) or _tail(output)).split())
+            raise RunFailure(f"error: exit code {code}: {message[-(MESSAGE_LENGTH - 30) :]}".removesuffix(": "))
         line = _tail(output).rpartition("\n")[2].strip()
     try:
         return float(line.removeprefix("[1]"))  # R prints a number after its index.
     except ValueError:
-        raise Failure(f"invalid: the last line of output is not a number: '{line}'") from None
+        raise RunFailure(f"invalid: the last line of output is not a number: '{line}'") from None
 
 
 def _tail(file: IO[bytes]) -> str:
@@ -71,9 +71,9 @@ def _load(folder: str, path: list[str], payload: bytes) -> Callable[..., Any]:
     sys.path[:0] = path
     target, fixed = pickle.loads(payload)
     if not isinstance(target, list):
-        return partial(find(target) if isinstance(target, str) else target, **fixed)
+        return partial(import_target(target) if isinstance(target, str) else target, **fixed)
     if not shutil.which(target[0]):
-        raise Failure(f"there is no program '{target[0]}'")
+        raise RunFailure(f"there is no program '{target[0]}'")
     return partial(execute, target, **fixed)
 
 
@@ -81,18 +81,18 @@ def _number(value: Any) -> float:
     if getattr(value, "size", None) == 1 and hasattr(value, "item"):
         value = value.item()
     if isinstance(value, bool) or not hasattr(value, "__float__") or getattr(value, "size", 1) != 1:
-        raise Failure(f"invalid: the result is not one number: {value!r}")
+        raise RunFailure(f"invalid: the result is not one number: {value!r}")
     if not math.isfinite(value):
-        raise Failure(f"invalid: the result is {value}")
+        raise RunFailure(f"invalid: the result is {value}")
     return float(value)
 
 
 def _status(error: BaseException) -> str:
-    text = str(error) if isinstance(error, Failure) else "error: " + "".join(traceback.format_exception_only(error))
+    text = str(error) if isinstance(error, RunFailure) else "error: " + "".join(traceback.format_exception_only(error))
     return " ".join("".join(c if c.isprintable() else " " for c in text[:TAIL_BYTES]).split())[:MESSAGE_LENGTH]
 
 
-def _attempt(function: Callable[..., Any], arguments: dict[str, Any]) -> tuple[float | None, float, str]:
+def _evaluate(function: Callable[..., Any], arguments: dict[str, Any]) -> tuple[float | None, float, str]:
     start = time.perf_counter()
     try:
         return _number(function(**arguments)), time.perf_counter() - start, "ok"
@@ -101,6 +101,7 @@ def _attempt(function: Callable[..., Any], arguments: dict[str, Any]) -> tuple[f
 
 
 def main() -> None:
+    """Load the job and report "ok" or the problem, then answer each line of arguments with value, seconds, status."""
     # Users' code gets an empty input, and its output goes to standard error, so it cannot disturb the messages.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -112,7 +113,7 @@ def main() -> None:
         return
     print(json.dumps("ok"), file=replies, flush=True)
     for line in requests:
-        print(json.dumps(_attempt(function, json.loads(line))), file=replies, flush=True)
+        print(json.dumps(_evaluate(function, json.loads(line))), file=replies, flush=True)
 
 
 if __name__ == "__main__":

@@ -23,9 +23,11 @@ class BytesDisk(diskcache.Disk):
     """diskcache unpickles any row that asks for it (CVE-2025-69872); this reads bytes or nothing."""
 
     def get(self, key: Any, raw: bool) -> Any:
+        """A key as it was stored, never unpickled."""
         return key
 
     def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> Any:
+        """An entry's bytes. Raises OSError for any other kind of entry."""
         if mode not in (MODE_RAW, MODE_BINARY):
             raise OSError("not a cache entry of bytes")
         return super().fetch(mode, filename, value, read)
@@ -37,7 +39,7 @@ def _open(folder: str) -> diskcache.Cache:
     return diskcache.Cache(folder, timeout=0.2, disk=BytesDisk, size_limit=SIZE_LIMIT)
 
 
-def _attempt(action: Callable[[diskcache.Cache], Any]) -> Any:
+def _with_cache(action: Callable[[diskcache.Cache], Any]) -> Any:
     folder = os.environ.get("BFSURFACE_CACHE") or platformdirs.user_cache_dir("bfsurface")
     try:
         return action(_open(folder))
@@ -47,14 +49,14 @@ def _attempt(action: Callable[[diskcache.Cache], Any]) -> Any:
 
 
 @cache
-def _code() -> bytes:
+def _source_digest() -> bytes:
     """A digest of the package's source. Its version would not do: a checkout changes between releases."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
 
 
 def _key(parts: Iterable[object]) -> str:
-    digest = hashlib.sha256(_code())
+    digest = hashlib.sha256(_source_digest())
     for part in parts:
         if isinstance(part, np.ndarray):
             digest.update(f"{part.shape}{part.dtype}".encode() + part.tobytes())
@@ -63,7 +65,7 @@ def _key(parts: Iterable[object]) -> str:
     return digest.hexdigest()
 
 
-def _seal(key: str, payload: bytes) -> bytes:
+def _checksum(key: str, payload: bytes) -> bytes:
     """Ends each entry, so that a damaged one, or one filed under another key, is not believed."""
     return hashlib.sha256(key.encode() + hashlib.sha256(payload).digest()).digest()
 
@@ -74,13 +76,13 @@ def remember(parts: Iterable[object], compute: Callable[[], Mapping[str, Any]]) 
     `parts` (arrays, and values with a faithful `repr`) must determine the result.
     """
     key = _key(parts)
-    entry = _attempt(lambda store: store.get(key))
-    if isinstance(entry, bytes) and entry[-32:] == _seal(key, payload := entry[:-32]):
+    entry = _with_cache(lambda store: store.get(key))
+    if isinstance(entry, bytes) and entry[-32:] == _checksum(key, payload := entry[:-32]):
         return dict(np.load(io.BytesIO(payload), allow_pickle=False))
     arrays = {name: np.asarray(value) for name, value in compute().items()}
     if sum(array.nbytes for array in arrays.values()) < SIZE_LIMIT / 8:
         buffer = io.BytesIO()
         np.savez(buffer, allow_pickle=False, **arrays)
-        buffer.write(_seal(key, buffer.getvalue()))
-        _attempt(lambda store: store.set(key, buffer.getvalue()))
+        buffer.write(_checksum(key, buffer.getvalue()))
+        _with_cache(lambda store: store.set(key, buffer.getvalue()))
     return arrays

@@ -17,7 +17,10 @@ BLOCK = 4096  # The least that a file takes on disk, and so the least it counts 
 
 @dataclass(frozen=True)
 class Store:
-    """A file is the SHA-256 of its content, then the content. `missing` tells a user why an id may be unknown."""
+    """A folder of files, each the SHA-256 of its content and then the content, kept for `hours` or for ever.
+
+    `missing` tells a user why an id may be unknown.
+    """
 
     name: str
     missing: str
@@ -25,9 +28,11 @@ class Store:
 
     @property
     def quota(self) -> float:
+        """The most bytes that the store may hold."""
         return float(os.environ.get(f"BFSURFACE_{self.name.upper()}_MB", 2048)) * 2**20
 
     def put(self, content: bytes) -> str:
+        """Store `content` and return its new id."""
         key = secrets.token_hex(16)
         try:
             folder = private_folder(self.name)
@@ -42,6 +47,7 @@ class Store:
         return key
 
     def find(self, key: str) -> Path:
+        """The file with this id. Raises InputError if there is none, or it has expired."""
         path = data_folder() / self.name / key
         with contextlib.suppress(OSError):
             if re.fullmatch("[0-9a-f]{32}", key) and not self._expired(path.stat()):
@@ -49,10 +55,11 @@ class Store:
         raise InputError(self.missing)
 
     def get(self, key: str) -> bytes:
-        sealed = self.find(key).read_bytes()
-        if hashlib.sha256(sealed[32:]).digest() != sealed[:32]:
+        """The content with this id, checked against its digest."""
+        stored = self.find(key).read_bytes()
+        if hashlib.sha256(stored[32:]).digest() != stored[:32]:
             raise InputError(f"The {self.name} data is damaged on the server's disk.")
-        return sealed[32:]
+        return stored[32:]
 
     def sweep(self) -> int:
         """Delete what has expired, and count the bytes that remain."""

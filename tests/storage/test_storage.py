@@ -34,7 +34,7 @@ def test_a_result_is_kept_by_its_request_and_the_code(folder, monkeypatch):
     assert [recalled("a", many), recalled("a", many), recalled("b", many)] == [False, True, False]
     assert not recalled("a", np.where(many == 2500, 0, many))
     assert folder.stat().st_mode & 0o777 == 0o700
-    monkeypatch.setattr(cache, "_code", lambda: b"edited")
+    monkeypatch.setattr(cache, "_source_digest", lambda: b"edited")
     assert not recalled("a", many)
 
 
