@@ -12,6 +12,7 @@ def rounded(value: float, digits: int) -> float:
 
 
 def all_rounded(values: ArrayLike, digits: int) -> Floats:
+    """A flat array of the values, each `rounded` to this many significant digits."""
     return np.array([rounded(value, digits) for value in np.ravel(values)])
 
 

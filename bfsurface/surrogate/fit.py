@@ -21,7 +21,7 @@ CLEARLY, OUTRIGHT = 1.645, 3
 AUTOMATIC_KERNELS = (Matern, ProductMatern)
 # In log score. By chance a few noisy runs can lie on a smooth curve, and taking them as exact is the worse mistake.
 NO_NOISE_LEAD = 15
-# A fit with no noise whose shortest length has to be this many times shorter is chasing noise.
+# A fit with no noise whose shortest length has to be this many times shorter is fitting the noise.
 OVERFITTING_RATIO = 3
 
 
@@ -32,7 +32,7 @@ def fit(
     exact: bool = False,
     report: Callable[[float], None] = lambda done: None,
 ) -> Surrogate:
-    """The surrogate of this kind (`KINDS`) and kernel (`KERNELS`). `report` hears what share of the work is done.
+    """The surrogate of this kind (`KINDS`) and kernel (`KERNELS`). `report` is called with the share of work done.
 
     Runs that are `exact`, or whose replicates all agree, get a Gaussian process with no noise whatever the kind.
     """

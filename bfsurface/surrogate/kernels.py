@@ -12,7 +12,7 @@ from bfsurface.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """Each method gives a value for every pair of rows. Much is done in place, which halves the time."""
+    """A correlation function with one length for each axis. Much is done in place, which halves the time."""
 
     lengths: Floats
 
@@ -20,15 +20,15 @@ class Kernel:
     label: ClassVar[str]
 
     def between(self, first: Floats, second: Floats) -> Floats:
-        """The correlation."""
+        """The correlation of each row of `first` with each row of `second`."""
         raise NotImplementedError
 
     def derivatives(self, first: Floats, second: Floats) -> Iterator[Floats]:
-        """Those of the correlation by the log of each length."""
+        """The derivatives of `between` by the log of each length."""
         raise NotImplementedError
 
     def squares(self, first: Floats, second: Floats) -> Floats:
-        """r²."""
+        """r² for each pair of rows."""
         return cdist(first / self.lengths, second / self.lengths, "sqeuclidean")
 
     def gaps(self, first: Floats, second: Floats) -> Iterator[Floats]:
@@ -42,10 +42,12 @@ class Matern(Kernel):
     name, label = "matern", "Matérn 5/2 kernel"
 
     def between(self, first: Floats, second: Floats) -> Floats:
+        """(1 + s + s²/3) exp(−s)."""
         distances = np.sqrt(self.squares(first, second))
         return _polynomial(distances) * _decay(distances, 5**0.5)
 
     def derivatives(self, first: Floats, second: Floats) -> Iterator[Floats]:
+        """5/3 (1 + s) exp(−s) times the squared gap along each axis."""
         distances = np.sqrt(self.squares(first, second))
         slope = _slope(distances) * _decay(distances, 5**0.5)
         return (_times_square(slope, gap) for gap in self.gaps(first, second))
@@ -57,6 +59,7 @@ class ProductMatern(Kernel):
     name, label = "matern-product", "Matérn 5/2 kernel for each axis"
 
     def between(self, first: Floats, second: Floats) -> Floats:
+        """Π (1 + s + s²/3) exp(−s), with s = √5 |gap| along each axis."""
         total, product = np.zeros((len(first), len(second))), np.ones((len(first), len(second)))
         for gap in self.gaps(first, second):
             total += np.abs(gap, out=gap)
@@ -64,6 +67,7 @@ class ProductMatern(Kernel):
         return product * _decay(total, 5**0.5)
 
     def derivatives(self, first: Floats, second: Floats) -> Iterator[Floats]:
+        """The correlation times 5/3 (1 + s) gap² / (1 + s + s²/3), for each axis."""
         correlation = self.between(first, second)
         for gap in self.gaps(first, second):
             slope = _slope(np.abs(gap, out=gap))
@@ -78,9 +82,11 @@ class Gaussian(Kernel):
     name, label = "gaussian", "Gaussian kernel"
 
     def between(self, first: Floats, second: Floats) -> Floats:
+        """exp(−r²/2)."""
         return _decay(self.squares(first, second), 0.5)
 
     def derivatives(self, first: Floats, second: Floats) -> Iterator[Floats]:
+        """The correlation times the squared gap along each axis."""
         correlation = self.between(first, second)
         return (_times_square(correlation, gap) for gap in self.gaps(first, second))
 

@@ -59,7 +59,7 @@ def fit_heteroskedastic(start: Surrogate, tails: bool) -> Surrogate:
 def _scatter(mean: Process) -> tuple[Floats, Floats]:
     """d and D / d at each point.
 
-    The same sliver on both sides leaves the slope alone, and keeps a point that is fitted exactly from giving 0 / 0.
+    `PSEUDO_DF` on both sides leaves the slope alone, and keeps a point that is fitted exactly from giving 0 / 0.
     One more variance, shared among the points, is the flat prior on the noise's SD.
     """
     runs, nugget = mean.runs, mean.noise / mean.runs.counts

@@ -54,6 +54,7 @@ class Process:
 
     @cached_property
     def factor(self) -> CholeskyFactor:
+        """The Cholesky factorisation of K, with the generalised least-squares mean."""
         matrix = self._correlations()
         matrix *= self.variance
         matrix.flat[:: len(matrix) + 1] += self.variance * self.jitter + self.noise / self.runs.counts
@@ -83,6 +84,7 @@ class Process:
 
     @cached_property
     def within(self) -> float:
+        """The replicates' sums of squares over their noise variances, added up."""
         return float(np.sum(self.runs.squares / self.noise))
 
     @cached_property
@@ -166,7 +168,7 @@ class Process:
         return mean, self.covariance_scale * (np.maximum(variance, 0) + self.variance * self.jitter)
 
     def covariance(self, points: Floats) -> Floats:
-        """That of the noise-free function between every two rows."""
+        """The covariance of the noise-free function between every two rows."""
         _, explained, level = self._project(points)
         prior = self.variance * self.kernel.between(points, points)
         return self.covariance_scale * (prior - explained.T @ explained + np.outer(level, level))

@@ -33,10 +33,12 @@ class Surrogate:
 
     @property
     def kind(self) -> str:
+        """Which of `KINDS` this is."""
         return "gp" if self.log_noise is None else "hetgp" if math.isinf(self.mean.df) else "hettp"
 
     @property
     def noise_free(self) -> bool:
+        """Whether the surface passes through every run."""
         return bool(self.mean.noise.max() < 2 * LEAST_NOISE * self.mean.runs.spread)
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:

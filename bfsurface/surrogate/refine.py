@@ -16,10 +16,9 @@ from bfsurface.numerics.streams import uniforms
 from bfsurface.surrogate.record import Surrogate
 
 CANDIDATES, SITES, MOST_OLD = 4096, 300, 100
-ERROR_INFLATION = (
-    1.5  # Standard errors are taken as this much wider, so that a boundary misplaced by chance is looked at again.
-)
-EXPLORING = 0.02  # The share of attention that goes to the whole region.
+# Standard errors are taken as this much wider, so that a boundary misplaced by chance is looked at again.
+ERROR_INFLATION = 1.5
+EXPLORING = 0.02  # The share of the weight that goes to the whole region.
 REPLICATE_BONUS = 1.02  # Replicates also measure the noise, and keep the fit quick.
 
 

@@ -9,7 +9,7 @@ from scipy import signal, special, stats
 from bfsurface.models.binomial.hypothesis import Rate
 from bfsurface.numerics.estimators.methods import METHODS, HypothesisPair, estimate
 from bfsurface.numerics.estimators.noise import Noise
-from bfsurface.numerics.estimators.ratio import are_few, chain_error
+from bfsurface.numerics.estimators.ratio import chain_error, has_few_effective_terms
 
 NINE_IN_TEN = -np.log(0.107421875)
 
@@ -74,5 +74,5 @@ def test_chains_that_disagree_are_too_slow():
 
 def test_an_infinite_variance_is_noticed():
     rng = np.random.default_rng(0)
-    assert are_few(rng.pareto(1.5, 100_000))
-    assert not are_few(rng.exponential(size=1000))
+    assert has_few_effective_terms(rng.pareto(1.5, 100_000))
+    assert not has_few_effective_terms(rng.exponential(size=1000))

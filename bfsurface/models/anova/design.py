@@ -35,19 +35,22 @@ class FactorialDesign:
 
     @property
     def between(self) -> Term:
+        """The factors that vary only between subjects."""
         return tuple(factor for factor in range(len(self.levels)) if factor not in self.within)
 
     @property
     def groups(self) -> int:
+        """The number of cells of the between-subject factors."""
         return self.cells(self.between)
 
     @property
     def conditions(self) -> int:
+        """The number of cells of the within-subject factors."""
         return self.cells(self.within)
 
     @cached_property
     def terms(self) -> list[Term]:
-        """In the order of an ANOVA table: A, B, C, A:B, A:C, B:C, A:B:C."""
+        """The main effects and interactions, in the order of an ANOVA table: A, B, C, A:B, A:C, B:C, A:B:C."""
         return _subsets(tuple(range(len(self.levels))))[1:]
 
     @cached_property
@@ -56,9 +59,11 @@ class FactorialDesign:
         return _subsets(self.within)
 
     def cells(self, term: Term) -> int:
+        """The number of combinations of a term's levels."""
         return math.prod(self.levels[factor] for factor in term)
 
     def df(self, term: Term) -> int:
+        """A term's degrees of freedom."""
         return math.prod(self.levels[factor] - 1 for factor in term)
 
     def place(self, term: Term, random: list[Term]) -> int:
@@ -84,10 +89,11 @@ class FactorialDesign:
         return codes @ codes.T
 
     def projection(self, stratum: Term) -> Floats:
+        """The matrix that projects a subject's condition means onto a stratum."""
         return self.kernel(stratum) * self.cells(stratum) / self.conditions
 
     def random_effects(self, replicated: bool, slopes: bool) -> list[Term]:
-        """Without replicates, the highest stratum cannot be told from the residual."""
+        """The subject and, with `slopes`, its interactions. Without replicates the highest is the residual."""
         return self.strata[: None if replicated else -1][: None if slopes else 1]
 
 
@@ -103,14 +109,17 @@ class AnovaTable:
 
     @property
     def count(self) -> int:
+        """The number of observations."""
         return self.subjects * self.design.conditions * self.replicates
 
     @property
     def replicated(self) -> bool:
+        """Whether each subject has several rows in each condition."""
         return self.replicates > 1
 
     @property
     def total(self) -> float:
+        """The total sum of squares."""
         return self.squares.sum() + self.errors.sum()
 
     def strata(self, terms: list[Term], random: list[Term]) -> tuple[Stratum, ...]:

@@ -36,6 +36,7 @@ def _costs(likelihood: PatternLikelihood) -> tuple[float, float]:
 
 
 def affordable(likelihood: PatternLikelihood) -> bool:
+    """Whether the smallest sample fits within `MOST_SECONDS`."""
     return FEWEST_DRAWS * sum(_costs(likelihood)) <= MOST_SECONDS
 
 
@@ -45,7 +46,10 @@ def sampling_seconds(likelihood: PatternLikelihood) -> float:
 
 
 def _points(dimensions: range, start: int, stop: int) -> Floats:
-    """Richtmyer's sequence under a seeded shift for each batch, folded: by dimension, and then batch after batch."""
+    """Richtmyer's sequence under a seeded shift for each batch, folded: by dimension, and then batch after batch.
+
+    A link's numbers depend on these very points, and `scipy.stats.qmc` does not offer the sequence.
+    """
     shifts = np.random.default_rng(0).random((len(PRIMES), BATCHES, 1))[dimensions]
     points = shifts + np.sqrt(PRIMES)[dimensions, None, None] * np.arange(start, stop)
     return np.abs(2 * (points - np.floor(points)) - 1).reshape(len(points), -1)

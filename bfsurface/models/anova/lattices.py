@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from bfsurface.arrays import Floats, Integers
+from bfsurface.numerics.lagrange import lagrange_weights
 
 LOG_RANGE = (
     345.0  # Two factors between exp(∓REACH) have a product that neither overflows nor turns subnormal (and slow).
@@ -27,6 +28,7 @@ class ScaledMatrix:
 
     @classmethod
     def of_logs(cls, logs: Floats) -> "ScaledMatrix":
+        """The matrix whose entries have these logs."""
         offset = logs.max(axis=0) - LOG_RANGE
         scaled = logs - offset
         return cls(np.exp(np.maximum(scaled, -LOG_RANGE, out=scaled), out=scaled), offset)
@@ -75,27 +77,27 @@ class ScaleGrid:
 
     @property
     def stencil(self) -> int:
+        """The number of nodes that one interpolated value uses."""
         return STENCIL if self.low < self.high else 1
 
     @cached_property
     def logs(self) -> Floats:
+        """The nodes, which run half a stencil beyond each end."""
         count = int(math.log(self.high / self.low) / SPACING) + self.stencil
         return math.log(self.low) + SPACING * (np.arange(count) - (self.stencil - 1) // 2)
 
     @cached_property
     def usual(self) -> "ScaleGrid":
-        """Those of the nodes that serve the usual scales, and one more each way to judge the error by."""
+        """The part of the grid that serves the usual scales, and one more node each way to judge the error by."""
         skipped = max(0, math.floor(math.log(USUAL[0] / self.low) / SPACING) - 1)
         return ScaleGrid(self.low * math.exp(SPACING * skipped), min(self.high, USUAL[1] * math.exp(SPACING)))
 
     def weights(self, r: Floats) -> tuple[Integers, Floats]:
-        """The first node of the stencil around r, and the Lagrange weights of its nodes along a new last axis."""
+        """The first node of the stencil around r, and the Lagrange weights of its nodes along a new first axis."""
         position = np.log(r / self.low) / SPACING
         first = np.clip(position.astype(np.intp), 0, self.logs.size - self.stencil)
-        offsets = np.arange(self.stencil) - (self.stencil - 1) // 2
-        polynomials = np.linalg.inv(np.vander(offsets - 0.5))
-        powers = np.vander(np.ravel(position - first - 0.5), self.stencil)
-        return first, (powers @ polynomials).reshape(*first.shape, self.stencil)
+        offsets = np.arange(self.stencil, dtype=float) - (self.stencil - 1) // 2
+        return first, lagrange_weights(offsets.reshape(-1, *[1] * first.ndim), position - first)
 
 
 @dataclass(frozen=True)
@@ -124,5 +126,5 @@ class ScaleInterpolator:
         """The value and its error at scales that broadcast."""
         (i, down), (j, across) = self.rows.weights(row), self.columns.weights(column)
         runs = sliding_window_view(self.values, self.columns.stencil, axis=1)
-        parts = (down[..., k] * np.einsum("...k,...k", runs[i + k, j], across) for k in range(self.rows.stencil))
+        parts = (down[k] * np.einsum("...k,k...", runs[i + k, j], across) for k in range(self.rows.stencil))
         return np.asarray(sum(parts)), self._bounds[i, j]

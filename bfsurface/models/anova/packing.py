@@ -28,6 +28,7 @@ def _triangle(counts: Floats) -> Mask:
 
 
 def pack(data: Patterns) -> dict[str, Any]:
+    """The inputs of `SUMS` for balanced data, and otherwise those of `PATTERNS`."""
     if table := data.balanced():
         squares = {"squares": _rounded(table.squares), "error_squares": _rounded(table.errors)}
         return {"subjects": table.subjects, "replicates": table.replicates, **squares}
@@ -45,6 +46,7 @@ def pack(data: Patterns) -> dict[str, Any]:
 
 
 def unpack(design: FactorialDesign, inputs: Mapping[str, Any]) -> Patterns:
+    """The patterns that `pack` wrote, checked against the design."""
     width, count = design.conditions, max(1, inputs["counts"].size // design.conditions)
     if count * width * design.groups > MAX_VALUES:
         raise InputError(IRREGULAR, "counts")

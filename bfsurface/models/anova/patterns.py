@@ -34,30 +34,37 @@ class Patterns:
 
     @property
     def subjects(self) -> int:
+        """The number of subjects."""
         return int(self.sizes.sum())
 
     @cached_property
     def cell_counts(self) -> Floats:
+        """The number of rows, by group and condition."""
         return self.sizes.T @ self.counts
 
     @cached_property
     def cell_means(self) -> Floats:
+        """The mean of the rows, by group and condition."""
         return np.einsum("pg,pc,pgc->gc", self.sizes, self.counts, self.means) / self.cell_counts
 
     @property
     def count(self) -> int:
+        """The number of observations."""
         return int(self.cell_counts.sum())
 
     @property
     def replicated(self) -> bool:
+        """Whether any subject has several rows in one condition."""
         return bool(self.counts.max() > 1)
 
     @cached_property
     def centred(self) -> Floats:
+        """`means` less the overall mean."""
         return self.means - np.average(self.cell_means, weights=self.cell_counts)
 
     @property
     def total(self) -> float:
+        """The total sum of squares."""
         between = np.einsum("pg,pc,pgc", self.sizes, self.counts, self.centred**2)
         return self.residual + between + np.einsum("pc,pcc", self.counts, self.products)
 
@@ -72,11 +79,12 @@ class Patterns:
         return self.sizes.max(axis=1) > 1
 
     def stratum_squares(self, pattern: int) -> Floats:
+        """A pattern's cross-products, split into a sum of squares for each stratum."""
         squares = [np.vdot(self.design.projection(stratum), self.products[pattern]) for stratum in self.design.strata]
         return np.maximum(squares, 0)
 
     def balanced(self) -> AnovaTable | None:
-        """The ANOVA table, if it says as much."""
+        """The ANOVA table if the data are balanced, and otherwise None."""
         if len(self.counts) > 1 or not self.even[0] or np.ptp(self.sizes):
             return None
         design, replicates = self.design, int(self.counts[0, 0])
@@ -102,7 +110,10 @@ def find_patterns(design: FactorialDesign, subject: Integers, condition: Integer
 def summarise_patterns(
     design: FactorialDesign, counts: Floats, pattern: Integers, group: Integers, cell: Integers, y: Floats
 ) -> Patterns:
-    """`pattern` and `group` are by subject; `cell`, which is subject × conditions + condition, and y are by row."""
+    """The sufficient statistics of the rows.
+
+    `pattern` and `group` are by subject. `cell`, which is subject × conditions + condition, and y are by row.
+    """
     width = design.conditions
     own, _, residual = centre(cell, counts[pattern].ravel().astype(np.intp), y)
     kind = pattern * design.groups + group
@@ -140,11 +151,12 @@ class PatternLikelihood:
 
     @cached_property
     def terms(self) -> list[Term]:
-        """In the order of their strata."""
+        """The fixed terms, in the order of their strata."""
         return sorted(self.chosen, key=lambda term: self.data.design.place(term, self.random))
 
     @cached_property
     def dfs(self) -> Integers:
+        """The degrees of freedom of each of `terms`."""
         return np.array([self.data.design.df(term) for term in self.terms], dtype=np.intp)
 
     @cached_property
@@ -189,12 +201,15 @@ class PatternLikelihood:
         return 2 * np.log(pivots[..., :-1]).sum(axis=-1), pivots[..., -1] ** 2
 
     def columns(self, terms: list[Term]) -> Integers:
-        """Those of the normal equations that a hypothesis with only these terms keeps."""
+        """The columns of the normal equations that a hypothesis with only these terms keeps."""
         kept = np.array([term in terms for term in self.terms], dtype=bool)
         return np.flatnonzero(np.r_[True, kept.repeat(self.dfs), True])
 
     def log_value(self, log_det: Floats, normal: Floats, fixed: Floats) -> Floats:
-        """With σ² integrated out, up to a constant. The `fixed` g's are by term, normal equations and repeat."""
+        """The log likelihood with σ² integrated out, up to a constant.
+
+        The `fixed` g's are by term, normal equations and repeat.
+        """
         normal = np.full(fixed.shape[1:] + normal.shape[1:], normal[:, None])
         diagonal = np.arange(1, self.dfs.sum() + 1)
         normal[..., diagonal, diagonal] += np.repeat(1 / fixed, self.dfs, axis=0).transpose(1, 2, 0)

@@ -34,6 +34,7 @@ class ImportanceWeights:
 
     @classmethod
     def of(cls, gs: Floats, log_density: Floats | float) -> "ImportanceWeights":
+        """The weights of g's, by effect and draw, that were drawn with this log density of their logs."""
         return cls(len(gs), (1 / gs).sum(axis=0), -(np.log(gs) + LOG_2PI).sum(axis=0) / 2 - log_density)
 
     def at(self, scales: ScaleGrid, draws: slice = slice(None), more: Floats | float = 0.0) -> Floats:

@@ -34,15 +34,19 @@ class Component:
 
 @dataclass(frozen=True)
 class Stratum:
+    """An error stratum, and the fixed terms that are tested against it."""
+
     error: Component
     terms: tuple[Component, ...] = ()
 
     @property
     def parts(self) -> tuple[Component, ...]:
+        """The error, and then the terms."""
         return (self.error, *self.terms)
 
     @property
     def df(self) -> float:
+        """The degrees of freedom of all the parts."""
         return sum(part.df for part in self.parts)
 
     @property
@@ -58,7 +62,10 @@ def log_prior(log_g: Floats, log_r: Floats) -> Floats:
 
 
 def log_likelihood(strata: tuple[Stratum, ...], random: Floats, fixed: Floats) -> Floats:
-    """With τ integrated out, up to a constant. The g's run along the first axes, in the order of the strata."""
+    """The log likelihood with τ integrated out, up to a constant.
+
+    The g's run along the first axes, in the order of the strata.
+    """
     randoms, fixeds = iter(random), iter(fixed)
     log_det = squares = np.zeros(())
     for stratum in strata:
@@ -110,6 +117,7 @@ class Quadrature:
 
     @cached_property
     def shape(self) -> float:
+        """The shape of τ's gamma distribution given the g's: half of all the degrees of freedom."""
         return sum(stratum.df for stratum in self.strata) / 2
 
     @staticmethod
@@ -148,25 +156,28 @@ class Quadrature:
 
     @property
     def tau(self) -> Floats:
+        """The nodes in the precision τ."""
         return self._active[0]
 
     def _level(self, stratum: Stratum) -> _Level:
         """Nodes evenly spaced in a x + b asinh √(c g), with x = log g: data sharpen a peak only as c g nears 1."""
+        from scipy import optimize
+
         tau, node, scale = self._active
         low, high, _ = self._window(stratum, tau[node], self.scales.logs[scale], TAIL + stratum.extra_depth)
         a, b, c = 1 / _step(0.5), 2 / _step(stratum.df / 2), stratum.error.weight
 
-        def stretch(x: Floats) -> tuple[Floats, Floats]:
-            cg = c * np.exp(x)
-            return a * x + b * np.arcsinh(np.sqrt(cg)), a + b / 2 * np.sqrt(cg / (1 + cg))
+        def stretch(x: Floats) -> Floats:
+            return a * x + b * np.arcsinh(np.sqrt(c * np.exp(x)))
 
-        starts, stops = np.floor(stretch(low)[0]).astype(np.intp), np.ceil(stretch(high)[0]).astype(np.intp) + 1
+        def slope(x: Floats) -> Floats:
+            return a + b / 2 / np.sqrt(1 + np.exp(-x) / c)
+
+        starts, stops = np.floor(stretch(low)).astype(np.intp), np.ceil(stretch(high)).astype(np.intp) + 1
         targets = np.arange(starts.min(), stops.max())
-        x = np.full(targets.size, high.max())
-        for _ in range(30):  # Newton's method, from the safe side of a convex function.
-            value, slope = stretch(x)
-            x -= (value - targets) / slope
-        return _Level(np.exp(x), -np.log(slope), starts - targets[0], stops - targets[0])
+        start = np.full(targets.size, high.max())  # The safe side of a convex function.
+        x = optimize.newton(lambda x: stretch(x) - targets, start, slope)
+        return _Level(np.exp(x), -np.log(slope(x)), starts - targets[0], stops - targets[0])
 
     @cached_property
     def _levels(self) -> list[_Level]:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 from arviz_stats.base import array_stats
-from scipy import special
+from scipy import optimize, special
 
 from bfsurface.arrays import Floats, Mask
 from bfsurface.models.heavy_tails import gibbs
@@ -38,10 +38,12 @@ class Rung:
 
     @cached_property
     def r_hat(self) -> float:
+        """The largest split R-hat of the intercept, log σ and the log likelihood."""
         return max(float(array_stats.rhat(series, method="split")) for series in self._monitored)
 
     @cached_property
     def effective_draws(self) -> float:
+        """The smallest effective sample size of the same three."""
         return min(float(array_stats.ess(series, method="mean")) for series in self._monitored)
 
     @property
@@ -58,17 +60,15 @@ class Bridge:
 
     @cached_property
     def log_ratio(self) -> float:
-        """The root of mean expit(first − r) = mean expit(r − second), by Newton's method kept within a bracket."""
-        low, high = min(self.first.min(), self.second.min()), max(self.first.max(), self.second.max())
-        ratio = (np.median(self.first) + np.median(self.second)) / 2
-        for _ in range(100):
+        """The root r of mean expit(first − r) = mean expit(r − second)."""
+
+        def gap(ratio: float) -> float:
             first, second = self._shares(ratio)
-            gap, slope = first.mean() - second.mean(), np.mean(first * (1 - first)) + np.mean(second * (1 - second))
-            if abs(gap) <= 1e-7 * slope:
-                break
-            low, high = (ratio, high) if gap > 0 else (low, ratio)
-            ratio = ratio + gap / slope if (low - ratio) * slope < gap < (high - ratio) * slope else (low + high) / 2
-        return float(ratio)
+            return first.mean() - second.mean()
+
+        # Without overlap the gap is 0 over a whole range. The search then stays at the middle.
+        middle, both = (np.median(self.first) + np.median(self.second)) / 2, np.append(self.first, self.second)
+        return optimize.brentq(gap, middle, both.max() if gap(middle) > 0 else both.min(), xtol=1e-8, maxiter=500)
 
     @cached_property
     def overlap(self) -> float:
@@ -103,6 +103,7 @@ class DrawLocation:
 
     @classmethod
     def of(cls, rung: Rung, always: Mask) -> "DrawLocation":
+        """The location of a rung's draws. `always` marks the entries that are never 0."""
         states = rung.states.reshape(-1, rung.states.shape[-1])
         log_sigma = states[:, LOG_SIGMA]
         centre = np.average(states, axis=0, weights=np.exp(2 * (log_sigma.min() - log_sigma))) * always
@@ -111,7 +112,7 @@ class DrawLocation:
 
 
 def bridge(first: Rung, second: Rung) -> Bridge:
-    """With the draws shifted. Failing that, they are also tried rescaled, and as they are."""
+    """The bridge between two rungs' shifted draws. If they overlap too little, rescaled and plain draws are tried."""
     always = np.asarray(first.states.all(axis=(0, 1)) & second.states.all(axis=(0, 1)))
     here, there = DrawLocation.of(first, always), DrawLocation.of(second, always)
     tried = []
@@ -155,6 +156,6 @@ def _log_density_change(rung: Rung, problem: Problem, here: DrawLocation, there:
 
 
 def variance_of_mean(series: Floats) -> float:
-    """Of draws along the last axis and chains along the first, allowing for autocorrelation."""
+    """The variance of the mean of draws, by chain and then draw, allowing for autocorrelation."""
     variance = float(series.var())
     return variance / float(array_stats.ess(series / variance**0.5, method="mean")) if variance > 1e-30 else 0.0

@@ -16,6 +16,7 @@ NU_SCALE = Scale("Degrees of freedom (ν)", log=True)
 
 
 def evidence(curve: Curve, nu_range: tuple[float, float]) -> Chart:
+    """The curve B(ν), with a band of two standard errors and any slack."""
     nu = np.geomspace(*nu_range, 160)
     log_b = curve.at(nu)
     margin = 2 * np.hypot(curve.between(curve.se, nu), curve.interpolation_error(nu)) + curve.between(curve.slack, nu)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bfsurface.arrays import Floats
+from bfsurface.numerics.lagrange import lagrange_weights
 
 LOWEST = 0.25  # The posterior degenerates at very small ν, so B is taken as 0 below this.
 LARGEST_CUT = 0.01  # The share of a Bayes factor that this may leave out.
@@ -38,6 +39,7 @@ class Curve:
 
     @cached_property
     def positions(self) -> Floats:
+        """The `heaviness` of each rung."""
         return heaviness(self.nu)
 
     def at(self, nu: Floats) -> Floats:
@@ -70,9 +72,5 @@ class Curve:
 
     def _cubic(self, position: Floats, first: np.ndarray) -> Floats:
         """Lagrange's polynomial through four rungs from `first` on."""
-        rungs = [np.clip(first, 0, len(self.nu) - 4) + k for k in range(4)]
-        knots, total = [self.positions[rung] for rung in rungs], np.zeros_like(position)
-        for k, rung in enumerate(rungs):
-            ratios = [(position - knot) / (knots[k] - knot) for m, knot in enumerate(knots) if m != k]
-            total += self.log_b[rung] * np.prod(ratios, axis=0)
-        return total
+        rungs = np.add.outer(np.arange(4), np.clip(first, 0, len(self.nu) - 4))
+        return np.sum(self.log_b[rungs] * lagrange_weights(self.positions[rungs], position), axis=0)

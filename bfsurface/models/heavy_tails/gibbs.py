@@ -1,14 +1,14 @@
 """The Markov chain for y = α + Xβ + σε with ε ~ Student-t(ν), compiled.
 
 α is flat and p(σ) ∝ 1/σ. The number of predictors in the model is uniform, and so is their choice. Those in it have
-β_j ~ N(0, σ²ψ_j/λ²), with λ² ~ Gamma(2, 0.1). Given weights w_i with ε_i ~ N(0, 1/w_i) (Geweke 1993), α, β and σ
-integrate out, so λ and the choice of predictors move freely however collinear these are. Given the rest, the weights
-integrate out, so σ can cross the many orders of magnitude that a gross outlier opens up. A row with extreme
+β_j ~ N(0, σ²ψ_j/λ²), with λ² ~ Gamma(2, 0.1). Given `latent` weights w_i with ε_i ~ N(0, 1/w_i) (Geweke 1993),
+α, β and σ integrate out, so λ and the choice of predictors move freely however collinear these are. Given the rest, the
+weights integrate out, so σ can cross the many orders of magnitude that a gross outlier opens up. A row with extreme
 predictors is either fitted or ignored, and `_jump_modes` passes between those modes.
 
-`data` has a row for each predictor and then one for y, and `weights` is a known factor on each error's precision. The
-loops are written out because array expressions compile slowly. All is in one file because numba's cache would not
-notice a change in another.
+`data` has a row for each predictor and then one for y, and `weights` are known factors on the errors' precisions.
+The loops are written out because array expressions compile slowly. All is in one file because numba's cache would
+not notice a change in another.
 """
 
 import math
@@ -88,7 +88,7 @@ def _predict(data: Floats, state: Floats, fitted: Floats) -> None:
 def _log_likelihood(
     data: Floats, weights: Floats, fitted: Floats, stretch: float, log_sigma: float, nu: float
 ) -> float:
-    """Of errors y − stretch × fitted, leaving out Π (trust / 2π)^½."""
+    """Of errors y − stretch × fitted, leaving out Π (weight / 2π)^½."""
     last, precision = len(data) - 1, math.exp(-2 * log_sigma) / nu
     total, product = 0.0, 0.0
     for i in range(len(fitted)):
@@ -240,7 +240,7 @@ def _propose_weights(
     mode_jump: float,
     latent: Floats,
 ) -> float:
-    """Fresh weights for none, some or all of the levers, from their prior or else log-uniform.
+    """Fresh weights for none, some or all of the high-leverage rows, from their prior or else log-uniform.
 
     Returns their part of the log Metropolis ratio.
     """
@@ -267,7 +267,7 @@ def _jump_modes(
 ) -> bool:
     """A Metropolis step to other weights' sums of squares, with α, β and σ integrated out. Returns whether it is taken.
 
-    A huge coefficient needs a λ, or a horseshoe's ψ_j, that suits no other. So that may leap too, and the predictors
+    A huge coefficient needs a λ, or a horseshoe's ψ_j, that suits no other. So that may jump too, and the predictors
     are then chosen afresh.
     """
     table, proposed, squares, trial = tables[0], tables[1], tables[2], state.copy()

@@ -26,6 +26,8 @@ EDGE = 1.5
 
 
 class JprRun(NamedTuple):
+    """One chain's log Bayes factor, its standard error, and whether the chain supports them."""
+
     log_bf: float
     error: float
     reliable: bool
@@ -51,7 +53,7 @@ def _run(problem: Problem, draws: int, shape: float, rate: float, seed: int) -> 
 
 
 def _estimate(log_ratios: Floats, nus: Floats, shape: float, rate: float) -> JprRun:
-    """It is trusted if many draws carry the mean, and if weighting ν by the ratios gives back its prior, as it must."""
+    """The estimate. It is reliable if many draws carry the mean, and weighting ν by the ratios gives its prior."""
     log_mean = special.logsumexp(log_ratios) - np.log(len(nus))
     weights, mass = np.exp(log_ratios - log_mean), special.gammaincc(shape, rate * LOWEST)
     error = variance_of_mean(weights[None]) ** 0.5

@@ -29,7 +29,7 @@ LARGEST_SLACK = 1e6
 class Sampler:
     """The chains, and what they have cost. Each has its own random stream, so the threads cannot change a result.
 
-    Work is counted in rungs of usual length, and `report` hears the running total.
+    Work is counted in rungs of usual length, and `report` is called with the running total.
     """
 
     def __init__(self, draws: int, seed: int, budget: float, threads: Executor, report: Callable[[float], None]):
@@ -39,6 +39,7 @@ class Sampler:
 
     @property
     def left(self) -> float:
+        """The budget that remains, in rungs of usual length."""
         return self.budget - self.sweeps / self.draws
 
     def sample(self, problems: Sequence[Problem], starts: Sequence[Floats], length_factor: int = 1) -> Floats:

@@ -38,6 +38,7 @@ def check_columns(columns: Floats, draws: int, seconds: float) -> None:
 
 
 def check_jpr(columns: Floats, draws: int) -> None:
+    """Refuse data that are too large to carry in a link, or to sample afresh for each prior."""
     if columns.size > MAX_JPR_VALUES:
         raise InputError(f"method=jpr takes at most {MAX_JPR_VALUES:,} values, not {columns.size:,}.", "method")
     check_columns(columns, draws, JPR_SECONDS)
@@ -45,6 +46,7 @@ def check_jpr(columns: Floats, draws: int) -> None:
 
 @contextmanager
 def refusing_exact_fits() -> Iterator[None]:
+    """Turn the sampler's `ExactFit` into a message for the user."""
     try:
         yield
     except ExactFit:

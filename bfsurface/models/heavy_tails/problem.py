@@ -28,7 +28,7 @@ class ExactFit(ArithmeticError):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`data` has a row for each predictor and then one for the outcome. `weights` multiplies each error's precision.
+    """`data` has a row for each predictor and then one for the outcome. `weights` multiply the errors' precisions.
 
     `high_leverage_rows` are the rows whose predictors are so extreme that a fit can follow them alone.
     """
@@ -53,10 +53,12 @@ class Problem:
 
     @property
     def predictors(self) -> int:
+        """The number of candidate predictors."""
         return len(self.data) - 1
 
     @property
     def rows(self) -> int:
+        """The number of observations."""
         return self.data.shape[1]
 
     @property
@@ -66,7 +68,7 @@ class Problem:
 
     @cached_property
     def mode_jump(self) -> float:
-        """How far the log of a lever's weight, or log λ², may have to leap."""
+        """How far the log of a high-leverage row's weight, or log λ², may have to jump between modes."""
         return 6 + 2.2 * float(np.log(_distances(self.data).max()))
 
     def latent_weights(self, state: Floats) -> Floats:

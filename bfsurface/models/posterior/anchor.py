@@ -13,7 +13,7 @@ LARGEST_ERROR = 0.35
 
 @dataclass(frozen=True)
 class NullLikelihood:
-    """The log level at 0, each bin's share in it, and an allowance for the bias of smoothing."""
+    """The log likelihood at 0, each bin's share in it, and an allowance for the bias of smoothing."""
 
     log_value: float
     shares: Floats

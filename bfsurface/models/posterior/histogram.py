@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import fft, special
+from scipy import special
 
 from bfsurface.arrays import Floats, Integers
 
 STEP = 0.08  # between edges, in normal scores; the outermost bins then hold one draw each
-DISAGREEING = 0.07  # the share of variance between chains at an R-hat of about 1.05
+SHORTEST_CHAIN = 20
 QUANTILES = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
 
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """`effective` is the number of independent draws that would be as precise."""
+    """Draws in bins. `effective` is the number of independent draws that would be as precise."""
 
     edges: Floats
     counts: Floats
@@ -24,6 +24,7 @@ class Histogram:
 
     @cached_property
     def total(self) -> float:
+        """The number of draws."""
         return self.counts.sum()
 
     @property
@@ -33,6 +34,7 @@ class Histogram:
 
     @cached_property
     def middles(self) -> Floats:
+        """The middle of each bin."""
         return (self.edges[1:] + self.edges[:-1]) / 2
 
     @cached_property
@@ -40,9 +42,11 @@ class Histogram:
         return np.append(0, np.cumsum(self.counts)) / self.total
 
     def quantile(self, share: float) -> float:
+        """The value below which this share of the draws lie, taking each bin as uniform."""
         return float(np.interp(share, self._below, self.edges))
 
     def share_below(self, value: float) -> float:
+        """The inverse of `quantile`."""
         return float(np.interp(value, self.edges, self._below))
 
     @property
@@ -72,25 +76,16 @@ def _longest_autocorrelation(draws: Floats, ordered: Floats, chains: Integers) -
     bulk = np.clip(draws, low, high)
     bulk = (bulk - cuts[len(cuts) // 2]) / ((high - low) or 1)
     series = (bulk, np.abs(bulk), *(draws <= cut for cut in (low, *cuts, high)))
-    return max(1.0, *map(autocorrelation_time, series), *(_disagreement(each, chains) for each in series[:2]))
+    return max(1.0, *(autocorrelation_time(each, chains[-1] + 1) for each in series))
 
 
-def _disagreement(series: Floats, chains: Integers) -> float:
-    """The autocorrelation time that the chains' means imply, if they plainly disagree."""
-    between = np.square(np.bincount(chains, series - series.mean())) @ (1 / np.bincount(chains))
-    plain = between > DISAGREEING * series.var() * series.size and chains[-1]
-    return between / series.var() / chains[-1] if plain else 1.0
+def autocorrelation_time(series: np.ndarray, chains: int = 1) -> float:
+    """The draws for each effective one (Vehtari et al. 2021), which rises too if the chains disagree.
 
-
-def autocorrelation_time(series: np.ndarray) -> float:
-    """Geyer's (1992) initial monotone sequence estimate.
-
-    Chains laid end to end share one mean here, so any disagreement between them counts as a lasting correlation.
+    The chains lie end to end. If their lengths differ, or are very short, stretches of one length stand in for them.
     """
-    size = series.size
-    padded = fft.next_fast_len(2 * size, real=True)
-    covariances = fft.irfft(np.abs(fft.rfft(series - series.mean(), padded)) ** 2, padded)[: size - size % 2]
-    if not covariances[0] > 0:
-        return 1.0
-    pairs = np.minimum.accumulate(covariances[::2] + covariances[1::2])
-    return min(size, 2 * np.maximum(pairs, 0).sum() / covariances[0] - 1)
+    from arviz_stats.base import array_stats
+
+    count = max(1, min(chains, series.size // SHORTEST_CHAIN))
+    by_chain = series[: series.size - series.size % count].reshape(count, -1).astype(float)
+    return by_chain.size / float(array_stats.ess(by_chain, method="mean"))

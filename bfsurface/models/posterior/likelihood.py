@@ -32,13 +32,14 @@ class ReweightedMean:
 
 @dataclass(frozen=True, eq=False)
 class ImpliedLikelihood:
-    """`fitted` is one prior, with fields of shape (1, 1)."""
+    """Binned draws over their `fitted` prior, which is one prior with fields of shape (1, 1)."""
 
     draws: Histogram
     fitted: Student
 
     @cached_property
     def log_fitted_masses(self) -> Floats:
+        """The fitted prior's log probability of each bin."""
         factor, masses = bin_masses(self.fitted, EVERYWHERE, self.draws.edges)
         return factor + np.log(masses[0])
 
@@ -49,13 +50,13 @@ class ImpliedLikelihood:
 
     @cached_property
     def variances(self) -> Floats:
-        """Of each log level: the noise of its count, and the likelihood's change across the bin."""
+        """Of each log likelihood: the noise of its count, and the likelihood's change across the bin."""
         noise = self.draws.inflation / self.draws.counts
         steps = np.maximum(np.diff(self.log_likelihoods) ** 2 - noise[1:] - noise[:-1], 0)
         return noise + np.maximum(np.append(steps, 0), np.append(0, steps)) / 12
 
     def error(self, shares: Floats) -> Floats:
-        """The standard error of a quantity that moves with each log level by its share."""
+        """The standard error of a quantity that moves with each log likelihood by its share."""
         return np.sqrt(np.square(shares) @ self.variances)
 
     def mean(self, prior: Student, region: Region) -> ReweightedMean:
@@ -83,7 +84,7 @@ class ImpliedLikelihood:
 
     @cached_property
     def _beyond(self) -> tuple[Floats, Floats, Floats]:
-        """Stretches beyond each end, and a generous log level for each.
+        """Stretches beyond each end, and a cautiously high log likelihood for each.
 
         The ratios say nothing of a prior's mass out there, which may be nearly all of it. So the likelihood is carried
         on in the shape of a Student tail, but no higher than would have drawn several draws there.
@@ -100,7 +101,7 @@ class ImpliedLikelihood:
 
     @cached_property
     def tail_trends(self) -> list[tuple[float, float, float]]:
-        """For each end: a remoteness, the log level there, and its change with remoteness.
+        """For each end: a log distance, the log likelihood there, and its change with that distance.
 
         They come from the outermost draws and those next to them, and err upwards by a standard error.
         """
@@ -127,7 +128,7 @@ class ImpliedLikelihood:
 
     @cached_property
     def coarse_bins(self) -> tuple[Floats, Floats, Floats]:
-        """For drawing: points, and the posterior's density and the log level there, over runs of neighbouring bins."""
+        """For drawing: points, and the posterior density and log likelihood there, over runs of bins."""
         draws = self.draws
         starts = np.arange(0, draws.counts.size, max(1, draws.counts.size // 20))
         edges, shares = (

@@ -24,7 +24,7 @@ def design(
     failures: int,
     prior: Mapping[str, float],
 ) -> Chart:
-    """Over the first two axes, or with one axis against the number of runs."""
+    """Where the runs are: over the first two axes, or with one axis against the number of runs."""
     flat, scales = len(spans) == 1, [*(Scale(span.name, span.log) for span in spans), Scale("Runs")]
     texts = tuple(counted(int(count), "run") for count in counts)
     layers = [Points(points[:, 0], counts if flat else points[:, 1], "Runs", texts=texts)]
@@ -54,6 +54,7 @@ def chance(model: Model, prior: Mapping[str, float], grid: Mapping[str, Floats],
 
 
 def noise(model: Model, grid: Mapping[str, Floats], sds: Floats) -> Chart:
+    """The SD of a single run over the grid."""
     caption = "The SD of one run's natural log Bayes factor. More runs do not shrink it, unlike the surface's error."
     chart = over_axes(model.chart_axes(grid), sds, None, "Noise of a single run", "SD", caption)
     return _with_y_limits(chart, np.nanmax(np.append(sds, 0)) or 1)
@@ -67,6 +68,7 @@ def _with_y_limits(chart: Chart, top: float) -> Chart:
 
 
 def left_out(surrogate: Surrogate) -> Chart:
+    """Each point's mean run against its leave-one-out prediction, with 95% intervals."""
     observed, (predicted, sd) = surrogate.mean.runs.means, surrogate.left_out()
     within, ends = np.abs(observed - predicted) <= 1.96 * sd, [observed.min(), observed.max()]
     layers: list[Layer] = [Line(ends, ends, tone="faint")]

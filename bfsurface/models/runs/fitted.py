@@ -69,10 +69,12 @@ class AxisRange:
     log: bool
 
     def position(self, values: Any) -> Floats:
+        """Where values lie in the range, from 0 to 1."""
         scale: Any = np.log if self.log else np.asarray
         return (scale(values) - scale(self.low)) / (scale(self.high) - scale(self.low))
 
     def value(self, position: Any) -> Floats:
+        """The inverse of `position`, kept within the range."""
         low, high = np.log([self.low, self.high]) if self.log else (self.low, self.high)
         scaled = low + (high - low) * position
         return np.clip(np.exp(scaled) if self.log else scaled, self.low, self.high)
@@ -100,6 +102,7 @@ def spans_of(axes: tuple[str, ...], log_axes: tuple[str, ...], points: Floats) -
 
 
 def to_cube(spans: tuple[AxisRange, ...], points: Floats) -> Floats:
+    """Points, one a row, as positions in the unit cube."""
     return np.column_stack([span.position(column) for span, column in zip(spans, points.T, strict=True)])
 
 
@@ -126,6 +129,7 @@ def write_fit(surrogate: Surrogate) -> dict[str, Any]:
 
 
 def check_sizes(inputs: Mapping[str, Any]) -> None:
+    """Refuse a fit whose lists do not match in length."""
     axes, points = len(inputs["axes"]), len(inputs["run_counts"])
     changing = any(inputs[name] is not None for name in (*NOISE_INPUTS, "fit_df"))
     sizes = {"run_points": points * axes, "run_means": points, "run_sds": points, "fit_lengths": axes}

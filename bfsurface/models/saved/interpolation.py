@@ -15,6 +15,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from bfsurface.arrays import Floats, Integers
+from bfsurface.numerics.lagrange import lagrange_weights
 
 SAFETY = 2.0
 # For |x − c| with c midway between nodes h apart, the error is 3h/8 and the residual only 3h/64.
@@ -75,16 +76,15 @@ def _width(nodes: Floats) -> int:
     return min(4, max(2, nodes.size - 1))
 
 
-def _stencil(nodes: Floats, x: Floats) -> tuple[Integers, list[Floats], Floats]:
+def _stencil(nodes: Floats, x: Floats) -> tuple[Integers, Floats, Floats]:
     """The first node used, Lagrange's weight for each, and |Π (x − x_j)|."""
     width, step = _width(nodes), np.clip(np.searchsorted(nodes, x) - 1, 0, nodes.size - 2)
     left, right = nodes[step], nodes[step + 1]
     near = AT_NODE * (right - left)
     x = np.where(x - left < near, left, np.where(right - x < near, right, x))
     first = np.clip(step - (width - 1) // 2, 0, nodes.size - width)
-    used = [nodes[first + j] for j in range(width)]
-    weights = [reduce(np.multiply, ((x - other) / (own - other) for other in used if other is not own)) for own in used]
-    return first, weights, np.abs(reduce(np.multiply, (x - node for node in used)))
+    used = nodes[np.add.outer(np.arange(width), first)]
+    return first, lagrange_weights(used, x), np.abs(np.prod(x - used, axis=0))
 
 
 def _differences(nodes: Floats, values: Floats, axis: int) -> Floats:

@@ -11,7 +11,7 @@ from bfsurface.numerics.effect.piecewise import Functions, Pieces, fit_pieces
 from bfsurface.numerics.effect.priors import Interval
 
 DROP = 26  # The table ends where any integrand has fallen by this many nats.
-FIRST_RUNG, RUNG_RATIO = 3.0, 3.0
+FIRST_OFFSET, OFFSET_RATIO = 3.0, 3.0
 _PROBES = np.array([0, 1, 2, 4.0])[:, None]
 _SIDES = np.array([-1.0, 1.0])
 
@@ -48,14 +48,14 @@ class Likelihood:
 
 @dataclass(frozen=True)
 class LikelihoodTable:
-    """`rungs` run from end to end, and crowd towards the likelihood's peak."""
+    """A log likelihood's polynomial `pieces`, and `cuts` that run from end to end, densest near its peak."""
 
-    rungs: Floats
+    cuts: Floats
     pieces: Pieces
 
 
 def over_null(log_values: Functions) -> Functions:
-    """From log likelihoods that leave out any constant, to their `log_ratio`."""
+    """The function log L(x) / L(0), from log likelihoods that may leave out any constant."""
 
     def log_ratio(x: Floats, wanted: Mask) -> tuple[Floats, Floats]:
         value, error = log_values(
@@ -66,10 +66,10 @@ def over_null(log_values: Functions) -> Functions:
     return log_ratio
 
 
-def ladder(reach: float, first: float, ratio: float) -> list[float]:
+def geometric_offsets(reach: float, first: float, ratio: float) -> list[float]:
     """0 and ± first × ratio^j, out to `reach`."""
-    rungs = [first * ratio**j for j in range(math.ceil(math.log(max(reach / first, 1), ratio)))]
-    return [0, *rungs, *(-rung for rung in rungs)]
+    cuts = [first * ratio**j for j in range(math.ceil(math.log(max(reach / first, 1), ratio)))]
+    return [0, *cuts, *(-offset for offset in cuts)]
 
 
 def tabulate(likelihood: Likelihood, lowest: float, highest: float, envelope: Envelope) -> LikelihoodTable:
@@ -77,14 +77,14 @@ def tabulate(likelihood: Likelihood, lowest: float, highest: float, envelope: En
     centres, widths = likelihood.centre.tolist(), likelihood.width.tolist()
     low, high = _find_ends(likelihood, (min(centres), max(centres)), max(widths), (lowest, highest), envelope)
     centre, width = (min(centres) + max(centres)) / 2, min(widths)
-    centre *= abs(centre) > 1e-3 * width  # A sliver between it and 0 could be too thin to scale.
-    steps = ladder(max(centre - low, high - centre), FIRST_RUNG * width, RUNG_RATIO)
+    centre = centre if abs(centre) > 1e-3 * width else 0.0  # A piece between it and 0 could be too thin to scale.
+    steps = geometric_offsets(max(centre - low, high - centre), FIRST_OFFSET * width, OFFSET_RATIO)
 
-    def rungs(nearest: float) -> Floats:
+    def cuts(nearest: float) -> Floats:
         inside = (centre + step for step in steps if abs(step) >= nearest and low < centre + step < high)
         return np.array(sorted({low, 0, high, *inside}))
 
-    return LikelihoodTable(rungs(0), fit_pieces(likelihood.log_ratio, rungs(likelihood.smooth), len(centres)))
+    return LikelihoodTable(cuts(0), fit_pieces(likelihood.log_ratio, cuts(likelihood.smooth), len(centres)))
 
 
 def _find_ends(
@@ -95,17 +95,15 @@ def _find_ends(
     origins = np.array([min(inner), max(inner)])
     # A normal curve would fall far enough in one unit. One with several peaks falls on the scale of their spread.
     gaps = np.abs(origins - centres)
-    units = np.maximum(np.hypot(gaps, 9 * width) - gaps, gaps / 8) + 3 * (
-        likelihood.extremes[1] - likelihood.extremes[0]
-    )
+    units = np.maximum(np.hypot(gaps, 9 * width) - gaps, gaps / 8) + 3 * np.ptp(likelihood.extremes)
     ends, tops, probes = [math.nan, math.nan], np.array(-np.inf), _PROBES
     while math.isnan(sum(ends)):
         steps = units * probes
         x = origins + _SIDES * steps
         value, error = likelihood.everywhere(x)
-        height = value + envelope(steps, origins[1] - origins[0])[..., None]
-        tops = np.maximum(np.maximum.accumulate(height), tops)
-        more = (height - tops)[1:] + np.log(probes[1:, None]) > -DROP
+        log_integrand = value + envelope(steps, origins[1] - origins[0])[..., None]
+        tops = np.maximum(np.maximum.accumulate(log_integrand), tops)
+        more = (log_integrand - tops)[1:] + np.log(probes[1:, None]) > -DROP
         more |= value[1:] - value[:-1] > 2 * error[1:]
         for side, wanted in enumerate(more.any(axis=2).T.tolist()):
             if math.isnan(ends[side]) and not all(wanted):

@@ -8,9 +8,10 @@ from bfsurface.numerics.special import EPSILON
 
 
 def normal_likelihood(estimate: float, se: float, null_width: float, rounding: float = 0) -> Likelihood:
-    """It is measured from H0's most likely effect, so nothing cancels even if both are very many errors from 0.
+    """The likelihood of the effect x, when estimate ~ Normal(x, se²).
 
-    `rounding` bounds the error of an estimate that was itself computed.
+    It is measured from H0's most likely effect, so nothing cancels even if both are very many errors from 0. `rounding`
+    bounds the error of an estimate that was itself computed.
     """
     origin = min(max(estimate, -null_width), null_width)
     gap = (estimate - origin) / se

@@ -12,14 +12,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bfsurface.arrays import Floats, Integers, Mask
-from bfsurface.numerics.effect.likelihood_table import LikelihoodTable, ladder
+from bfsurface.numerics.effect.likelihood_table import LikelihoodTable, geometric_offsets
 from bfsurface.numerics.effect.lobatto import NODES, TO_LEGENDRE
 from bfsurface.numerics.effect.piecewise import Pieces
 from bfsurface.numerics.effect.priors import Interval, Prior
 from bfsurface.numerics.special import EPSILON
 
 TOLERANCE = 6e-8  # For each panel, as a share of the whole integral.
-FIRST_RUNG, RUNG_RATIO = 3.0, 2.5
+FIRST_OFFSET, OFFSET_RATIO = 3.0, 2.5
 MOST_ROUNDS = 200
 HIDDEN = 0.03  # A parabola rises at most 0.005 of its bend above the highest node; this leaves room for other shapes.
 TERMS = 4096  # Pairs of a panel and a member that are handled at a time.
@@ -53,19 +53,21 @@ def log_integral(prior: Prior, interval: Interval, table: LikelihoodTable, setti
 
 
 def _lay_panels(peak: Floats, stride: Floats, interval: Interval, table: LikelihoodTable, setting: Integers) -> _Panels:
-    """Each group's panels lie between the table's rungs, its setting's breaks, and rungs around its prior's peak."""
-    low, high = max(interval[0], table.rungs[0]), min(interval[1], table.rungs[-1])
-    breaks = np.concatenate([[low], table.rungs[(low < table.rungs) & (table.rungs < high)], [high]])
+    """Each group's panels lie between the table's cuts, its setting's breaks, and cuts around its prior's peak."""
+    low, high = max(interval[0], table.cuts[0]), min(interval[1], table.cuts[-1])
+    breaks = np.concatenate([[low], table.cuts[(low < table.cuts) & (table.cuts < high)], [high]])
     own = table.pieces.start[table.pieces.number[setting]].clip(low, high)
-    rungs = stride * ladder(float((np.maximum(peak - low, high - peak) / stride).max()), FIRST_RUNG, RUNG_RATIO)
-    # Only a stretch over which the prior changes much needs the rungs that fall in it.
-    steps, stretch = breaks - peak, breaks[1:-1].searchsorted(peak + rungs)
+    cuts = stride * geometric_offsets(
+        float((np.maximum(peak - low, high - peak) / stride).max()), FIRST_OFFSET, OFFSET_RATIO
+    )
+    # Only a stretch over which the prior changes much needs the cuts that fall in it.
+    steps, stretch = breaks - peak, breaks[1:-1].searchsorted(peak + cuts)
     before, after = breaks[stretch] - peak, breaks[stretch + 1] - peak
-    wanted = after - before > np.maximum(RUNG_RATIO * np.maximum(before, -after), FIRST_RUNG * stride)
-    wanted &= (steps[:, :1] < rungs) & (rungs < steps[:, -1:])
+    wanted = after - before > np.maximum(OFFSET_RATIO * np.maximum(before, -after), FIRST_OFFSET * stride)
+    wanted &= (steps[:, :1] < cuts) & (cuts < steps[:, -1:])
     # Complex numbers sort by step and then by start.
-    rungs = np.where(wanted, rungs + 1j * (peak + rungs), _NOWHERE)
-    points = np.concatenate([steps + 1j * breaks, own - peak + 1j * own, rungs], axis=1)
+    cuts = np.where(wanted, cuts + 1j * (peak + cuts), _NOWHERE)
+    points = np.concatenate([steps + 1j * breaks, own - peak + 1j * own, cuts], axis=1)
     points.sort()
     steps, starts = points.real, points.imag
     near_peak = np.abs(steps) < np.abs(starts)
@@ -96,7 +98,7 @@ def _apply_rule(prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels) -> l
     return [*map(np.concatenate, zip(*parts, strict=True)), noise[:, None]]
 
 
-def _judge(panels: _Panels, sums: list[Floats]) -> tuple[Integers, Floats, Mask]:
+def _sum_panels(panels: _Panels, sums: list[Floats]) -> tuple[Integers, Floats, Mask]:
     """The groups that are present, their log integrals and errors, and which panels are too rough for which members."""
     shift, value, error, hidden, noise = sums
     opens = np.concatenate([[True], panels.group[1:] != panels.group[:-1]])
@@ -109,7 +111,7 @@ def _judge(panels: _Panels, sums: list[Floats]) -> tuple[Integers, Floats, Mask]
     total, noise = np.add.reduceat(value, firsts), noise * value
     rough = error > (TOLERANCE * total)[own] + np.minimum(noise, 10 * value)
     error, noise = np.add.reduceat(error, firsts) / total, np.add.reduceat(noise, firsts) / total
-    # If nearly all of the integral is in doubt, its logarithm may be off by far more than 1.
+    # If nearly all of the integral is uncertain, its logarithm may be off by far more than 1.
     return panels.group[firsts], np.array([top + np.log(total), error / np.maximum(1 - error, 0.02) + noise]), rough
 
 
@@ -118,7 +120,7 @@ def _refine(prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels, sums: li
     shape = prior.scale.shape
     result = np.full((2, *shape), np.nan)
     for _ in range(MOST_ROUNDS):
-        groups, found, rough = _judge(panels, sums)
+        groups, found, rough = _sum_panels(panels, sums)
         result[:, groups] = found
         split = rough.sum(axis=1) > shape[1] // 16
         if not split.any():
@@ -138,21 +140,21 @@ def _refine(prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels, sums: li
         result[1, panels.group] = np.inf
         return result
     if rough.any():
-        needy = np.zeros(shape, dtype=bool)
+        unconverged = np.zeros(shape, dtype=bool)
         row, member = np.nonzero(rough)
-        needy[panels.group[row], member] = True
-        result[:, needy] = _refine_alone(prior, gap, pieces, panels, sums, needy)
+        unconverged[panels.group[row], member] = True
+        result[:, unconverged] = _refine_alone(prior, gap, pieces, panels, sums, unconverged)
     return result
 
 
 def _refine_alone(
-    prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels, sums: list[Floats], needy: Mask
+    prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels, sums: list[Floats], unconverged: Mask
 ) -> Floats:
-    """Makes each needy member a group of its own, with a copy of its group's panels."""
-    group, member = np.nonzero(needy)
+    """Makes each unconverged member a group of its own, with a copy of its group's panels."""
+    group, member = np.nonzero(unconverged)
     first, last = (np.searchsorted(panels.group, group, side) for side in ("left", "right"))
     owner = np.repeat(np.arange(group.size), last - first)
     index = first[owner] + np.arange(owner.size) - np.searchsorted(owner, owner)
-    sums = [np.broadcast_to(array, (len(array), needy.shape[1]))[index, member[owner], None] for array in sums]
-    prior = prior.map(lambda array: np.broadcast_to(array, needy.shape)[needy][:, None])
+    sums = [np.broadcast_to(array, (len(array), unconverged.shape[1]))[index, member[owner], None] for array in sums]
+    prior = prior.map(lambda array: np.broadcast_to(array, unconverged.shape)[unconverged][:, None])
     return _refine(prior, gap[group], pieces, replace(panels[index], group=owner), sums)[..., 0]

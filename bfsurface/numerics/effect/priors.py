@@ -113,9 +113,11 @@ class Student(Prior):
     df: Any
 
     def log_fall(self, excess: Any, gap: Any) -> Floats:
+        """−(df + 1)/2 × log(1 + excess / (df scale² + gap²))."""
         return -(self.df + 1) / 2 * np.log1p(excess / (self.df * self.scale**2 + gap**2))
 
     def stride(self, gap: Any) -> Floats:
+        """About the scale near the location, and in a tail the distance over which log p falls by 2."""
         spread = self.scale**2 + gap**2 / self.df
         return spread / (np.sqrt(spread * (1 + 1 / self.df) / 2) + np.abs(gap) / 2)
 
@@ -133,6 +135,7 @@ class Student(Prior):
         )
 
     def log_breadth(self, region: Region) -> Floats:
+        """From the tail probabilities at the ends of the region's intervals."""
         if region == EVERYWHERE:
             return np.log(2 * self.scale * self.mills(0.0))
         peak, parts = self.peak(region), []
@@ -164,9 +167,12 @@ class Student(Prior):
 
 @dataclass(frozen=True)
 class Cauchy(Student):
+    """Student's t with one degree of freedom: p(x) ∝ 1 / (1 + z²)."""
+
     df: Any = 1.0
 
     def mills(self, z: Any) -> Floats:
+        """(1 + z²) arctan(1/z)."""
         return (1 + z**2) * np.arctan2(1, z)
 
     def weigh(self, log_weight: Floats, excess: Floats, gap: Floats) -> tuple[Floats, Any, Any]:
@@ -179,12 +185,16 @@ class Cauchy(Student):
 
 @dataclass(frozen=True)
 class Normal(Student):
+    """The limit of Student's t as df grows: p(x) ∝ exp(−z²/2)."""
+
     df: Any = math.inf
 
     def log_fall(self, excess: Any, gap: Any) -> Floats:
+        """−excess / (2 scale²)."""
         return excess * (-0.5 / self.scale**2)
 
     def mills(self, z: Any) -> Floats:
+        """√(π/2) erfcx(z/√2)."""
         return math.sqrt(math.pi / 2) * special.erfcx(z / math.sqrt(2))
 
 

@@ -12,15 +12,15 @@ from bfsurface.numerics.estimators.ratio import (
     LARGEST_ERROR,
     SLOW,
     Estimate,
-    Mean,
-    are_few,
+    LogMean,
     chain_error,
+    has_few_effective_terms,
+    log_mean_of,
     ratio_of_means,
-    relative,
 )
 
 WARM_UP = 500
-SCOUTS = 200
+TAIL_DRAWS = 200
 BLOCK = 12_000
 FEWEST_SWITCHES, FEWEST_PROPOSALS = 100, 50
 
@@ -36,9 +36,11 @@ class Hypothesis(Protocol):
     def centre(self) -> float:
         """The prior's mean."""
 
-    def draw_prior(self, noise: Noise, name: str, count: int) -> Floats: ...
+    def draw_prior(self, noise: Noise, name: str, count: int) -> Floats:
+        """Draws from the prior, made from the stream of this name."""
 
-    def draw_guide(self, noise: Noise, name: str, count: int) -> Floats: ...
+    def draw_guide(self, noise: Noise, name: str, count: int) -> Floats:
+        """Draws from the importance density, made from the stream of this name."""
 
     def log_likelihood(self, draws: Floats) -> Floats:
         """Relative to the likelihood at the point null."""
@@ -55,62 +57,66 @@ class Hypothesis(Protocol):
 
 @dataclass(frozen=True)
 class HypothesisPair:
-    """H0 is the point null unless it is given."""
+    """H1 and H0, which is the point null unless it is given."""
 
     h1: Hypothesis
     h0: Hypothesis | None = None
 
 
-def savage_dickey(comparison: HypothesisPair, noise: Noise, draws: int) -> Estimate:
+def savage_dickey(pair: HypothesisPair, noise: Noise, draws: int) -> Estimate:
     """BF = prior density / posterior density at a point null (Dickey and Lientz 1970)."""
-    prior, posterior, unseen = comparison.h1.log_ordinates(noise, draws)
+    prior, posterior, tail_share = pair.h1.log_ordinates(noise, draws)
     reason = "too few posterior draws bear on the null"
-    return ratio_of_means(relative(prior), relative(posterior), unseen, reason, chained=True)
+    return ratio_of_means(log_mean_of(prior), log_mean_of(posterior), tail_share, reason, chained=True)
 
 
-def naive(comparison: HypothesisPair, noise: Noise, draws: int) -> Estimate:
+def naive(pair: HypothesisPair, noise: Noise, draws: int) -> Estimate:
     """BF = the ratio of mean likelihoods over draws from the priors."""
     (above, unseen1), (below, unseen0) = (
-        _mean_likelihood(hypothesis, noise, name, draws) if hypothesis else (relative(np.zeros(1)), 0.0)
-        for name, hypothesis in (("h1", comparison.h1), ("h0", comparison.h0))
+        _mean_likelihood(hypothesis, noise, name, draws) if hypothesis else (log_mean_of(np.zeros(1)), 0.0)
+        for name, hypothesis in (("h1", pair.h1), ("h0", pair.h0))
     )
     return ratio_of_means(above, below, unseen1 + unseen0, "too few prior draws land where the likelihood is high")
 
 
-def _mean_likelihood(hypothesis: Hypothesis, noise: Noise, name: str, count: int) -> tuple[Mean, float]:
+def _mean_likelihood(hypothesis: Hypothesis, noise: Noise, name: str, count: int) -> tuple[LogMean, float]:
     """The mean over prior draws, with the draws as a control variate, and roughly the share of it beyond them.
 
     A second mode at the data leaves no trace in draws that never come near it. A few draws from the guide look for
     one, weighted as if pooled with the others (Veach and Guibas 1995).
     """
     draws = hypothesis.draw_prior(noise, name, count)
-    mean = relative(in_blocks(hypothesis.log_likelihood, draws), control=draws - hypothesis.centre)
-    scouts = hypothesis.draw_guide(noise, name + " scouts", SCOUTS)
-    log_likelihood, log_guide = hypothesis.log_densities(scouts[(scouts < draws.min()) | (scouts > draws.max())])
-    shares = log_likelihood - np.logaddexp(np.log(count), np.log(SCOUTS) + log_guide) - mean[0]
+    mean = log_mean_of(in_blocks(hypothesis.log_likelihood, draws), control=draws - hypothesis.centre)
+    tail_draws = hypothesis.draw_guide(noise, name + " scouts", TAIL_DRAWS)
+    log_likelihood, log_guide = hypothesis.log_densities(
+        tail_draws[(tail_draws < draws.min()) | (tail_draws > draws.max())]
+    )
+    shares = log_likelihood - np.logaddexp(np.log(count), np.log(TAIL_DRAWS) + log_guide) - mean[0]
     return mean, np.exp(shares).sum()
 
 
-def transdimensional(comparison: HypothesisPair, noise: Noise, draws: int) -> Estimate:
+def transdimensional(pair: HypothesisPair, noise: Noise, draws: int) -> Estimate:
     """BF = the posterior odds of a sampled model indicator over its prior odds, which the warm-up sets to even them."""
-    log_weights = _log_weights(comparison, noise, WARM_UP + draws)
-    level1, level0 = (relative(part[:WARM_UP])[0] for part in log_weights)
-    visits, doubt = _visit(log_weights[0] - level1, log_weights[1] - level0, np.full(WARM_UP + draws, 0.5), noise)
+    log_weights = _log_weights(pair, noise, WARM_UP + draws)
+    level1, level0 = (log_mean_of(part[:WARM_UP])[0] for part in log_weights)
+    visits, doubt = _sample_indicators(
+        log_weights[0] - level1, log_weights[1] - level0, np.full(WARM_UP + draws, 0.5), noise
+    )
     return _odds(visits.astype(float), visits.mean(), level1 - level0, doubt)
 
 
-def supermodel(comparison: HypothesisPair, noise: Noise, draws: int) -> Estimate:
+def supermodel(pair: HypothesisPair, noise: Noise, draws: int) -> Estimate:
     """With the likelihood α L1 + (1 − α) L0 and α uniform, BF = (3 E[α] − 1) / (2 − 3 E[α]) (Mootoovaloo et al. 2016).
 
     Given the component that the chain is in, that component's weight is Beta(2, 1). Each draw of it is averaged with
     its antithetic twin, which cuts the error about threefold.
     """
     uniform = noise.uniform("alpha", WARM_UP + draws)
-    loyalty = np.sqrt(uniform)
-    visits, doubt = _visit(*_log_weights(comparison, noise, WARM_UP + draws), loyalty, noise)
-    alpha = 0.5 + (loyalty + np.sqrt(1 - uniform) - 1)[WARM_UP:] * (visits - 0.5)
+    stay_prior = np.sqrt(uniform)
+    visits, doubt = _sample_indicators(*_log_weights(pair, noise, WARM_UP + draws), stay_prior, noise)
+    alpha = 0.5 + (stay_prior + np.sqrt(1 - uniform) - 1)[WARM_UP:] * (visits - 0.5)
     estimate = _odds(3 * alpha - 1, visits.mean(), 0, doubt)
-    return estimate.doubting("the supermodel's mean weight is outside (1/3, 2/3)", not 1 / 3 < alpha.mean() < 2 / 3)
+    return estimate.with_doubt("the supermodel's mean weight is outside (1/3, 2/3)", not 1 / 3 < alpha.mean() < 2 / 3)
 
 
 def in_blocks(function: Callable[[Floats], Floats], draws: Floats) -> Floats:
@@ -127,7 +133,7 @@ def propose(hypothesis: Hypothesis, noise: Noise, name: str, count: int) -> Floa
     return proposals
 
 
-def _log_weights(comparison: HypothesisPair, noise: Noise, count: int) -> tuple[Floats, Floats]:
+def _log_weights(pair: HypothesisPair, noise: Noise, count: int) -> tuple[Floats, Floats]:
     """For H1 and H0, log (prior × likelihood / proposal) at each proposal."""
 
     def weigh(hypothesis: Hypothesis, name: str) -> Floats:
@@ -137,23 +143,25 @@ def _log_weights(comparison: HypothesisPair, noise: Noise, count: int) -> tuple[
 
         return in_blocks(log_weights, propose(hypothesis, noise, name, count))
 
-    return weigh(comparison.h1, "h1"), weigh(comparison.h0, "h0") if comparison.h0 else np.zeros(1)
+    return weigh(pair.h1, "h1"), weigh(pair.h0, "h0") if pair.h0 else np.zeros(1)
 
 
-def _visit(log_weights1: Floats, log_weights0: Floats, loyalty: Floats, noise: Noise) -> tuple[Mask, str]:
+def _sample_indicators(
+    log_weights1: Floats, log_weights0: Floats, stay_prior: Floats, noise: Noise
+) -> tuple[Mask, str]:
     """The chain's model indicators after the warm-up, and any doubt about them."""
     from bfsurface.numerics.estimators.chains import switch_models  # Only a chain waits for numba.
 
-    count, top = loyalty.size, max(log_weights1.max(), log_weights0.max())
+    count, top = stay_prior.size, max(log_weights1.max(), log_weights0.max())
     weights = [np.exp(part - top) + np.zeros(count) for part in (log_weights1, log_weights0)]
     accept, choose = noise.uniform("accept", count), noise.uniform("choose", count)
-    visits = switch_models(weights[0], weights[1], loyalty, accept, choose)[WARM_UP:]
+    visits = switch_models(weights[0], weights[1], stay_prior, accept, choose)[WARM_UP:]
     switches = np.count_nonzero(visits[1:] != visits[:-1])
     if not switches:
         return visits, "the chain never visits one of the models"
     if switches < FEWEST_SWITCHES:
         return visits, "the chain seldom moves between the models"
-    if any(are_few(part / part.max(), FEWEST_PROPOSALS) for part in weights):
+    if any(has_few_effective_terms(part / part.max(), FEWEST_PROPOSALS) for part in weights):
         return visits, "too few of the chain's proposals land in the posterior"
     return visits, ""
 
@@ -167,9 +175,9 @@ def _odds(terms: Floats, share: float, offset: float, doubt: str) -> Estimate:
     mean = terms.mean()
     error, slow = chain_error(terms - mean)
     estimate = Estimate(np.log(mean / (1 - mean)) + offset, error / (mean * (1 - mean)))
-    vague = not error < LARGEST_ERROR * share * (1 - share)
-    estimate = estimate.doubting("the run is too short for odds this uneven", vague)
-    return estimate.doubting(SLOW, slow).doubting(doubt, bool(doubt))
+    imprecise = not error < LARGEST_ERROR * share * (1 - share)
+    estimate = estimate.with_doubt("the run is too short for odds this uneven", imprecise)
+    return estimate.with_doubt(SLOW, slow).with_doubt(doubt, bool(doubt))
 
 
 METHODS: dict[str, Callable[[HypothesisPair, Noise, int], Estimate]] = {
@@ -180,8 +188,9 @@ METHODS: dict[str, Callable[[HypothesisPair, Noise, int], Estimate]] = {
 }
 
 
-def estimate(method: str, comparison: HypothesisPair, noise: Noise, draws: int) -> Estimate:
+def estimate(method: str, pair: HypothesisPair, noise: Noise, draws: int) -> Estimate:
+    """The log Bayes factor by one of `METHODS`, with rounding added to its standard error."""
     with np.errstate(all="ignore"):
-        found = METHODS[method](comparison, noise, draws)
-    rounding = comparison.h1.rounding + (comparison.h0.rounding if comparison.h0 else 0)
+        found = METHODS[method](pair, noise, draws)
+    rounding = pair.h1.rounding + (pair.h0.rounding if pair.h0 else 0)
     return replace(found, error=found.error + rounding + 1e-14 * abs(found.log_bf))

@@ -21,9 +21,11 @@ class Noise:
         self._kept: dict[Hashable, Any] = {}
 
     def uniform(self, name: str, count: int) -> Floats:
+        """The first draws on [0, 1) of the named stream."""
         return self._keep((name, count), count, lambda: self._stream(name).random(count))
 
     def normal(self, name: str, count: int) -> Floats:
+        """The first standard normal draws of the named stream."""
         return self._keep((name, count), count, lambda: self._stream(name).standard_normal(count))
 
     def halves(self, name: str, count: int) -> tuple[Integers, Integers]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 
-Mean = tuple[float, Floats]  # The log of a mean, and each term over that mean.
+LogMean = tuple[float, Floats]  # The log of a mean, and each term over that mean.
 BATCHES = 100
-FEWEST_CARRIERS = 20
-LARGEST_UNSEEN = 0.02
+FEWEST_EFFECTIVE = 20
+LARGEST_TAIL_SHARE = 0.02
 LARGEST_CORRELATION = 0.5
 LARGEST_ERROR = 0.25  # Beyond this the log of a mean is too skewed for a standard error to describe.
 SLOW = "the chain mixes too slowly"
@@ -24,8 +24,8 @@ class Estimate:
     error: float
     doubt: str = ""
 
-    def doubting(self, reason: str, applies: bool | np.bool_) -> "Estimate":
-        """A reason that applies replaces any earlier one, so the most telling is given last."""
+    def with_doubt(self, reason: str, applies: bool | np.bool_) -> "Estimate":
+        """This estimate, with the reason if it applies. It replaces any earlier one, so give the most telling last."""
         return replace(self, doubt=reason) if applies else self
 
 
@@ -39,7 +39,7 @@ def chain_error(deviations: Floats) -> tuple[float, bool]:
     return math.sqrt(variance + 2 * max(covariance, 0)) / deviations.size, covariance > LARGEST_CORRELATION * variance
 
 
-def are_few(terms: Floats, fewest: int = FEWEST_CARRIERS) -> bool:
+def has_few_effective_terms(terms: Floats, fewest: int = FEWEST_EFFECTIVE) -> bool:
     """Whether a handful of terms carry the sum of squares, so that it says little about their variance.
 
     (Σ t²)² / Σ t⁴ counts those that carry it. It stays small at any length if the variance is infinite.
@@ -48,7 +48,7 @@ def are_few(terms: Floats, fewest: int = FEWEST_CARRIERS) -> bool:
     return not squares.sum() ** 2 >= fewest * (squares @ squares)
 
 
-def relative(log_terms: Floats, control: Floats | None = None) -> Mean:
+def log_mean_of(log_terms: Floats, control: Floats | None = None) -> LogMean:
     """The mean of some terms, less the part of their noise that is explained by a `control` whose true mean is 0."""
     top = log_terms.max()
     terms = log_terms - top
@@ -57,23 +57,23 @@ def relative(log_terms: Floats, control: Floats | None = None) -> Mean:
         adjusted = control * ((control.sum() * mean - control @ terms) / spread)
         adjusted += terms
         # What is left can be too heavy-tailed to give an error where the plain terms are not.
-        if not are_few(adjusted - adjusted.mean()):
+        if not has_few_effective_terms(adjusted - adjusted.mean()):
             terms, mean = adjusted, adjusted.mean()
     terms /= mean
     return top + np.log(mean), terms
 
 
-def ratio_of_means(above: Mean, below: Mean, unseen: float, few: str, chained: bool = False) -> Estimate:
+def ratio_of_means(above: LogMean, below: LogMean, tail_share: float, reason: str, chained: bool = False) -> Estimate:
     """log (mean above / mean below), with its error by the delta method. Either may be one constant term.
 
-    `few` is the reason to give if a handful of draws decide it, or if the `unseen` share of the means, which lies
-    beyond the draws, is too large simply to add to the error.
+    `reason` is given if a handful of draws decide it, or if `tail_share`, the share of the means that lies beyond the
+    draws, is too large simply to add to the error.
     """
     deviations = above[1] - below[1]
     count = deviations.size
     error, slow = chain_error(deviations) if chained else (math.sqrt(deviations @ deviations) / count, False)
     # Something as rare as one draw in the run may not have happened yet.
-    estimate = Estimate(above[0] - below[0], math.hypot(max(error, 1 / count), unseen / 2))
-    thin = error > 0.1 / count and are_few(deviations)
-    supported = error < LARGEST_ERROR and unseen < max(error / 2, LARGEST_UNSEEN) and not thin
-    return estimate.doubting(SLOW, slow).doubting(few, not supported)
+    estimate = Estimate(above[0] - below[0], math.hypot(max(error, 1 / count), tail_share / 2))
+    thin = error > 0.1 / count and has_few_effective_terms(deviations)
+    supported = error < LARGEST_ERROR and tail_share < max(error / 2, LARGEST_TAIL_SHARE) and not thin
+    return estimate.with_doubt(SLOW, slow).with_doubt(reason, not supported)

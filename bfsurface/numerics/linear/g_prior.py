@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from bfsurface.arrays import Floats
-from bfsurface.numerics.linear.gamma_mixture import Damping, Terms, flatten, log_mean
+from bfsurface.numerics.linear.gamma_mixture import LaplaceTransform, Terms, flatten, log_mean
 from bfsurface.numerics.special import EPSILON
 
 
 @dataclass(frozen=True)
-class _Fit(Damping):
+class _ZellnerSiowFactor(LaplaceTransform):
     """h(u) = (c + u)^(−p/2) (1 + c R² / (c (1 − R²) + u))^m, where g = c / u and m = (n − 1) / 2."""
 
     c: Floats
@@ -52,6 +52,6 @@ def log_zellner_siow(
     """
     cells, (n, p, explained, unexplained, scale) = flatten(n, p, explained, unexplained, scale)
     shape = (p + 1) / 2
-    value, error = log_mean(shape, _Fit(n * scale**2 / 2, p / 2, (n - 1) / 2, explained, unexplained))
+    value, error = log_mean(shape, _ZellnerSiowFactor(n * scale**2 / 2, p / 2, (n - 1) / 2, explained, unexplained))
     constant = special.gammaln(shape) - special.gammaln(0.5)
     return (value + constant).reshape(cells), (error + 8 * EPSILON * np.abs(constant)).reshape(cells)

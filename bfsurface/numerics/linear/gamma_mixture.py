@@ -28,7 +28,7 @@ Terms = Callable[[Floats, Floats, Floats], Floats]
 
 
 @dataclass(frozen=True)
-class Damping:
+class LaplaceTransform:
     """h(u) = E[exp(−u C)] for some random C ≥ 0. Fields are arrays whose last axis runs over cells."""
 
     def log_value(self, u: Floats) -> Floats:
@@ -68,14 +68,14 @@ def flatten(*arrays: ArrayLike) -> tuple[tuple[int, ...], list[Floats]]:
     return shape, [(array if array.size == 1 else np.full(shape, array)).ravel() for array in floats]
 
 
-def log_mean(shape: Floats, damping: Damping) -> tuple[Floats, Floats]:
+def log_mean(shape: Floats, transform: LaplaceTransform) -> tuple[Floats, Floats]:
     """log E[h(u)] for each cell, and a bound on its error. The shape is at least 1."""
-    count = max(shape.size, *(array.shape[-1] for array in vars(damping).values()))
+    count = max(shape.size, *(array.shape[-1] for array in vars(transform).values()))
     value, error = np.empty(count), np.empty(count)
     size = CELLS * (6 if shape.size == 1 else 1)  # Cells with one shape share their nodes, which leaves room for more.
     for start in range(0, count, size):
         cells = slice(start, start + size)
-        value[cells], error[cells] = _integrate(_pick(shape, cells), damping[cells], len(value[cells]))
+        value[cells], error[cells] = _integrate(_pick(shape, cells), transform[cells], len(value[cells]))
     return value, error
 
 
@@ -113,10 +113,12 @@ class _Lattice:
         nodes = int(_pick((below + above) / self.steps, self.kind).mean()) + 3
         return (1 - nodes) * below / (below + above), nodes
 
-    def sum_block(self, damping: Damping, u: Floats, first: Floats | int, nodes: int) -> tuple[Floats, Floats, Floats]:
+    def sum_block(
+        self, transform: LaplaceTransform, u: Floats, first: Floats | int, nodes: int
+    ) -> tuple[Floats, Floats, Floats]:
         """The sum over some nodes from `first` steps beyond u, relative to the term at u, and the rest each way."""
         shifts = (np.arange(nodes)[:, None] + first) * self.steps
-        tables, relative = np.array([np.exp(shifts), np.expm1(shifts), shifts]), damping.around(u)
+        tables, relative = np.array([np.exp(shifts), np.expm1(shifts), shifts]), transform.around(u)
         sums, rows = np.zeros(u.size), max(1, CELLS // u.size)
         kept: list[Floats] = []
         for row in range(0, nodes, rows):
@@ -127,37 +129,37 @@ class _Lattice:
         return sums, _beyond(kept[0], kept[1]), _beyond(kept[3], kept[2])
 
 
-def _integrate(shape: Floats, damping: Damping, count: int) -> tuple[Floats, Floats]:
+def _integrate(shape: Floats, transform: LaplaceTransform, count: int) -> tuple[Floats, Floats]:
     lattice = _Lattice.of(shape)
     step = lattice.step
-    cell, peak = _find_peaks(shape, step, damping, count)
+    cell, peak = _find_peaks(shape, step, transform, count)
     s = _pick(shape, cell)
     ratio = peak / s
-    height = s * (np.log(ratio) - (ratio - 1)) + damping[cell].log_value(peak)
+    log_term = s * (np.log(ratio) - (ratio - 1)) + transform[cell].log_value(peak)
     top = np.full(count, -np.inf)
-    np.fmax.at(top, cell, height)
+    np.fmax.at(top, cell, log_term)
     anchor = np.full(count, np.nan)
-    highest = np.flatnonzero(height == top[cell])
+    highest = np.flatnonzero(log_term == top[cell])
     anchor[cell[highest]] = peak[highest]
-    others = np.flatnonzero((height < top[cell]) & (height > top[cell] - 30))
+    others = np.flatnonzero((log_term < top[cell]) & (log_term > top[cell] - 30))
     offsets = np.log(peak[others] / anchor[cell[others]])
-    total = _sum_lattice(lattice, damping, anchor, cell[others], offsets)
+    total = _sum_lattice(lattice, transform, anchor, cell[others], offsets)
     constant = np.log(step) + (np.log(shape) - LOG_2PI) / 2 - stirling_error(shape)
     return top + np.log(total) + constant, TOLERANCE + 8 * EPSILON * (np.abs(top) + shape - anchor)
 
 
-def _find_peaks(shape: Floats, step: Floats, damping: Damping, count: int) -> tuple[Integers, Floats]:
+def _find_peaks(shape: Floats, step: Floats, transform: LaplaceTransform, count: int) -> tuple[Integers, Floats]:
     """Pairs of a cell and a point, with a point within a step of each of the cell's stationary points.
 
     These are the fixed points of u ↦ shape / (1 + rate(u)). That map is increasing, so any interval's fixed points
     also lie in its image: intervals shrink or vanish under it, and those that stay wide are halved.
     """
     cell = np.arange(count)
-    low, high = np.full(count, damping.lowest_peak(shape)), np.full(count, shape)
+    low, high = np.full(count, transform.lowest_peak(shape)), np.full(count, shape)
     narrow = np.exp(2 * step)
     cells, peaks = [], []
     while cell.size:
-        s, part = _pick(shape, cell), damping[cell]
+        s, part = _pick(shape, cell), transform[cell]
         for _ in range(2):
             low = np.maximum(low, s / (1 + part.rate(low)))
             high = np.minimum(high, s / (1 + part.rate(high)))
@@ -172,14 +174,16 @@ def _find_peaks(shape: Floats, step: Floats, damping: Damping, count: int) -> tu
     return np.concatenate(cells), np.concatenate(peaks)
 
 
-def _sum_lattice(lattice: _Lattice, damping: Damping, anchor: Floats, cell: Integers, offsets: Floats) -> Floats:
+def _sum_lattice(
+    lattice: _Lattice, transform: LaplaceTransform, anchor: Floats, cell: Integers, offsets: Floats
+) -> Floats:
     """The integrand's sum over the lattice through each anchor, relative to its value there.
 
     A block of nodes is summed around the anchor, a short one at each of the other peaks, which lie `offsets` away in
     log u, and then a short one beside every block beyond which more may count.
     """
     count, (first, nodes) = anchor.size, lattice.first_block()
-    total, left, right = lattice.sum_block(damping, anchor, first, nodes)
+    total, left, right = lattice.sum_block(transform, anchor, first, nodes)
     # A block of a cell is known by the one number block × count + cell.
     place = offsets / lattice[cell].step - _pick(first, _pick(lattice.kind, cell)) + 0.5
     beside = np.floor(np.minimum(place, 0) / SHORT) + np.ceil(np.maximum(place - nodes, 0) / SHORT)
@@ -196,12 +200,12 @@ def _sum_lattice(lattice: _Lattice, damping: Damping, anchor: Floats, cell: Inte
             return total
         summed = np.concatenate([summed, keys])
         block, cell = np.divmod(keys, count)
-        own, part = lattice[cell], damping[cell]
+        own, part = lattice[cell], transform[cell]
         # Measured from its own first node, every block has the same nodes.
         shift = (_pick(first, own.kind) + SHORT * block + (nodes - SHORT) * (block > 0)) * own.step
         factor = np.exp(shift)
-        height = part.around(anchor[cell])(factor[None], np.expm1(shift)[None], own.shape * shift[None])[0]
-        sums, left, right = (height * found for found in own.sum_block(part, anchor[cell] * factor, 0, SHORT))
+        log_term = part.around(anchor[cell])(factor[None], np.expm1(shift)[None], own.shape * shift[None])[0]
+        sums, left, right = (log_term * found for found in own.sum_block(part, anchor[cell] * factor, 0, SHORT))
         total += np.bincount(cell, sums, count)
         limit = NEGLIGIBLE * total[cell]
         wanted = [keys[left > limit] - count, keys[right > limit] + count]

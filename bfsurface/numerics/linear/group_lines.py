@@ -38,6 +38,7 @@ def centre(group: Integers, size: Integers, values: Floats) -> tuple[Floats, Flo
 
 
 def fit_lines(group: Integers, x: Floats, y: Floats) -> GroupLines:
+    """The least-squares line of y on x in each group. Groups are numbered from 0."""
     size = np.bincount(group)
     _, x, x_squares = centre(group, size, x)
     mean, y, y_squares = centre(group, size, y)

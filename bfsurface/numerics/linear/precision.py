@@ -8,29 +8,33 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bfsurface.arrays import Floats
-from bfsurface.numerics.linear.gamma_mixture import Damping, Terms, flatten, log_mean
+from bfsurface.numerics.linear.gamma_mixture import LaplaceTransform, Terms, flatten, log_mean
 
 
 @dataclass(frozen=True)
-class NormalFactors(Damping):
+class NormalFactors(LaplaceTransform):
     """h(u) = Π (1 + r u)^(−½) exp(−q r u / (1 + r u)), with one factor in each row of r and q."""
 
     r: Floats
     q: Floats
 
     def log_value(self, u: Floats) -> Floats:
+        """−Σ ½ log(1 + r u) + q r u / (1 + r u)."""
         x = self.r * u
         return -reduce(np.add, np.log(1 + x) / 2 + self.q * (x / (1 + x)))
 
     def rate(self, u: Floats | float) -> Floats:
+        """Σ r w (½ + q w), with w = 1 / (1 + r u)."""
         weight = 1 / (1 + self.r * u)
         return reduce(np.add, self.r * weight * (0.5 + self.q * weight))
 
     def lowest_peak(self, shape: Floats) -> Floats:
+        """The general bound, or a tighter one from the factors' largest rates."""
         # Each factor adds at most 1/2 + q/4 to u × rate(u).
         return np.maximum(super().lowest_peak(shape), shape - (0.5 + self.q / 4).sum(axis=0))
 
     def around(self, u: Floats) -> Terms:
+        """The terms relative to the one at u, with one exponential and one root for all factors."""
         rest = 1 / (1 + self.r * u)
         shares = self.r * u * rest
         pulls = self.q * rest * shares
