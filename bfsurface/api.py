@@ -134,7 +134,8 @@ class Model:
 
     def evaluate(self, /, **values: Any) -> base.Evaluation:
         """`log_bf`, `error` and `reliable` at these hyperparameters, which broadcast. Doubtful estimates are kept."""
-        return self.record.evaluate({**self.given, **values})
+        record, given = self._with(values)
+        return record.evaluate(given)
 
     def log_bf(self, /, **values: Any) -> Floats:
         """The natural log of the Bayes factor of H1 over H0, and NaN where it is not reliable."""
@@ -142,7 +143,8 @@ class Model:
 
     def rivals(self, /, **values: Any) -> Mapping[str, Floats]:
         """The automatic log Bayes factors, by name."""
-        return self.record.rivals(self.record.complete({**self.given, **values}))
+        record, given = self._with(values)
+        return record.rivals(record.complete(given))
 
     def surface(self, /, vary: Any = None, **settings: Any) -> Surface:
         """The surface over `vary`, a mapping from names to (low, high), or the default view.
@@ -150,7 +152,13 @@ class Model:
         Other keywords are your prior, or the settings range, points, threshold, direction, log_base, evidence, title
         and note.
         """
-        return Surface(surfaces.compute(analyse(self.record, {**self.given, **settings, "vary": vary})))
+        return Surface(surfaces.compute(analyse(*self._with({**settings, "vary": vary}))))
+
+    def _with(self, values: Mapping[str, Any]) -> tuple[base.Model, dict[str, Any]]:
+        """The model in the terms of a call, and the call's values over those that were given with the data."""
+        record = self.record.in_terms_of(values)
+        given = {name: value for name, value in self.given.items() if name in record.parameters}
+        return record, given | dict(values)
 
     def __getattr__(self, name: str) -> Any:
         if name == "record" or name not in self.record.extras:
@@ -164,6 +172,7 @@ class Model:
 def model(name: str, /, data: Any = None, **inputs: Any) -> Model:
     """A model of a file or DataFrame, or of summary statistics alone. `bfsurface models` lists names and inputs."""
     record, prior = loading.load(name, data, inputs)
+    record = record.in_terms_of(prior)
     if unknown := sorted(prior.keys() - record.parameters.keys() - set(record.accepted)):
         raise InputError(f"{quoted(unknown[0])} is not an input. {models.ways(type(record))}", unknown[0])
     return Model(record, {name: value for name, value in prior.items() if name in record.parameters})

@@ -1,8 +1,8 @@
 """What every model is: data reduced to statistics, declared hyperparameters, and one vectorised evaluation."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -40,12 +40,14 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
 
     `inputs` holds the values of `source` and of the options. It alone determines every Bayes factor, and is all
     that a link or an export reveals. `notes` and `rows` come from the table's `Reduction`, if there was one.
+    `swapped` names the declared hyperparameters whose `alternatives` stand in their place.
     """
 
     inputs: Mapping[str, Any]
     source: Source
     notes: tuple[str, ...] = ()
     rows: Mapping[str, Any] = field(default_factory=dict)
+    swapped: frozenset[str] = frozenset()
 
     name: ClassVar[str]
     title: ClassVar[str]
@@ -75,12 +77,32 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
         """
         raise NotImplementedError
 
-    # What follows from those three.
+    def alternatives(self) -> Mapping[str, Number]:
+        """For some declared hyperparameters, by name, another form of the same thing: an SD for a precision, say.
+
+        Whichever form a request names is the hyperparameter, and the one that `compute` and `charts` are given.
+        """
+        return {}
+
+    # What follows from those.
+
+    def in_terms_of(self, names: Collection[str]) -> "Model":
+        """The same model, with each hyperparameter in the form that these names use. Both forms at once are refused."""
+        swapped = set(self.swapped)
+        for name, other in self.alternatives().items():
+            if name in names and other.name in names:
+                raise InputError(f"{name} and {other.name} are two forms of one thing: give or vary only one.", name)
+            if other.name in names:
+                swapped.add(name)
+            elif name in names:
+                swapped.discard(name)
+        return self if swapped == self.swapped else replace(self, swapped=frozenset(swapped))
 
     @cached_property
     def hyperparameters(self) -> dict[str, Number]:
-        """The declared hyperparameters, by name."""
-        return {number.name: number for number in self.declare()}
+        """The declared hyperparameters in their chosen forms, by name."""
+        numbers = (self.alternatives()[each.name] if each.name in self.swapped else each for each in self.declare())
+        return {number.name: number for number in numbers}
 
     @cached_property
     def variables(self) -> dict[str, Number]:
@@ -96,6 +118,10 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
     def own_rivals(self) -> Mapping[str, Floats]:
         """The automatic log Bayes factors at the model's own inputs."""
         return self.rivals({name: np.asarray(self.inputs[name], dtype=float) for name in self.variables})
+
+    def rival_label(self, name: str) -> str:
+        """How one of `rivals` is shown: with any setting on which its value depends."""
+        return name
 
     @property
     def all_notes(self) -> tuple[str, ...]:
