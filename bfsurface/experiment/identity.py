@@ -5,17 +5,18 @@ A fingerprint must be equal in two processes that run the same code, so it holds
 
 import ast
 import dataclasses
-import dis
 import hashlib
 import inspect
+import linecache
 import numbers
+import re
 import site
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType
+from types import FunctionType, MethodType
 from typing import Any
 from urllib.parse import quote
 
@@ -23,10 +24,11 @@ import numpy as np
 
 SCRIPTS = {".r", ".py", ".jl", ".m", ".sh", ".do", ".stan", ".jags", ".bug"}
 PLAIN = str | bytes | numbers.Number | np.generic | PurePath | None
+SOURCE = "source-"  # Starts a fingerprint that includes the source of an `_interactive` function.
 
 
 def of_command(command: list[str]) -> dict[str, str]:
-    """Only scripts count as code: another file that the command names may be one that it writes."""
+    """The command and a fingerprint of its scripts. Any other file that it names may be one that it writes."""
     scripts = []
     for path in map(Path, command):
         if path.suffix.lower() in SCRIPTS:
@@ -36,6 +38,7 @@ def of_command(command: list[str]) -> dict[str, str]:
 
 
 def of_function(function: Any) -> dict[str, str]:
+    """The function's name, and a fingerprint of its source and of the data that it holds."""
     core = inspect.unwrap(function.func if isinstance(function, partial) else function)
     core = core if hasattr(core, "__qualname__") else type(core)
     name = f"{getattr(core, '__module__', '')}:{core.__qualname__}"
@@ -44,12 +47,21 @@ def of_function(function: Any) -> dict[str, str]:
 
 
 def of_values(fixed: Mapping[str, Any]) -> dict[str, str]:
-    """Short values are spelled out. A name is fixed to the same value by Python and by the command line."""
+    """The fixed values, long ones as fingerprints, in the same words from Python and from the command line."""
     words = []
     for name, value in sorted(fixed.items()):
         short = isinstance(value, PLAIN) and len(str(value)) <= 100
         words.append(f"{name}={_word(str(value)) if short else '<' + _digest(_parts(value, ())) + '>'}")
     return {"fixed": " ".join(words) or "none"}
+
+
+def matches(stored: str, current: str) -> bool:
+    """Whether a run file's comment agrees with today's.
+
+    Where today's has a fingerprint of source, 0.1.0 wrote one of bytecode, which cannot be compared and so passes.
+    """
+    pattern = re.sub(re.escape(re.escape(SOURCE)) + "[0-9a-f]{16}", r"(\g<0>|[0-9a-f]{16})", re.escape(current))
+    return bool(re.fullmatch(pattern, stored))
 
 
 def _word(text: str) -> str:
@@ -58,14 +70,15 @@ def _word(text: str) -> str:
 
 
 def _digest(parts: Iterable[str | bytes]) -> str:
-    digest = hashlib.sha256()
+    digest, prefix = hashlib.sha256(), ""
     for part in parts:
+        prefix = SOURCE if part == SOURCE else prefix
         digest.update((part if isinstance(part, bytes) else part.encode(errors="replace")) + b"\0")
-    return digest.hexdigest()[:16]
+    return prefix + digest.hexdigest()[:16]
 
 
 def _interactive(function: Any) -> bool:
-    """From a notebook, or from the script that starts the experiment, whose other lines may change freely."""
+    """Whether it is local, or from a notebook or the main script, whose other lines may change freely."""
     return getattr(function, "__module__", None) in ("__main__", None) or "<" in function.__qualname__
 
 
@@ -75,6 +88,7 @@ def _users_own(kind: type) -> bool:
 
 
 def is_installed(path: str) -> bool:
+    """Whether `path` lies in Python's installation or the user's site-packages."""
     return any(map(Path(path).is_relative_to, (sys.prefix, sys.base_prefix, site.getusersitepackages())))
 
 
@@ -101,15 +115,13 @@ def _parts(value: Any, above: tuple[int, ...]) -> Iterator[str | bytes]:
 def _contents(value: Any) -> Iterable[Any]:
     if isinstance(value, FunctionType):
         return _function_contents(value)
-    if isinstance(value, CodeType):
-        return value.co_code, value.co_consts, value.co_names
     if isinstance(value, MethodType):
         return value.__func__, value.__self__
     if isinstance(value, partial):
         return value.func, value.args, value.keywords
     if isinstance(value, type):
         methods = [item for item in vars(value).values() if isinstance(item, FunctionType)]
-        return value.__name__, methods * _interactive(value)
+        return value.__name__, methods if _interactive(value) else []
     if isinstance(value, Mapping):
         return value.items()
     if isinstance(value, set | frozenset):
@@ -131,15 +143,23 @@ def _contents(value: Any) -> Iterable[Any]:
 def _function_contents(function: FunctionType) -> Iterator[Any]:
     yield function.__qualname__
     if _interactive(function):
-        yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
-        yield [function.__globals__.get(name) for name in _names(function.__code__)]
+        source, names = _definition(function)
+        yield from (SOURCE, source, function.__defaults__, function.__kwdefaults__)
+        yield [function.__globals__.get(name) for name in names]
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # A variable that has no value yet.
                 yield cell.cell_contents
 
 
-def _names(code: CodeType) -> list[str]:
-    """The globals that the code reads. Attributes are left out: `x.size` is no use of a variable called size."""
-    names = [step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
-    inner = [name for constant in code.co_consts if isinstance(constant, CodeType) for name in _names(constant)]
-    return list(dict.fromkeys(names + inner))
+def _definition(function: FunctionType) -> tuple[list[str], list[str]]:
+    """The source of the functions that start on this one's line, without comments and layout, and their globals."""
+    code, nodes = function.__code__, []
+    with suppress(SyntaxError, ValueError):
+        nodes = list(ast.walk(ast.parse("".join(linecache.getlines(code.co_filename)))))
+    functions = [node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda)]
+    found = [f for f in functions if [*getattr(f, "decorator_list", ()), f][0].lineno == code.co_firstlineno]
+    inner = [node for f in found for node in ast.walk(f)]
+    names = [node for node in inner if isinstance(node, ast.Name)]
+    local = {*code.co_freevars, *(node.arg for node in inner if isinstance(node, ast.arg))}
+    local |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    return list(map(ast.unparse, found)), sorted({name.id for name in names} - local)

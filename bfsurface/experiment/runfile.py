@@ -14,6 +14,7 @@ import filelock
 import numpy as np
 
 from bfsurface.errors import InputError, quoted
+from bfsurface.experiment import identity
 from bfsurface.experiment.design import COLUMNS, MAX_RUNS, ExperimentDesign, Run, RunResult
 from bfsurface.report import table_csv
 from bfsurface.storage.files import write_atomically
@@ -54,6 +55,7 @@ class RunFile:
         self.results: dict[int, RunResult] = {}
         self.length = 0  # In bytes, up to the end of the last whole line.
         self.synced = 0  # The length at the last sync.
+        self.outdated: list[tuple[str, str]] = []  # Comments as they are in the file, and as they should be.
         self.writing = threading.Lock()
 
     def add(self, result: RunResult) -> None:
@@ -117,9 +119,17 @@ class RunFile:
                 raise InputError(f"{message} Delete that line to resume.", "out") from None
             self.results[result.run.number] = result
         if replicates != self.design.replicates:
-            self._change_replicates(replicates, content[: self.length])
+            self._check_replicates(replicates)
 
-    def _change_replicates(self, stored: int, content: bytes) -> None:
+    def update_comments(self) -> None:
+        """Rewrite the comments that `read` allowed to differ: the replicates, and fingerprints from 0.1.0."""
+        with _file_errors(self.path):
+            for old, new in self.outdated:
+                content = self.path.read_bytes()[: self.length].replace(old.encode(), new.encode(), 1)
+                write_atomically(self.path.resolve(), content)
+                self.length = self.synced = len(content)
+
+    def _check_replicates(self, stored: int) -> None:
         """Replicates come last in a design, so its earlier runs keep their numbers and seeds. Refining ones do not."""
         last, wanted = max(self.results, default=0), self.design.replicates
         if last >= stored * self.design.distinct:
@@ -127,9 +137,6 @@ class RunFile:
         elif last >= self.design.size:
             why = f"runs beyond replicate {wanted}"
         else:
-            content = re.sub(rb"(?m)^(\s*# replicates: )\d+", rb"\g<1>%d" % wanted, content)
-            write_atomically(self.path.resolve(), content)
-            self.length = self.synced = len(content)
             return
         raise InputError(f"Keep replicates at {stored}: {quoted(self.path)} already has {why}.", "replicates")
 
@@ -137,15 +144,17 @@ class RunFile:
         """Returns the file's replicates, which alone may differ."""
         free = ("code", "replicates") if re.fullmatch("[1-9][0-9]{0,5}", stored.get("replicates", "")) else ("code",)
         for name, text in self.metadata.items():
-            if name not in free and stored.get(name) != text:
+            if name not in free and not identity.matches(stored.get(name, ""), text):
                 message = f"{quoted(self.path)} is another experiment, with {name}: {stored.get(name, 'none')[:300]}"
                 raise InputError(f"{message} where this one has {text}. {START_AGAIN}", "out")
-        if stored.get("code", self.metadata["code"]) != self.metadata["code"]:
+        if "code" in stored and not identity.matches(stored["code"], self.metadata["code"]):
             raise InputError(
                 f"The code, or data that it holds, has changed since {quoted(self.path)} was started. {START_AGAIN} "
                 "If the change cannot alter a result, delete the file's line '# code: ...' to resume.",
                 "out",
             )
+        changed = [name for name, text in self.metadata.items() if stored.get(name, text) != text]
+        self.outdated = [(f"# {name}: {stored[name]}", f"# {name}: {self.metadata[name]}") for name in changed]
         return int(stored["replicates"])
 
     def _result(self, cells: list[str], size: int) -> RunResult:

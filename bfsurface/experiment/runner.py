@@ -85,6 +85,7 @@ def run_experiment(target: Any, vary: Any, fixed: Mapping[str, Any], out: Any, g
     total = design.size + settings["refine"]
     with runfile.open_run_file(path, design, job.metadata) as file, executor as submit:
         resumed = len(file.results)
+        file.update_comments()
         _make_runs([run for run in design.runs if run.number not in file.results], submit, file, total)
         for runs in refinement.batches(file, settings["refine"], settings["batch"], settings["threshold"]):
             _make_runs(runs, submit, file, total)

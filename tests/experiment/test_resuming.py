@@ -1,6 +1,9 @@
+import linecache
 import os
 import shutil
 import signal
+import subprocess
+import sys
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -136,10 +139,24 @@ def test_changed_code_is_refused_until_its_line_is_deleted(sample):
     assert resume_sample().resumed == 12
 
 
-def test_a_fingerprint_follows_a_notebooks_code_and_data():
+def test_every_kind_of_file_from_0_1_0_resumes(data, folder):
+    shutil.copytree(data / "formats" / "runs-0.1.0", folder, dirs_exist_ok=True)
+    before = {path: table(path) for path in folder.glob("*.csv")}
+    command = [sys.executable, "make.py", "2"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    assert [line.split()[1:] for line in lines] == [["3", "6", "0"]] * len(before)
+    for path, old in before.items():
+        assert table(path).query("replicate == 1").reset_index(drop=True).equals(old)
+    # The files now have today's fingerprints, which follow the source.
+    Path("make.py").write_text(Path("make.py").read_text().replace("2 * x", "x + x"))
+    assert "has changed" in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+def test_a_fingerprint_follows_a_notebooks_code_and_data(monkeypatch):
     def fingerprint(cell):
         scope = {"__name__": "__main__", "np": np, "pd": pd, "partial": partial}
-        exec(cell, scope)
+        monkeypatch.setitem(linecache.cache, "<cell>", (len(cell), None, cell.splitlines(True), "<cell>"))  # As IPython
+        exec(compile(cell, "<cell>", "exec"), scope)
         return identity.of_function(scope["f"])["code"]
 
     cells = [
@@ -152,7 +169,9 @@ def test_a_fingerprint_follows_a_notebooks_code_and_data():
         "f = partial(lambda x, k: x + k, k={})",
         "class C:\n def __call__(self, x): return x + self.k\nf = C(); f.k = {}",
         "class C:\n def m(self, x): return x + {}\nf = C().m",
+        "import functools\n@functools.cache\ndef f(other): return other + {}",
     ]
+    assert fingerprint("f, replicates = lambda x: x, 1") == fingerprint("f, replicates = lambda x: x, 2")
     for cell in cells:
         assert fingerprint(cell.format(1)) == fingerprint("\nother = object()\n" + cell.format(1))
         assert fingerprint(cell.format(1)) != fingerprint(cell.format(2))
