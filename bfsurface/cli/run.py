@@ -46,6 +46,7 @@ class CommandWithProgram(click.Command):
 @click.option("--batch", metavar="N", help="How many of those to choose at a time (default 10).")
 @click.option("--threshold", metavar="BF", help="The Bayes factor at that boundary (default 3).")
 @click.option("--design-only", is_flag=True, help="Write the points and seeds, and run nothing.")
+@click.option("--recheck/--no-recheck", default=True, help="Before adding to a file, repeat one of its runs (default).")
 def run(given: tuple[str, ...], command: list[str], out: str, **settings: Any) -> None:
     """Run your own log Bayes factor over a design.
 

@@ -23,6 +23,7 @@ from bfsurface.models.base.declarations import read_all
 from bfsurface.models.runs.fitted import MOST_POINTS
 
 SYNC_SECONDS = 0.25
+TOLERANCE = 1e-8  # For a repeated run: another machine may round differently.
 SETTINGS = (
     Number("timeout", "Time-out", "", Domain(0.001, 1e9), optional=True),
     Number("workers", "Workers", "", whole(1, 1024), optional=True),
@@ -49,6 +50,7 @@ def run(
     batch: int = 10,
     threshold: float = 3,
     design_only: bool = False,
+    recheck: bool = True,
     **fixed: Any,
 ) -> Runs:
     """Evaluate a log Bayes factor over a design, adding each run to the file `out`. The same call resumes.
@@ -61,7 +63,7 @@ def run(
     execution = {"timeout": timeout, "workers": workers, "scheduler": scheduler, "design_only": design_only}
     refining = {"refine": refine, "batch": batch, "threshold": threshold}
     with progress.bar():
-        return run_experiment(function, vary, fixed, out, plan | execution | refining)
+        return run_experiment(function, vary, fixed, out, plan | execution | refining | {"recheck": recheck})
 
 
 def run_experiment(target: Any, vary: Any, fixed: Mapping[str, Any], out: Any, given: Mapping[str, Any]) -> Runs:
@@ -85,6 +87,8 @@ def run_experiment(target: Any, vary: Any, fixed: Mapping[str, Any], out: Any, g
     total = design.size + settings["refine"]
     with runfile.open_run_file(path, design, job.metadata) as file, executor as submit:
         resumed = len(file.results)
+        if given["recheck"] and (file.outdated or any(number not in file.results for number in range(total))):
+            _recheck(file, submit)
         file.update_comments()
         _make_runs([run for run in design.runs if run.number not in file.results], submit, file, total)
         for runs in refinement.batches(file, settings["refine"], settings["batch"], settings["threshold"]):
@@ -96,6 +100,28 @@ def _cores() -> int:
     """Those that this process may use: a cluster's job often has fewer than its machine."""
     process = psutil.Process()
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+
+
+def _recheck(file: runfile.RunFile, submit: executors.Submit) -> None:
+    """Repeat a finished run, and refuse the file if the result differs: no fingerprint sees data files or imports.
+
+    The run is the one of median size, since a result of 0 or at a limit may not depend on the data.
+    """
+    finished = sorted((abs(r.log_bf), number, r.log_bf) for number, r in file.results.items() if r.log_bf is not None)
+    if not finished:
+        return
+    _, number, before = finished[len(finished) // 2]
+    progress.report(0, "Checking a finished run")
+    again = submit(file.results[number].run).result()
+    if again.log_bf is None or not math.isclose(again.log_bf, before, rel_tol=TOLERANCE, abs_tol=TOLERANCE):
+        now = f"fails ({again.status})" if again.log_bf is None else f"gives {again.log_bf:.10g}"
+        raise InputError(
+            f"The run with seed {again.run.seed} gave {before:.10g} in {quoted(file.path)}, but now {now}. "
+            f"If its data or code has changed, old and new runs must not be mixed. {runfile.START_AGAIN} "
+            "If nothing has changed and the function does not draw all its randomness from its seed, "
+            "resume with --no-recheck (in Python, recheck=False).",
+            "out",
+        )
 
 
 def _make_runs(runs: Sequence[Run], submit: executors.Submit, file: runfile.RunFile, total: int) -> None:

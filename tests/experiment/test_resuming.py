@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from click.testing import CliRunner
 
 import bfsurface
+from bfsurface.cli import program
 from bfsurface.experiment import identity
 from bfsurface.experiment.runfile import RunFile
 from tests.experiment.watching import SUBJECT, gone, numbers, table, until, words_in
@@ -46,8 +48,9 @@ def test_a_stopped_runner_leaves_no_process_and_resumes(start, name, code):
     until(lambda: gone(family), 10)
     assert "Traceback" not in runner.communicate()[1]
     assert table().status.tolist() == ["ok"] * 4
+    assert not list(Path().glob("*.partial"))
     Path("hold").unlink()
-    assert bfsurface.run("subject:held", "x:0:1", design="grid", points=6).resumed == 4
+    assert bfsurface.run("subject:held", "x:0:1", design="grid", points=6, recheck=False).resumed == 4
     assert Counter(words_in("calls")) == {"0.0": 1, "0.2": 1, "0.4": 1, "0.6": 1, "0.8": 2, "1.0": 2}
     bfsurface.run("subject:value", "x:0:1", "whole.csv", design="grid", points=6)
     assert numbers().equals(numbers("whole.csv"))
@@ -137,6 +140,43 @@ def test_changed_code_is_refused_until_its_line_is_deleted(sample):
         resume_sample()
     sample.write_text("".join(line for line in sample.read_text().splitlines(True) if not line.startswith("# code")))
     assert resume_sample().resumed == 12
+
+
+READER = "def f(x, seed):\n    return x * float(open('data.txt').read()) * (1 + seed % 3)\n"
+
+
+@pytest.mark.parametrize("more", [{"replicates": 2}, {"refine": 2}])
+@pytest.mark.parametrize(("data", "message"), [("2.001", "but now gives"), ("", "but now fails .error: ValueError")])
+def test_an_edited_data_file_is_noticed_before_runs_are_added(more, data, message):
+    Path("reader.py").write_text(READER)
+    Path("data.txt").write_text("2")
+    run = partial(bfsurface.run, "reader.py:f", "x:0:1", points=4, workers=1)
+    before = run().path.read_bytes()
+    Path("data.txt").write_text(data)
+    with pytest.raises(bfsurface.InputError, match=message):
+        run(**more)
+    assert Path("runs.csv").read_bytes() == before
+
+
+def test_the_check_costs_one_run_and_only_if_runs_are_added():
+    for replicates, calls in ((1, 4), (1, 4), (2, 9)):
+        runs = bfsurface.run("subject:held", "x:0:1", points=4, replicates=replicates, workers=1)
+        assert (len(runs.results), len(words_in("calls"))) == (4 * replicates, calls)
+
+
+def test_a_function_that_ignores_its_seed_is_told_how_to_go_on():
+    Path("noisy.py").write_text("import random\ndef f(x): return random.random()")
+    words = ["run", "noisy.py:f", "vary=x:0:1", "--points=3", "--workers=1", "--out=runs.csv"]
+    assert CliRunner().invoke(program, words).exit_code == 0
+    with pytest.raises(bfsurface.InputError, match="--no-recheck"):
+        bfsurface.run("noisy.py:f", "x:0:1", points=3, replicates=2)
+    assert "6 runs (3 new" in CliRunner().invoke(program, [*words, "--replicates=2", "--no-recheck"]).output
+
+
+def test_a_changed_lambda_is_noticed_in_a_file_from_0_1_0(data, folder):
+    shutil.copytree(data / "formats" / "runs-0.1.0", folder, dirs_exist_ok=True)
+    Path("make.py").write_text(Path("make.py").read_text().replace("2 * x", "3 * x"))
+    assert "but now gives 1.5" in subprocess.run([sys.executable, "make.py", "1"], capture_output=True).stderr.decode()
 
 
 def test_every_kind_of_file_from_0_1_0_resumes(data, folder):
