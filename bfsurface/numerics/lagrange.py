@@ -10,10 +10,10 @@ def lagrange_weights(nodes: Floats, x: Floats) -> Floats:
 
     Nodes and weights run along the first axis, and each node broadcasts with x. At a node they are exactly 1 and 0.
     """
-    gaps = x - nodes
-    weights, scales = np.ones(gaps.shape), np.ones(nodes.shape)
-    for m, node in enumerate(nodes):
-        for others in (slice(m), slice(m + 1, None)):
-            weights[others] *= gaps[m]
-            scales[others] *= nodes[others] - node
-    return weights / scales
+    others = ~np.eye(len(nodes), dtype=bool).reshape(len(nodes), -1, *[1] * (nodes.ndim - 1))
+
+    def products(points: Floats) -> Floats:
+        gaps = points - nodes
+        return np.multiply.reduce(np.broadcast_to(gaps, (len(nodes), *gaps.shape[-nodes.ndim :])), 1, where=others)
+
+    return products(x) / products(nodes[:, None])

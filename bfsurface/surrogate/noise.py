@@ -17,8 +17,8 @@ from scipy import special
 
 from bfsurface.arrays import Floats
 from bfsurface.surrogate.kernels import Matern
-from bfsurface.surrogate.process import Process
-from bfsurface.surrogate.record import Surrogate, log_student
+from bfsurface.surrogate.process import Process, log_student
+from bfsurface.surrogate.record import Surrogate
 from bfsurface.surrogate.replicates import singles
 from bfsurface.surrogate.tuning import LEAST_NOISE, LogNormalPrior, tune, tune_output
 

@@ -8,8 +8,10 @@ P = K⁻¹ − K⁻¹11'K⁻¹ / 1'K⁻¹1 is its inverse once the mean is integ
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import special
 from scipy.linalg import blas, lapack
 
 from bfsurface.arrays import Floats
@@ -110,8 +112,7 @@ class Process:
         volume = np.log(self.factor.root.diagonal()).sum() + math.log(self.factor.level_sd) - replicated
         if math.isinf(df):
             return volume - (size * math.log(2 * math.pi) + self.quadratic_form) / 2
-        constant = math.lgamma((df + size) / 2) - math.lgamma(df / 2) - size / 2 * math.log(df * math.pi)
-        return volume + constant - (df + size) / 2 * math.log1p(self.quadratic_form / df)
+        return volume + float(log_student(self.quadratic_form, size, 1, df))
 
     def derivatives(self) -> tuple[Floats, Floats]:
         """The likelihood's gradient and average information (Gilmour, Thompson and Cullis 1995).
@@ -182,3 +183,9 @@ class Process:
         """`predict` at each point from the runs at all the others, in closed form (Dubrule 1983)."""
         variance = np.maximum(1 / self.precisions - self.noise / self.runs.counts, self.variance * self.jitter)
         return self.runs.means - self.weights / self.precisions, self.covariance_scale * variance
+
+
+def log_student(squares: Any, count: Any, scale: Any, df: Any) -> Floats:
+    """The log density of `count` values with this sum of squares, jointly Student-t with squared scale `scale`."""
+    constant = special.gammaln((df + count) / 2) - special.gammaln(df / 2) - count / 2 * np.log(np.pi * df * scale)
+    return constant - (df + count) / 2 * np.log1p(squares / (df * scale))

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from bfsurface.arrays import Floats
-from bfsurface.surrogate.process import Process
+from bfsurface.surrogate.process import Process, log_student
 from bfsurface.surrogate.tuning import LEAST_NOISE
 
 KINDS = {
@@ -105,9 +104,3 @@ class Surrogate:
         seen = (df * scale + runs.squares) / (df + within)
         scatter = log_student(runs.squares, within, scale, df)
         return scatter + log_student((runs.means - mean) ** 2, 1, variance + seen / runs.counts, df + within)
-
-
-def log_student(squares: Floats, count: Floats | int, scale: Floats, df: Floats | float) -> Floats:
-    """The log density of `count` values with this sum of squares, jointly Student-t with squared scale `scale`."""
-    constant = special.gammaln((df + count) / 2) - special.gammaln(df / 2) - count / 2 * np.log(np.pi * df * scale)
-    return constant - (df + count) / 2 * np.log1p(squares / (df * scale))

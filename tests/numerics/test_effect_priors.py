@@ -44,7 +44,7 @@ def test_mass_and_cut_density_agree_with_high_precision(family, location, scale,
             log_mass = mp.log(sum(tail(family, df, a) - tail(family, df, b) for a, b in ends))
             x = float(prior.peak(region))
             expected = log_density(family, df, (mp.mpf(x) - location) / scale) - mp.log(scale) - log_mass
-        found = prior.log_breadth(region) + prior.log_density(prior.peak(region))
+        found = prior.log_normaliser(region) + prior.log_density(prior.peak(region))
         assert found == pytest.approx(float(log_mass), abs=1e-10, rel=1e-13)
         assert prior.log_density(x, region) == pytest.approx(float(expected), abs=1e-10)
 
@@ -57,6 +57,6 @@ def test_a_cut_prior_has_no_density_outside_its_region():
 def test_student_becomes_normal():
     region, locations = regions("greater", 0)[0], np.array([-7, -1, 0, 3])
     student, normal = (
-        effect_prior(family, locations, 1.0, 1e6).log_breadth(region) for family in ("student", "normal")
+        effect_prior(family, locations, 1.0, 1e6).log_normaliser(region) for family in ("student", "normal")
     )
     assert student == pytest.approx(normal, abs=1e-4)

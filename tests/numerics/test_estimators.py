@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import signal, special, stats
 
 from bfsurface.models.binomial.hypothesis import Rate
+from bfsurface.numerics.estimators.common_random import CommonRandomNumbers
 from bfsurface.numerics.estimators.methods import METHODS, HypothesisPair, estimate
-from bfsurface.numerics.estimators.noise import Noise
 from bfsurface.numerics.estimators.ratio import chain_error, has_few_effective_terms
 
 NINE_IN_TEN = -np.log(0.107421875)
@@ -18,24 +18,24 @@ NINE_IN_TEN = -np.log(0.107421875)
 class WrongRate(Rate):
     """Its draws are too widely spread for the densities that it reports."""
 
-    def draw_prior(self, noise, name, count):
-        return 1.5 * super().draw_prior(noise, name, count)
+    def draw_prior(self, random, name, count):
+        return 1.5 * super().draw_prior(random, name, count)
 
-    def draw_guide(self, noise, name, count):
-        return 1.5 * super().draw_guide(noise, name, count)
+    def draw_importance(self, random, name, count):
+        return 1.5 * super().draw_importance(random, name, count)
 
-    def log_ordinates(self, noise, count):
-        return super().log_ordinates(Narrow(noise.seed), count)
+    def log_ordinates(self, random, count):
+        return super().log_ordinates(Narrow(random.seed), count)
 
 
-class Narrow(Noise):
+class Narrow(CommonRandomNumbers):
     def normal(self, name, count):
         return 0.9 * super().normal(name, count)
 
 
 def covers(method, hypothesis, seeds=400):
     """Whether the share of 95% intervals that cover is within three standard errors of 95%."""
-    runs = [estimate(method, HypothesisPair(hypothesis), Noise(seed), 5000) for seed in range(seeds)]
+    runs = [estimate(method, HypothesisPair(hypothesis), CommonRandomNumbers(seed), 5000) for seed in range(seeds)]
     hits = [abs(run.log_bf - NINE_IN_TEN) < 1.96 * run.error for run in runs if not run.doubt]
     assert len(hits) > 0.9 * seeds
     return abs(np.mean(hits) - 0.95) < 3 * np.sqrt(0.95 * 0.05 / seeds)
@@ -53,12 +53,14 @@ def test_a_wrong_sampler_fails_that_check(method):
 
 @given(st.floats(-1.5, 10), st.integers(0, 2**32))
 def test_gamma_draws_have_the_gamma_distribution(log_shape, seed):
-    draws = Noise(seed).log_gamma("x", 4000, 10**log_shape)
+    draws = CommonRandomNumbers(seed).log_gamma("x", 4000, 10**log_shape)
     assert stats.kstest(special.gammainc(10**log_shape, np.exp(draws)), "uniform").pvalue > 1e-5
 
 
 def test_a_longer_run_extends_a_shorter_one():
-    assert np.array_equal(Noise(3).log_gamma("x", 5000, 0.3)[:1000], Noise(3).log_gamma("x", 1000, 0.3))
+    assert np.array_equal(
+        CommonRandomNumbers(3).log_gamma("x", 5000, 0.3)[:1000], CommonRandomNumbers(3).log_gamma("x", 1000, 0.3)
+    )
 
 
 def test_the_error_of_a_chain_follows_its_autocorrelation():

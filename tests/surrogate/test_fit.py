@@ -10,7 +10,8 @@ from scipy.spatial.distance import cdist, pdist
 from bfsurface.surrogate.design import maximin_latin_hypercube
 from bfsurface.surrogate.fit import fit
 from bfsurface.surrogate.kernels import KERNELS
-from bfsurface.surrogate.record import KINDS, log_student
+from bfsurface.surrogate.process import log_student
+from bfsurface.surrogate.record import KINDS
 from bfsurface.surrogate.refine import choose_runs
 from bfsurface.surrogate.replicates import gather
 

@@ -128,7 +128,7 @@ class EffectModel(Model):
     def prior_chart(self, values: Mapping[str, float], log_likelihood: Callable[[Floats], Floats], span: Span) -> Chart:
         """H1's prior against a likelihood that lies mostly within `span`."""
         prior, region = self.prior_at(values), self.regions[0]
-        peak, reach = float(prior.peak(region)), 4 * float(np.exp(prior.log_breadth(region)) / 2)
+        peak, reach = float(prior.peak(region)), 4 * float(np.exp(prior.log_normaliser(region)) / 2)
         low, high = max(peak - reach, region[0][0]), min(peak + reach, region[-1][1])
         return prior_against_likelihood(
             self.effect.label, 0, lambda x: prior.log_density(x, region), (low, high), log_likelihood, span

@@ -12,8 +12,8 @@ from bfsurface.models.base import Cost
 from bfsurface.models.base.declarations import Choice, Number, whole
 from bfsurface.models.base.evaluation import Evaluation
 from bfsurface.models.base.model import Model
+from bfsurface.numerics.estimators.common_random import CommonRandomNumbers
 from bfsurface.numerics.estimators.methods import METHODS, estimate
-from bfsurface.numerics.estimators.noise import Noise
 from bfsurface.numerics.estimators.ratio import LARGEST_ERROR
 
 LABELS = {
@@ -89,8 +89,8 @@ class Sampled(Model):
         return self._sample(self.inputs["method"], values, self.inputs["draws"])
 
     def _sample(self, method: str, values: Mapping[str, Floats], draws: Any) -> Evaluation:
-        noise, cells = Noise(self.inputs["seed"]), np.broadcast(self.comparisons(values), draws)
-        found = [estimate(method, comparison, noise, int(count)) for comparison, count in cells]
+        random, cells = CommonRandomNumbers(self.inputs["seed"]), np.broadcast(self.comparisons(values), draws)
+        found = [estimate(method, comparison, random, int(count)) for comparison, count in cells]
         log_bf, error, doubts = (
             np.reshape([getattr(cell, name) for cell in found], cells.shape) for name in ("log_bf", "error", "doubt")
         )

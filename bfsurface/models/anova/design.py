@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import helmert
 
 from bfsurface.arrays import Floats
 from bfsurface.models.anova.strata import Component, Stratum
@@ -15,12 +16,6 @@ Term = tuple[int, ...]  # The factors in it. The empty term is the mean or, amon
 
 def _subsets(factors: Term) -> list[Term]:
     return [term for size in range(len(factors) + 1) for term in itertools.combinations(factors, size)]
-
-
-def _contrasts(levels: int) -> Floats:
-    """Helmert's orthonormal sum-to-zero contrasts. Any others give the same model."""
-    row, column = np.arange(levels)[:, None], np.arange(1, levels)
-    return ((row < column) - column * (row == column)) / np.sqrt(column * (column + 1))
 
 
 @dataclass(frozen=True)
@@ -75,7 +70,8 @@ class FactorialDesign:
         codes: np.ndarray = np.ones((1, 1))
         for factor in factors:
             levels = self.levels[factor]
-            own = _contrasts(levels) if factor in term else np.ones((levels, 1))
+            # Any other orthonormal sum-to-zero contrasts would give the same model.
+            own = helmert(levels).T if factor in term else np.ones((levels, 1))
             codes = (codes[:, None, :, None] * own[:, None]).reshape(len(codes) * levels, -1)
         return codes
 

@@ -126,5 +126,6 @@ class ScaleInterpolator:
         """The value and its error at scales that broadcast."""
         (i, down), (j, across) = self.rows.weights(row), self.columns.weights(column)
         runs = sliding_window_view(self.values, self.columns.stencil, axis=1)
-        parts = (down[k] * np.einsum("...k,k...", runs[i + k, j], across) for k in range(self.rows.stencil))
+        across = np.moveaxis(across, 0, -1).copy()
+        parts = (down[k] * np.einsum("...k,...k", runs[i + k, j], across) for k in range(self.rows.stencil))
         return np.asarray(sum(parts)), self._bounds[i, j]

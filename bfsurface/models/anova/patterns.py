@@ -12,7 +12,7 @@ import numpy as np
 from bfsurface.arrays import Floats, Integers, Mask
 from bfsurface.models.anova.design import AnovaTable, FactorialDesign, Term
 from bfsurface.models.anova.strata import Component, Stratum
-from bfsurface.numerics.linear.group_lines import centre
+from bfsurface.numerics.linear.least_squares import centre
 
 USUAL_SCALE = 0.5
 

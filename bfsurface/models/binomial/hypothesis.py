@@ -8,8 +8,8 @@ import numpy as np
 from scipy import special
 
 from bfsurface.arrays import Floats
+from bfsurface.numerics.estimators.common_random import CommonRandomNumbers
 from bfsurface.numerics.estimators.methods import in_blocks
-from bfsurface.numerics.estimators.noise import Noise
 from bfsurface.numerics.special import EPSILON, log_beta_density, log_beta_mills
 
 PILOT = 200
@@ -39,11 +39,11 @@ class Rate:
         """The prior mean of the log odds: digamma(a) − digamma(b)."""
         return special.digamma(self.a) - special.digamma(self.b)
 
-    def draw_prior(self, noise: Noise, name: str, count: int) -> Floats:
-        return _draw_log_odds(noise, name, count, self.a, self.b)
+    def draw_prior(self, random: CommonRandomNumbers, name: str, count: int) -> Floats:
+        return _draw_log_odds(random, name, count, self.a, self.b)
 
-    def draw_guide(self, noise: Noise, name: str, count: int) -> Floats:
-        return _draw_log_odds(noise, name, count, self.successes + 0.5, self.failures + 0.5)
+    def draw_importance(self, random: CommonRandomNumbers, name: str, count: int) -> Floats:
+        return _draw_log_odds(random, name, count, self.successes + 0.5, self.failures + 0.5)
 
     def log_likelihood(self, draws: Floats) -> Floats:
         return self._log_likelihood(draws, *_log_rates(draws))
@@ -53,14 +53,14 @@ class Rate:
         constant = special.betaln(self.a, self.b) - special.betaln(a, b)
         return self._log_likelihood(draws, up, down), (a - self.a) * up + (b - self.b) * down + constant
 
-    def log_ordinates(self, noise: Noise, count: int) -> tuple[Floats, Floats, float]:
+    def log_ordinates(self, random: CommonRandomNumbers, count: int) -> tuple[Floats, Floats, float]:
         """Chen's (1994) estimator: p(null | y) = E[w(θ) p(null, y) / p(θ, y)] for any density w.
 
         There is no other parameter to Rao-Blackwellise over, and unlike a kernel estimate this has no bias. w is a
         parabola over the bulk of a pilot sample, which keeps the terms bounded.
         """
         a, b = self.a + self.successes, self.b + self.failures
-        draws = _draw_log_odds(noise, "posterior", PILOT + count, a, b)
+        draws = _draw_log_odds(random, "posterior", PILOT + count, a, b)
         pilot, draws = np.sort(draws[:PILOT]), draws[PILOT:]
         low, high = pilot[PILOT // 40], pilot[-1 - PILOT // 40]
         constant = special.betaln(self.a, self.b) + self._log_null + np.log(6 / (high - low))
@@ -91,8 +91,8 @@ class Rate:
         return float(log_beta_mills(*prior, self.side == "greater") + log_beta_density(*prior))
 
 
-def _draw_log_odds(noise: Noise, name: str, count: int, a: float, b: float) -> Floats:
-    return noise.log_gamma(name + " a", count, a) - noise.log_gamma(name + " b", count, b)
+def _draw_log_odds(random: CommonRandomNumbers, name: str, count: int, a: float, b: float) -> Floats:
+    return random.log_gamma(name + " a", count, a) - random.log_gamma(name + " b", count, b)
 
 
 def _log_rates(log_odds: Floats) -> tuple[Floats, Floats]:

@@ -55,8 +55,8 @@ class StretchedBeta(Prior):
     def log_fall(self, excess: Any, gap: Any) -> Floats:
         return excess * (-2 / self.scale)
 
-    def stride(self, gap: Any) -> Floats:
+    def length_scale(self, gap: Any) -> Floats:
         return np.sqrt(self.scale / (1 + self.scale)) + gap
 
-    def log_breadth(self, region: Region) -> Floats:
+    def log_normaliser(self, region: Region) -> Floats:
         return log_beta_half(1 / self.scale) - math.log(2) * (region != EVERYWHERE)

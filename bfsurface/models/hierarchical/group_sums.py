@@ -8,7 +8,7 @@ import numpy as np
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.linear import OUTCOME, check_magnitude
 from bfsurface.models.base import POSITIVE, Column, Domain, Number, Numbers, Reduction, Source, Text, whole
-from bfsurface.numerics.linear.group_lines import GroupLines, fit_lines
+from bfsurface.models.hierarchical.group_lines import GroupLines, fit_lines
 from bfsurface.numerics.shortening import thinned
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from bfsurface.errors import InputError
 from bfsurface.models._shared.densities import prior_against_likelihood
 from bfsurface.models.base import POSITIVE, Cost, Description, Domain, Evaluation, Example, Mark, Model, Number, exact
 from bfsurface.models.hierarchical.group_sums import EMPIRICAL, SUMS, TABLE
-from bfsurface.numerics.linear.precision import log_precision_mean, principal_axes
+from bfsurface.numerics.linear.precision import log_precision_mean
 from bfsurface.numerics.special import EPSILON
 from bfsurface.text.numbers import format_number
 
@@ -179,3 +179,22 @@ class Hierarchical(Model):
             caption += f" {drawn:,} of {sums['sloped_groups']:,} are drawn." if drawn < sums["sloped_groups"] else ""
         x_scale = Scale(f"{sums['x_name'] or 'x'}, from its group's mean")
         return Chart(title, x_scale, Scale(sums["y_name"] or "y"), tuple(layers), caption)
+
+
+def principal_axes(
+    first: tuple[Floats, Floats], second: tuple[Floats, Floats], cor: Floats
+) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
+    """Two correlated pairs of a variance and a coordinate, turned into independent ones.
+
+    The angle stays within 45°, and the smaller variance comes from the determinant, so that neither is lost to rounding
+    when the two differ by many orders of magnitude.
+    """
+    swap = first[0] < second[0]
+    (a, u), (b, v) = (
+        [np.where(swap, other, own) for own, other in zip(*pair, strict=True)]
+        for pair in ((first, second), (second, first))
+    )
+    covariance, gap = cor * np.sqrt(a) * np.sqrt(b), (a - b) / 2
+    tangent = covariance / np.maximum(gap + np.hypot(gap, covariance), np.finfo(float).tiny)
+    large, cosine = a + tangent * covariance, 1 / np.sqrt(1 + tangent**2)
+    return (large, cosine * (u + tangent * v)), (a / large * b * (1 - cor) * (1 + cor), cosine * (v - tangent * u))

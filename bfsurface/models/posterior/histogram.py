@@ -10,7 +10,7 @@ from scipy import special
 from bfsurface.arrays import Floats, Integers
 
 STEP = 0.08  # between edges, in normal scores; the outermost bins then hold one draw each
-SHORTEST_CHAIN = 20
+SHORTEST_CHAIN, LONGEST_CHAIN = 20, 4000
 QUANTILES = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
 
 
@@ -83,9 +83,12 @@ def autocorrelation_time(series: np.ndarray, chains: int = 1) -> float:
     """The draws for each effective one (Vehtari et al. 2021), which rises too if the chains disagree.
 
     The chains lie end to end. If their lengths differ, or are very short, stretches of one length stand in for them.
+    A long chain is first averaged in batches, which keeps the error of its mean and bounds the lags to be summed.
     """
     from arviz_stats.base import array_stats
 
     count = max(1, min(chains, series.size // SHORTEST_CHAIN))
-    by_chain = series[: series.size - series.size % count].reshape(count, -1).astype(float)
-    return by_chain.size / float(array_stats.ess(by_chain, method="mean"))
+    batch = -(-(series.size // count) // LONGEST_CHAIN)
+    means = series[: series.size - series.size % (count * batch)].reshape(count, -1, batch).mean(axis=2)
+    variance_of_mean = means.var() / array_stats.ess(means, method="mean")
+    return float(series.size * variance_of_mean / (series.var() or 1))

@@ -56,4 +56,4 @@ def log_mass_bounds(prior: Student, region: Region, lows: Floats, highs: Floats)
     for interval in region:
         low, high = np.clip(lows, *interval), np.clip(highs, *interval)
         np.maximum(bounds, prior.log_ratio(np.clip(prior.location, low, high), peak) + np.log(high - low), out=bounds)
-    return np.minimum(bounds - prior.log_breadth(region), 0)
+    return np.minimum(bounds - prior.log_normaliser(region), 0)

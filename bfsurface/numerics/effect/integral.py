@@ -72,7 +72,7 @@ def _log_mean(prior: Prior, region: Region, integrals: dict[Interval, Floats]) -
         parts = np.array([integrals[each][0] + prior.log_ratio(prior.peak((each,)), peak) for each in region])
         total, errors = np.logaddexp.reduce(parts), np.array([integrals[each][1] for each in region])
         error = (np.exp(np.minimum(parts + errors - total, 0)) * errors).sum(axis=0)
-    return total - prior.log_breadth(region), error + 1e-9 + 8 * EPSILON * np.abs(total)
+    return total - prior.log_normaliser(region), error + 1e-9 + 8 * EPSILON * np.abs(total)
 
 
 def _integrate_groups(prior: Prior, intervals: list[Interval], likelihood: Likelihood, setting: Integers) -> Floats:

@@ -48,22 +48,24 @@ def log_integral(prior: Prior, interval: Interval, table: LikelihoodTable, setti
     """log ∫ L p / p(peak) and its error, for priors in an array of groups × members. Each group has one `setting`."""
     peak = prior.peak((interval,))
     gap = peak - prior.location
-    panels = _lay_panels(peak, prior.stride(gap).min(axis=1, keepdims=True), interval, table, setting)
+    panels = _lay_panels(peak, prior.length_scale(gap).min(axis=1, keepdims=True), interval, table, setting)
     return _refine(prior, gap, table.pieces, panels, _apply_rule(prior, gap, table.pieces, panels))
 
 
-def _lay_panels(peak: Floats, stride: Floats, interval: Interval, table: LikelihoodTable, setting: Integers) -> _Panels:
+def _lay_panels(
+    peak: Floats, length_scale: Floats, interval: Interval, table: LikelihoodTable, setting: Integers
+) -> _Panels:
     """Each group's panels lie between the table's cuts, its setting's breaks, and cuts around its prior's peak."""
     low, high = max(interval[0], table.cuts[0]), min(interval[1], table.cuts[-1])
     breaks = np.concatenate([[low], table.cuts[(low < table.cuts) & (table.cuts < high)], [high]])
     own = table.pieces.start[table.pieces.number[setting]].clip(low, high)
-    cuts = stride * geometric_offsets(
-        float((np.maximum(peak - low, high - peak) / stride).max()), FIRST_OFFSET, OFFSET_RATIO
+    cuts = length_scale * geometric_offsets(
+        float((np.maximum(peak - low, high - peak) / length_scale).max()), FIRST_OFFSET, OFFSET_RATIO
     )
     # Only a stretch over which the prior changes much needs the cuts that fall in it.
     steps, stretch = breaks - peak, breaks[1:-1].searchsorted(peak + cuts)
     before, after = breaks[stretch] - peak, breaks[stretch + 1] - peak
-    wanted = after - before > np.maximum(OFFSET_RATIO * np.maximum(before, -after), FIRST_OFFSET * stride)
+    wanted = after - before > np.maximum(OFFSET_RATIO * np.maximum(before, -after), FIRST_OFFSET * length_scale)
     wanted &= (steps[:, :1] < cuts) & (cuts < steps[:, -1:])
     # Complex numbers sort by step and then by start.
     cuts = np.where(wanted, cuts + 1j * (peak + cuts), _NOWHERE)
@@ -89,7 +91,9 @@ def _apply_rule(prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels) -> l
     parts, count = [], max(1, TERMS // members)
     for start in range(0, len(gap), count):
         part = slice(start, start + count)
-        terms, shift, own_bend = prior[panels.group[part]].weigh(log_weight[:, part], excess[:, part], gap[part])
+        terms, shift, own_bend = prior[panels.group[part]].weighted_terms(
+            log_weight[:, part], excess[:, part], gap[part]
+        )
         value, odd, even = (_RULES @ terms.reshape(len(NODES), -1)).reshape(3, -1, members)
         # The rule's error goes with the square of the highest coefficients that it can see. The power 3/2 is cautious.
         roughness = np.minimum(np.abs(odd) + np.abs(even), value)

@@ -48,11 +48,11 @@ class Prior:
         """log p(x) / p(start), from x's `excess` over a start that lies `gap` from the location."""
         raise NotImplementedError
 
-    def log_breadth(self, region: Region) -> Floats:
+    def log_normaliser(self, region: Region) -> Floats:
         """log ∫ p(x) / p(peak) dx over the region."""
         raise NotImplementedError
 
-    def stride(self, gap: Any) -> Floats:
+    def length_scale(self, gap: Any) -> Floats:
         """A distance over which the density changes gently, going outwards from `gap`."""
         raise NotImplementedError
 
@@ -64,7 +64,7 @@ class Prior:
         """How much greater the squared distance from the location is after a step from `gap`."""
         return step * (step + 2 * gap)
 
-    def weigh(self, log_weight: Floats, excess: Floats, gap: Floats) -> tuple[Floats, Any, Any]:
+    def weighted_terms(self, log_weight: Floats, excess: Floats, gap: Floats) -> tuple[Floats, Any, Any]:
         """weight × p / p(start) at the points along axis 0, as terms and the log of a factor that they share.
 
         The third result is how far log p bends between the first point and the last, where that can hide a peak.
@@ -103,7 +103,7 @@ class Prior:
         """The log density of the prior cut to the region, and −∞ outside it."""
         inside = reduce(np.logical_or, ((x >= low) & (x <= high) for low, high in region))
         peak = self.peak(region)
-        return np.where(inside, self.log_ratio(np.where(inside, x, peak), peak) - self.log_breadth(region), -np.inf)
+        return np.where(inside, self.log_ratio(np.where(inside, x, peak), peak) - self.log_normaliser(region), -np.inf)
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Student(Prior):
         """−(df + 1)/2 × log(1 + excess / (df scale² + gap²))."""
         return -(self.df + 1) / 2 * np.log1p(excess / (self.df * self.scale**2 + gap**2))
 
-    def stride(self, gap: Any) -> Floats:
+    def length_scale(self, gap: Any) -> Floats:
         """About the scale near the location, and in a tail the distance over which log p falls by 2."""
         spread = self.scale**2 + gap**2 / self.df
         return spread / (np.sqrt(spread * (1 + 1 / self.df) / 2) + np.abs(gap) / 2)
@@ -134,7 +134,7 @@ class Student(Prior):
             z <= 5, ratio, np.exp(log_beta_mills(share, df / 2, 0.5) - np.log(share)) * (far + df / far) / 2
         )
 
-    def log_breadth(self, region: Region) -> Floats:
+    def log_normaliser(self, region: Region) -> Floats:
         """From the tail probabilities at the ends of the region's intervals."""
         if region == EVERYWHERE:
             return np.log(2 * self.scale * self.mills(0.0))
@@ -142,8 +142,8 @@ class Student(Prior):
         for low, high in region:
             start = self.peak(((low, high),))
             gap = np.abs(start - self.location)
-            breadth = self._outwards(gap, start - low) + self._outwards(gap, high - start)
-            parts.append(np.log(breadth) + self.log_ratio(start, peak))
+            mass = self._outwards(gap, start - low) + self._outwards(gap, high - start)
+            parts.append(np.log(mass) + self.log_ratio(start, peak))
         return reduce(np.logaddexp, parts)
 
     def _outwards(self, gap: Floats, length: Floats) -> Floats:
@@ -175,7 +175,7 @@ class Cauchy(Student):
         """(1 + z²) arctan(1/z)."""
         return (1 + z**2) * np.arctan2(1, z)
 
-    def weigh(self, log_weight: Floats, excess: Floats, gap: Floats) -> tuple[Floats, Any, Any]:
+    def weighted_terms(self, log_weight: Floats, excess: Floats, gap: Floats) -> tuple[Floats, Any, Any]:
         """This density cannot underflow, so no term needs a logarithm or an exponential of its own."""
         shift = log_weight.max(axis=0)
         terms = excess * (1 / (self.scale**2 + gap**2))

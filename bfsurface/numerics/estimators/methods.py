@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from bfsurface.arrays import Floats, Mask
-from bfsurface.numerics.estimators.noise import Noise
+from bfsurface.numerics.estimators.common_random import CommonRandomNumbers
 from bfsurface.numerics.estimators.ratio import (
     LARGEST_ERROR,
     SLOW,
@@ -26,7 +26,7 @@ FEWEST_SWITCHES, FEWEST_PROPOSALS = 100, 50
 
 
 class Hypothesis(Protocol):
-    """A prior and a likelihood for one parameter, and a guide: a density shaped like the likelihood alone."""
+    """A prior and a likelihood for one parameter, and an importance density shaped like the likelihood alone."""
 
     @property
     def rounding(self) -> float:
@@ -36,19 +36,19 @@ class Hypothesis(Protocol):
     def centre(self) -> float:
         """The prior's mean."""
 
-    def draw_prior(self, noise: Noise, name: str, count: int) -> Floats:
+    def draw_prior(self, random: CommonRandomNumbers, name: str, count: int) -> Floats:
         """Draws from the prior, made from the stream of this name."""
 
-    def draw_guide(self, noise: Noise, name: str, count: int) -> Floats:
+    def draw_importance(self, random: CommonRandomNumbers, name: str, count: int) -> Floats:
         """Draws from the importance density, made from the stream of this name."""
 
     def log_likelihood(self, draws: Floats) -> Floats:
         """Relative to the likelihood at the point null."""
 
     def log_densities(self, draws: Floats) -> tuple[Floats, Floats]:
-        """The log likelihood, and the log of the guide's density over the prior's."""
+        """The log likelihood, and the log of the importance density over the prior."""
 
-    def log_ordinates(self, noise: Noise, count: int) -> tuple[Floats, Floats, float]:
+    def log_ordinates(self, random: CommonRandomNumbers, count: int) -> tuple[Floats, Floats, float]:
         """Logs of terms, from posterior draws, whose means are as the prior's and the posterior's density at the null.
 
         Last comes the share of the posterior's that is owed to places beyond the draws.
@@ -63,57 +63,59 @@ class HypothesisPair:
     h0: Hypothesis | None = None
 
 
-def savage_dickey(pair: HypothesisPair, noise: Noise, draws: int) -> Estimate:
+def savage_dickey(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> Estimate:
     """BF = prior density / posterior density at a point null (Dickey and Lientz 1970)."""
-    prior, posterior, tail_share = pair.h1.log_ordinates(noise, draws)
+    prior, posterior, tail_share = pair.h1.log_ordinates(random, draws)
     reason = "too few posterior draws bear on the null"
     return ratio_of_means(log_mean_of(prior), log_mean_of(posterior), tail_share, reason, chained=True)
 
 
-def naive(pair: HypothesisPair, noise: Noise, draws: int) -> Estimate:
+def naive(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> Estimate:
     """BF = the ratio of mean likelihoods over draws from the priors."""
     (above, unseen1), (below, unseen0) = (
-        _mean_likelihood(hypothesis, noise, name, draws) if hypothesis else (log_mean_of(np.zeros(1)), 0.0)
+        _mean_likelihood(hypothesis, random, name, draws) if hypothesis else (log_mean_of(np.zeros(1)), 0.0)
         for name, hypothesis in (("h1", pair.h1), ("h0", pair.h0))
     )
     return ratio_of_means(above, below, unseen1 + unseen0, "too few prior draws land where the likelihood is high")
 
 
-def _mean_likelihood(hypothesis: Hypothesis, noise: Noise, name: str, count: int) -> tuple[LogMean, float]:
+def _mean_likelihood(
+    hypothesis: Hypothesis, random: CommonRandomNumbers, name: str, count: int
+) -> tuple[LogMean, float]:
     """The mean over prior draws, with the draws as a control variate, and roughly the share of it beyond them.
 
-    A second mode at the data leaves no trace in draws that never come near it. A few draws from the guide look for
-    one, weighted as if pooled with the others (Veach and Guibas 1995).
+    A second mode at the data leaves no trace in draws that never come near it. A few draws from the importance
+    density look for one, weighted as if pooled with the others (Veach and Guibas 1995).
     """
-    draws = hypothesis.draw_prior(noise, name, count)
+    draws = hypothesis.draw_prior(random, name, count)
     mean = log_mean_of(in_blocks(hypothesis.log_likelihood, draws), control=draws - hypothesis.centre)
-    tail_draws = hypothesis.draw_guide(noise, name + " scouts", TAIL_DRAWS)
-    log_likelihood, log_guide = hypothesis.log_densities(
+    tail_draws = hypothesis.draw_importance(random, name + " scouts", TAIL_DRAWS)
+    log_likelihood, log_importance = hypothesis.log_densities(
         tail_draws[(tail_draws < draws.min()) | (tail_draws > draws.max())]
     )
-    shares = log_likelihood - np.logaddexp(np.log(count), np.log(TAIL_DRAWS) + log_guide) - mean[0]
+    shares = log_likelihood - np.logaddexp(np.log(count), np.log(TAIL_DRAWS) + log_importance) - mean[0]
     return mean, np.exp(shares).sum()
 
 
-def transdimensional(pair: HypothesisPair, noise: Noise, draws: int) -> Estimate:
+def transdimensional(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> Estimate:
     """BF = the posterior odds of a sampled model indicator over its prior odds, which the warm-up sets to even them."""
-    log_weights = _log_weights(pair, noise, WARM_UP + draws)
+    log_weights = _log_weights(pair, random, WARM_UP + draws)
     level1, level0 = (log_mean_of(part[:WARM_UP])[0] for part in log_weights)
     visits, doubt = _sample_indicators(
-        log_weights[0] - level1, log_weights[1] - level0, np.full(WARM_UP + draws, 0.5), noise
+        log_weights[0] - level1, log_weights[1] - level0, np.full(WARM_UP + draws, 0.5), random
     )
     return _odds(visits.astype(float), visits.mean(), level1 - level0, doubt)
 
 
-def supermodel(pair: HypothesisPair, noise: Noise, draws: int) -> Estimate:
+def supermodel(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> Estimate:
     """With the likelihood α L1 + (1 − α) L0 and α uniform, BF = (3 E[α] − 1) / (2 − 3 E[α]) (Mootoovaloo et al. 2016).
 
     Given the component that the chain is in, that component's weight is Beta(2, 1). Each draw of it is averaged with
     its antithetic twin, which cuts the error about threefold.
     """
-    uniform = noise.uniform("alpha", WARM_UP + draws)
+    uniform = random.uniform("alpha", WARM_UP + draws)
     stay_prior = np.sqrt(uniform)
-    visits, doubt = _sample_indicators(*_log_weights(pair, noise, WARM_UP + draws), stay_prior, noise)
+    visits, doubt = _sample_indicators(*_log_weights(pair, random, WARM_UP + draws), stay_prior, random)
     alpha = 0.5 + (stay_prior + np.sqrt(1 - uniform) - 1)[WARM_UP:] * (visits - 0.5)
     estimate = _odds(3 * alpha - 1, visits.mean(), 0, doubt)
     return estimate.with_doubt("the supermodel's mean weight is outside (1/3, 2/3)", not 1 / 3 < alpha.mean() < 2 / 3)
@@ -124,37 +126,37 @@ def in_blocks(function: Callable[[Floats], Floats], draws: Floats) -> Floats:
     return np.concatenate([function(draws[start : start + BLOCK]) for start in range(0, draws.size, BLOCK)])
 
 
-def propose(hypothesis: Hypothesis, noise: Noise, name: str, count: int) -> Floats:
-    """Draws from an even mixture of the prior and the guide, which reaches a mode at either."""
-    heads, tails = noise.halves(name + " coin", count)
+def propose(hypothesis: Hypothesis, random: CommonRandomNumbers, name: str, count: int) -> Floats:
+    """Draws from an even mixture of the prior and the importance density, which reaches a mode at either."""
+    heads, tails = random.halves(name + " coin", count)
     proposals = np.empty(count)
-    proposals[heads] = hypothesis.draw_prior(noise, name, heads.size)
-    proposals[tails] = hypothesis.draw_guide(noise, name + " guide", tails.size)
+    proposals[heads] = hypothesis.draw_prior(random, name, heads.size)
+    proposals[tails] = hypothesis.draw_importance(random, name + " guide", tails.size)
     return proposals
 
 
-def _log_weights(pair: HypothesisPair, noise: Noise, count: int) -> tuple[Floats, Floats]:
+def _log_weights(pair: HypothesisPair, random: CommonRandomNumbers, count: int) -> tuple[Floats, Floats]:
     """For H1 and H0, log (prior × likelihood / proposal) at each proposal."""
 
     def weigh(hypothesis: Hypothesis, name: str) -> Floats:
         def log_weights(proposals: Floats) -> Floats:
-            log_likelihood, log_guide = hypothesis.log_densities(proposals)
-            return log_likelihood - np.maximum(log_guide, 0) - np.log(0.5 + 0.5 * np.exp(-np.abs(log_guide)))
+            log_likelihood, log_importance = hypothesis.log_densities(proposals)
+            return log_likelihood - np.maximum(log_importance, 0) - np.log(0.5 + 0.5 * np.exp(-np.abs(log_importance)))
 
-        return in_blocks(log_weights, propose(hypothesis, noise, name, count))
+        return in_blocks(log_weights, propose(hypothesis, random, name, count))
 
     return weigh(pair.h1, "h1"), weigh(pair.h0, "h0") if pair.h0 else np.zeros(1)
 
 
 def _sample_indicators(
-    log_weights1: Floats, log_weights0: Floats, stay_prior: Floats, noise: Noise
+    log_weights1: Floats, log_weights0: Floats, stay_prior: Floats, random: CommonRandomNumbers
 ) -> tuple[Mask, str]:
     """The chain's model indicators after the warm-up, and any doubt about them."""
     from bfsurface.numerics.estimators.chains import switch_models  # Only a chain waits for numba.
 
     count, top = stay_prior.size, max(log_weights1.max(), log_weights0.max())
     weights = [np.exp(part - top) + np.zeros(count) for part in (log_weights1, log_weights0)]
-    accept, choose = noise.uniform("accept", count), noise.uniform("choose", count)
+    accept, choose = random.uniform("accept", count), random.uniform("choose", count)
     visits = switch_models(weights[0], weights[1], stay_prior, accept, choose)[WARM_UP:]
     switches = np.count_nonzero(visits[1:] != visits[:-1])
     if not switches:
@@ -180,7 +182,7 @@ def _odds(terms: Floats, share: float, offset: float, doubt: str) -> Estimate:
     return estimate.with_doubt(SLOW, slow).with_doubt(doubt, bool(doubt))
 
 
-METHODS: dict[str, Callable[[HypothesisPair, Noise, int], Estimate]] = {
+METHODS: dict[str, Callable[[HypothesisPair, CommonRandomNumbers, int], Estimate]] = {
     "savage-dickey": savage_dickey,
     "naive-mc": naive,
     "transdimensional": transdimensional,
@@ -188,9 +190,9 @@ METHODS: dict[str, Callable[[HypothesisPair, Noise, int], Estimate]] = {
 }
 
 
-def estimate(method: str, pair: HypothesisPair, noise: Noise, draws: int) -> Estimate:
+def estimate(method: str, pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> Estimate:
     """The log Bayes factor by one of `METHODS`, with rounding added to its standard error."""
     with np.errstate(all="ignore"):
-        found = METHODS[method](pair, noise, draws)
+        found = METHODS[method](pair, random, draws)
     rounding = pair.h1.rounding + (pair.h0.rounding if pair.h0 else 0)
     return replace(found, error=found.error + rounding + 1e-14 * abs(found.log_bf))

@@ -1,13 +1,26 @@
-"""Nested least-squares fits from one pass over the rows."""
+"""Group means and nested least-squares fits, from one pass over the rows."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from bfsurface.arrays import Floats
+from bfsurface.arrays import Floats, Integers
+from bfsurface.numerics.special import EPSILON
 
 DEPENDENT = 1e-11  # A column with less than this share of its length left is a combination of earlier ones.
 ROWS = 2**14
+
+
+def centre(group: Integers, size: Integers, values: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each group's mean, the rows' deviations from it, and their sum of squares: 0 where only rounding varies."""
+    # Measuring from one of the group's own values keeps a large offset out of the sums.
+    origin = np.zeros(size.size)
+    origin[group] = values
+    deviations = values - origin[group]
+    shift = np.bincount(group, deviations, size.size) / np.maximum(size, 1)
+    deviations -= shift[group]
+    squares = np.bincount(group, deviations**2, size.size)
+    return origin + shift, deviations, np.where(squares > size * (2 * EPSILON * origin) ** 2, squares, 0.0)
 
 
 def upper(matrix: Floats) -> Floats:

@@ -65,22 +65,3 @@ def log_precision_mean(shape: ArrayLike, factors: Sequence[tuple[ArrayLike, Arra
     r, q = (np.array(np.broadcast_arrays(*rows[start::2])) for start in (0, 1))
     value, error = log_mean(shape, NormalFactors(r, q))
     return value.reshape(cells), error.reshape(cells)
-
-
-def principal_axes(
-    first: tuple[Floats, Floats], second: tuple[Floats, Floats], cor: Floats
-) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
-    """Two correlated pairs of a variance and a coordinate, turned into independent ones.
-
-    The angle stays within 45°, and the smaller variance comes from the determinant, so that neither is lost to rounding
-    when the two differ by many orders of magnitude.
-    """
-    swap = first[0] < second[0]
-    (a, u), (b, v) = (
-        [np.where(swap, other, own) for own, other in zip(*pair, strict=True)]
-        for pair in ((first, second), (second, first))
-    )
-    covariance, gap = cor * np.sqrt(a) * np.sqrt(b), (a - b) / 2
-    tangent = covariance / np.maximum(gap + np.hypot(gap, covariance), np.finfo(float).tiny)
-    large, cosine = a + tangent * covariance, 1 / np.sqrt(1 + tangent**2)
-    return (large, cosine * (u + tangent * v)), (a / large * b * (1 - cor) * (1 + cor), cosine * (v - tangent * u))

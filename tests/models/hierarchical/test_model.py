@@ -9,7 +9,7 @@ import bfsurface
 from bfsurface import InputError
 from bfsurface.models.base.sources import EXAMPLES
 from bfsurface.models.hierarchical.group_sums import DRAWN_GROUPS
-from bfsurface.numerics.linear.precision import principal_axes
+from bfsurface.models.hierarchical.model import principal_axes
 
 
 def sample(sizes, seed=0):

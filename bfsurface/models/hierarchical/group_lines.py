@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bfsurface.arrays import Floats, Integers
-from bfsurface.numerics.special import EPSILON
+from bfsurface.numerics.linear.least_squares import centre
 
 
 @dataclass(frozen=True)
@@ -23,18 +23,6 @@ class GroupLines:
     residual: Floats
     low: Floats
     high: Floats
-
-
-def centre(group: Integers, size: Integers, values: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each group's mean, the rows' deviations from it, and their sum of squares: 0 where only rounding varies."""
-    # Measuring from one of the group's own values keeps a large offset out of the sums.
-    origin = np.zeros(size.size)
-    origin[group] = values
-    deviations = values - origin[group]
-    shift = np.bincount(group, deviations, size.size) / np.maximum(size, 1)
-    deviations -= shift[group]
-    squares = np.bincount(group, deviations**2, size.size)
-    return origin + shift, deviations, np.where(squares > size * (2 * EPSILON * origin) ** 2, squares, 0.0)
 
 
 def fit_lines(group: Integers, x: Floats, y: Floats) -> GroupLines:

@@ -10,7 +10,7 @@ from bfsurface.arrays import Floats, Integers
 KEPT_DRAWS = 2**22
 
 
-class Noise:
+class CommonRandomNumbers:
     """A draw depends on the seed, its stream's name and its position alone, so a longer run extends a shorter one.
 
     Arrays are remembered, within a bound, for the next cell. Callers must not write to them.
