@@ -5,17 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from bfsurface import models
 from bfsurface.models.base import Model, Reduction
-from bfsurface.models.base.declarations import is_given
+from bfsurface.models.base.declarations import is_given, read_all
+from bfsurface.models.base.reading_inputs import FILE_INPUTS
 from bfsurface.models.base.sources import EXAMPLES
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
 
 
-def _read(files: Iterable[Any], sheet: str | None = None) -> "Table":
+def _read(files: Iterable[Any], sheet: str | None = None, encoding: str | None = None) -> "Table":
     from bfsurface.tables import read_table, stack_tables  # Summary statistics need not wait for the readers.
 
-    return stack_tables([read_table(file, sheet) for file in files])
+    return stack_tables([read_table(file, sheet, encoding) for file in files])
 
 
 def with_example(kind: type[Model], given: Mapping[str, Any]) -> tuple[dict[str, Any], "Table | None"]:
@@ -29,8 +30,8 @@ def load(name: str, data: Any, given: Mapping[str, Any]) -> tuple[Model, dict[st
     """The model for a path or DataFrame (or None) and the given inputs, and whatever was given besides inputs."""
     kind, given, table = models.find(name), dict(given), None
     if data is not None:
-        sheet, files = given.pop("sheet", None), data if isinstance(data, list | tuple) else [data]
-        table = _read(map(kind.tabulate, files), sheet)
+        how = read_all(FILE_INPUTS, {item.name: given.pop(item.name, None) for item in FILE_INPUTS})
+        table = _read(map(kind.tabulate, data if isinstance(data, list | tuple) else [data]), **how)
     elif is_given(given.get("example")):
         given, table = with_example(kind, given)
     inputs, rest = split(kind, given)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from bfsurface import models
 from bfsurface.analysis.loading import load
 from bfsurface.models.base import Choice, Input, Model, Number
+from bfsurface.models.base.reading_inputs import FILE_INPUTS, READING_INPUTS
 from bfsurface.text.numbers import format_number
 
 
@@ -23,6 +24,9 @@ def details(kind: type[Model]) -> Iterator[str]:
         if not source.hidden:
             yield f"\nInputs: {source.label}{' (give FILE)' if source.reduce else ''}"
             yield from _lines(source.inputs)
+    if any(source.reduce for source in kind.sources):
+        yield "\nInputs that say how to read a file"
+        yield from _lines((*READING_INPUTS, *FILE_INPUTS))
     if kind.options:
         yield "\nInputs that choose the test"
         yield from _lines(kind.options)

@@ -3,18 +3,21 @@
 import importlib
 import pkgutil
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bfsurface.errors import InputError, quoted
+from bfsurface.errors import InputError, Question, quoted
 from bfsurface.models.base import Example, Model, Reduction, Source
-from bfsurface.models.base.declarations import is_given, read_all
+from bfsurface.models.base.declarations import Column, is_given, read_all
 from bfsurface.models.base.model import DEFINED
+from bfsurface.models.base.reading_inputs import READING_INPUTS, READING_NAMES
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
 
+MOST_ROLES = 100  # Longer lists of columns are not looked up one by one.
 _MODULES = {
     found.name.replace("_", "-"): f"{found.name}.model" if found.ispkg else found.name
     for found in pkgutil.iter_modules(__path__)
@@ -60,14 +63,15 @@ def example(kind: type[Model], name: str) -> Example:
 
 
 def input_names(kind: type[Model]) -> set[str]:
-    """The names of the model's options and of the inputs of all its sources."""
-    return {item.name for source in kind.sources for item in (*source.inputs, *kind.options)}
+    """The names of the model's options and of the inputs of all its sources, with those for reading a table."""
+    own = {item.name for source in kind.sources for item in (*source.inputs, *kind.options)}
+    return own | READING_NAMES if any(source.reduce for source in kind.sources) else own
 
 
 def choose_source(kind: type[Model], given: Collection[str], with_table: bool) -> Source:
     """The source that the given names belong to."""
     sources = [source for source in kind.sources if bool(source.reduce) == with_table]
-    wanted = set(given) - {option.name for option in kind.options}
+    wanted = set(given) - {option.name for option in kind.options} - (READING_NAMES if with_table else set())
 
     def mismatch(source: Source) -> tuple[int, int]:
         unknown = wanted - {item.name for item in source.inputs}
@@ -95,11 +99,34 @@ def ways(kind: type[Model]) -> str:
 
 
 def reduce(kind: type[Model], table: "Table", given: Mapping[str, Any]) -> Reduction:
-    """Reduce a table to statistics, with the source that the given names belong to."""
+    """Reduce a table to statistics, with the source that the given names belong to and any reading inputs.
+
+    What was understood of the table comes with the result, or with the error that stops the work.
+    """
+    from bfsurface.tables import ReadingOptions
+
     source = choose_source(kind, [name for name, value in given.items() if is_given(value)], with_table=True)
     assert source.reduce
-    with np.errstate(all="ignore"):
-        return source.reduce(table, read_all(source.inputs, given))
+    inputs, table = read_all(source.inputs, given), table.read_as(ReadingOptions(**read_all(READING_INPUTS, given)))
+    try:
+        with np.errstate(all="ignore"):
+            return replace(source.reduce(table, inputs), understood=table.understood)
+    except InputError as error:
+        error.understood = table.understood
+        if not isinstance(error, Question) and (cause := table.understood.chief_loss):
+            error.args = (f"{error} {cause}",)
+        raise
+    finally:
+        _name_roles(table, source, inputs)
+
+
+def _name_roles(table: "Table", source: Source, inputs: Mapping[str, Any]) -> None:
+    for item in source.inputs:
+        if isinstance(item, Column) and (value := inputs[item.name]):
+            names = value if item.many else [value]
+            for name in names if len(names) <= MOST_ROLES else ():
+                for own in table.understood.columns.keys() & table.matching(name):
+                    table.understood.columns[own].role = item.label
 
 
 def build(kind: type[Model], given: Mapping[str, Any], reduction: Reduction | None = None) -> Model:

@@ -18,7 +18,7 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.processes import ChildProcess, ProcessEnded
 from bfsurface.tables.cells import cell_text
 from bfsurface.tables.column import TableColumn
-from bfsurface.tables.from_cells import build_table, data_rows
+from bfsurface.tables.from_cells import named_columns, sheet_table
 from bfsurface.tables.header import TOP_ROWS, find_header
 from bfsurface.tables.limits import (
     MAX_CELLS,
@@ -29,7 +29,6 @@ from bfsurface.tables.limits import (
     check_size,
 )
 from bfsurface.tables.message_lists import name_list
-from bfsurface.tables.non_data_rows import SeveralTables
 from bfsurface.tables.table import Table
 
 
@@ -44,8 +43,6 @@ def read_workbook(raw: bytes, sheet: str | None) -> Table:
         try:
             tables[part["name"]] = _sheet_table(part["rows"])
         except InputError as error:
-            if isinstance(error, SeveralTables) and not any(map(_holds_data, tables.values())):
-                raise
             errors.append(error)
     if errors and not tables:
         raise errors[0]
@@ -61,12 +58,12 @@ def read_dataset(raw: bytes, program: str) -> Table:
     (part,) = _unpack(raw, program)
     check_size(*part["shape"])
     columns = [
-        TableColumn(cell_text(name), _array(cells), value_labels=dict(part["labels"].get(name, ())))
+        TableColumn(cell_text(name), _array(cells), value_labels=dict(sorted(part["labels"].get(name, ()))))
         for name, cells in part["columns"].items()
     ]
     count = len(columns[0].cells) if columns else 0
     check_size(count, len(columns))
-    return build_table(columns, np.arange(1, count + 1))
+    return Table(named_columns(columns), np.arange(1, count + 1))
 
 
 def _holds_data(table: Table) -> bool:
@@ -78,7 +75,7 @@ def _sheet_table(rows: list[list[object]]) -> Table:
     first = next((i for i, row in enumerate(rows) if any(row)), 0)
     header = find_header(rows[: first + TOP_ROWS])
     cells = [_array([row[j] for row in rows[header.start :]]) for j in range(len(rows[0]))]
-    return build_table(*data_rows(header, cells))
+    return sheet_table(header, cells)
 
 
 def _array(cells: Sequence[Any]) -> np.ndarray:

@@ -1,26 +1,19 @@
 """One column, read as numbers or as labels when it is first asked for."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from bfsurface.errors import InputError, quoted
-from bfsurface.tables.cells import ParsedCells, cell_text, is_missing, is_number, is_sure_code, read_number
-from bfsurface.tables.message_lists import name_list
-from bfsurface.tables.spellings import kept_apart, label_keys
+from bfsurface.errors import quoted
+from bfsurface.tables.cells import ParsedCells, cell_text, folded, is_missing, is_number, read_number
 
+_DATE = re.compile(r"(?:\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d)(?:[ T]\d\d?:\d\d.{0,25})?")
+_DURATION = re.compile(r"-?\d{1,5} days?(?:,? \+?\d\d?:\d\d:[\d.]+)?|\d{1,5}:\d\d:\d\d(?:\.\d+)?")
 _SAMPLE = 300
-
-
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """A categorical column: row i has the label `levels[codes[i]]`."""
-
-    codes: np.ndarray
-    levels: tuple[str, ...]
 
 
 class ParsedNumbers(NamedTuple):
@@ -33,12 +26,18 @@ class ParsedNumbers(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TableColumn:
-    """`cells` holds numbers, or objects where some are text. `mark` is the file's decimal mark, if known."""
+    """`cells` holds numbers, or objects where some are text. `mark` is the file's decimal mark, if known.
+
+    `value_labels` are in their declared order. `measure` is SPSS's scale, nominal or ordinal, or "factor" for R's
+    and pandas' categories. A `verbatim` column is a DataFrame's, in which every label is meant as it stands.
+    """
 
     name: str
     cells: np.ndarray
     mark: str | None = None
     value_labels: Mapping[object, str] = field(default_factory=dict)
+    measure: str = ""
+    verbatim: bool = False
 
     @property
     def has_text(self) -> bool:
@@ -46,6 +45,15 @@ class TableColumn:
 
     def take(self, kept: np.ndarray | slice) -> "TableColumn":
         return replace(self, cells=self.cells[kept])
+
+    def without(self, codes: Collection[str]) -> "TableColumn":
+        """The column with these case-folded numbers, words or value labels emptied."""
+        numbers = [read_number(code).point for code in codes]
+        found = np.isin(self.numbers.values, numbers) if self.is_numeric else np.zeros(len(self.cells), bool)
+        if self.has_text or self.value_labels:
+            places, cells = self.distinct
+            found |= np.array([folded(cell_text(self.value_labels.get(c, c))) in codes for c in cells])[places]
+        return replace(self, cells=np.where(found, np.nan, self.cells)) if found.any() else self
 
     def text(self, index: int) -> str:
         return cell_text(self.cells[index])
@@ -65,56 +73,47 @@ class TableColumn:
         return codes, np.append(cells.astype(object), np.array([None]))
 
     @cached_property
+    def _sample(self) -> list[str]:
+        """Some of the cells that are not missing."""
+        texts = [text for text in map(cell_text, _spread(self.cells)) if not is_missing(text)]
+        if len(texts) < 20 and len(self.cells) > _SAMPLE:
+            codes, cells = self.distinct
+            present = np.array([not is_missing(cell_text(cell)) for cell in cells])[codes]
+            texts = [cell_text(cell) for cell in _spread(self.cells[present])]
+        return texts
+
+    @cached_property
+    def is_time(self) -> bool:
+        """Whether most cells are dates or durations, which are read as days."""
+        texts = self._sample if self.has_text else []
+        return 2 * sum(bool(_DATE.fullmatch(text) or _DURATION.fullmatch(text)) for text in texts) > len(texts)
+
+    @cached_property
     def is_numeric(self) -> bool:
-        """Whether most cells that are not missing are numbers."""
+        """Whether most cells that are not missing are numbers, dates or durations."""
         if not self.has_text:
             return not (np.isnan(self.cells[:1]).all() and np.isnan(self.cells).all())
         sample = _spread(self.cells)
         # A glance settles most columns, which counts when there are thousands.
         if len(sample) > 20 and all(is_number(cell_text(cell)) for cell in sample[:: len(sample) // 20]):
             return True
-        texts = [text for text in map(cell_text, sample) if not is_missing(text)]
-        if len(texts) < 20 and len(self.cells) > _SAMPLE:
-            codes, cells = self.distinct
-            present = np.array([not is_missing(cell_text(cell)) for cell in cells])[codes]
-            texts = [cell_text(cell) for cell in _spread(self.cells[present])]
-        return 2 * sum(map(is_number, texts)) > len(texts)
-
-    @property
-    def is_categorical(self) -> bool:
-        """Whether the column is labels when it could be either."""
-        if self.value_labels and all(cell in self.value_labels for cell in self.distinct[1][:-1]):
-            return True
-        return not self.is_numeric
+        return 2 * sum(map(is_number, self._sample)) > len(self._sample) or self.is_time
 
     @cached_property
     def numbers(self) -> ParsedNumbers:
         if not self.has_text:
             return ParsedNumbers(self.cells.astype(float, copy=False))
         codes, cells = self.distinct
-        values, notes, fault = _read_numbers(self.name, cells, self.mark)
+        values, notes, fault = _read_days(cells) if self.is_time else _read_numbers(self.name, cells, self.mark)
         return ParsedNumbers(values[codes], notes, fault and (int(np.argmax(codes == fault[0])), fault[1]))
 
-    def labels(self) -> tuple[Labels, list[str]]:
-        """The labels of all rows, with the code -1 where missing, and notes on how they were read."""
-        codes, cells = self.distinct
-        if self.cells.dtype.kind == "f" and any(2**53 < abs(cell) < np.inf for cell in cells[:-1]):
-            raise InputError(
-                f"The labels in column {quoted(self.name)} have too many digits. Put a letter before them."
-            )
-        if self.cells.dtype.kind in "iu" and not self.value_labels and min(cells[:-1]) >= 0:
-            return Labels(codes, tuple(map(str, cells[:-1]))), []  # There is nothing to merge or to leave out.
-        texts = [cell_text(self.value_labels.get(cell, cell)) for cell in cells]
-        keys = label_keys(texts)
-        # An empty cell's code counts from the end.
-        counts = np.roll(np.bincount(codes + 1, minlength=len(cells)), -1)
-        missing, notes = _missing_labels(self.name, counts, texts, keys)
-        usual = {keys[i]: i for i in np.argsort(-counts, kind="stable")[::-1].tolist()} | dict.fromkeys(missing, -1)
-        level = [usual[key] for key in keys]
-        if merged := [texts[to] for i, to in enumerate(level) if 0 <= to != i and isinstance(cells[i], str)]:
-            shown = name_list(list(dict.fromkeys(merged)), 5)
-            notes.append(f"In {self.name}, merged spellings of {shown} that differ in case, spaces or punctuation.")
-        return Labels(np.array(level)[codes], tuple(texts)), notes + kept_apart(self.name, texts, keys)
+    @cached_property
+    def whole_values(self) -> np.ndarray:
+        """The distinct values in rising order if all are whole numbers, and otherwise none."""
+        if not self.is_numeric or self.is_time or (abs(np.modf(self.numbers.values[:_SAMPLE])[0]) > 0).any():
+            return np.empty(0)
+        values = np.unique(self.numbers.values[np.isfinite(self.numbers.values)])
+        return np.empty(0) if (values % 1).any() else values
 
 
 def _spread(cells: np.ndarray) -> np.ndarray:
@@ -154,25 +153,21 @@ def _read_numbers(name: str, cells: np.ndarray, file_mark: str | None) -> Parsed
     )
 
 
-def _missing_labels(name: str, sizes: np.ndarray, texts: list[str], keys: list[str]) -> tuple[set[str], list[str]]:
-    """The missing-value codes in a column of labels, and a note for each that was taken as a real label instead.
+def _read_days(cells: np.ndarray) -> ParsedNumbers:
+    """Durations in days, and dates in days since 1970. Whether day or month comes first must be proved by the dates."""
+    import pandas as pd
 
-    None is always a label. NA is one among codes such as EU and US, - is one beside +, and -99 beside -33.
-    NA, null and missing are also labels when they are as common as each of a few other groups.
-    """
-    signed = any(key[:1] == "-" and key[1:2].isdigit() and not is_sure_code(key) for key in keys)
-    missing = {key for key in keys if is_missing(key) or (is_sure_code(key) and not signed)} - {"none"}
-    if missing == {""}:
-        return missing, []
-    counts: dict[str, int] = {}
-    for key, count in zip(keys, sizes, strict=True):
-        counts[key] = counts.get(key, 0) + count
-    others = [text for text, key in zip(texts, keys, strict=True) if key not in missing]
-    largest = max((count for key, count in counts.items() if key not in missing), default=0)
-    real = {key for key in missing & {"na", "null", "missing"} if 0 < len(others) < 10 and counts[key] >= largest > 1}
-    if "NA" in texts and others and all(text.isalpha() and text.isupper() and 2 <= len(text) <= 5 for text in others):
-        real.add("na")
-    if "+" in counts:
-        real |= missing & {"-"}
-    notes = [f"In {name}, took {quoted(texts[keys.index(key)])} as a label, not as missing." for key in sorted(real)]
-    return missing - real, notes
+    texts = pd.Series([cell_text(cell) for cell in cells], dtype=object)
+    present, day = ~texts.map(is_missing).to_numpy(bool), pd.Timedelta(days=1)
+    if 2 * texts[present][:_SAMPLE].str.fullmatch(_DURATION).mean() > 1:
+        readings = [(pd.to_timedelta(texts.where(texts.str.fullmatch(_DURATION)), errors="coerce") / day).to_numpy()]
+    else:
+        last = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
+        orders = [texts] if texts[present].str.match(r"\d{4}").all() else []
+        orders = orders or [texts.str.replace(last, order, regex=True) for order in (r"\3-\2-\1", r"\3-\1-\2")]
+        dates = (pd.to_datetime(order, format="ISO8601", errors="coerce", utc=True) for order in orders)
+        readings = [((each - pd.Timestamp(0, unit="s", tz="UTC")) / day).to_numpy() for each in dates]
+    values, other = (sorted(readings, key=lambda days: np.isnan(days).sum()) * 2)[:2]
+    wrong = np.isnan(values) if np.isnan(other[present]).any() else values != other
+    why = "which is no date or duration that can be read in one way only. Write it as 2024-01-31 or 1:30:00."
+    return ParsedNumbers(values, fault=(int((wrong & present).argmax()), why) if (wrong & present).any() else None)

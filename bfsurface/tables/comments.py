@@ -8,8 +8,8 @@ from bfsurface.errors import InputError
 from bfsurface.tables.cells import cell_text, is_missing, is_number, is_text
 from bfsurface.tables.header import TOP_COLUMNS, TOP_ROWS
 from bfsurface.tables.limits import MAX_LINE, MAX_MARKED_LINES
-from bfsurface.tables.message_lists import left_out
 from bfsurface.tables.separator import split
+from bfsurface.tables.understanding import LeftOut, left_out
 
 # A code fence comes along when a table is copied from a chat or a README.
 _MARKS = ("#", "```")
@@ -26,7 +26,7 @@ def first_lines(text: str) -> list[str]:
     return lines[: max(5, MAX_LINE // longest)] or [""]
 
 
-def blank_comments(text: str, separator: str, width: int, sample: list[str]) -> tuple[str, list[str]]:
+def blank_comments(text: str, separator: str, width: int, sample: list[str]) -> tuple[str, list[LeftOut]]:
     """Empty the comment lines, so that rows keep their numbers, and note those that had the shape of data."""
     if not any(mark[0] in text and (text.startswith(mark) or "\n" + mark in text) for mark in _MARKS):
         return text, []

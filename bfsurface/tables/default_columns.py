@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 import numpy as np
 
-from bfsurface.errors import InputError, quoted
+from bfsurface.errors import Answer, Question, quoted
 from bfsurface.tables.cells import name_key
 from bfsurface.tables.column import TableColumn
-from bfsurface.tables.message_lists import name_list
+from bfsurface.tables.message_lists import list_text, name_list
 from bfsurface.tables.table import Table
 
 _THING = r"(?:row|obs|observation|case|record|run|job|subject|subj|participant|patient|person|respondent|student)"
@@ -20,16 +20,19 @@ _FEWEST_COUNTED = 5
 def other_numbers(table: Table, besides: Collection[str], name: str) -> tuple[list[str], list[str]]:
     """The default for the input `name`: the numeric columns but `besides`, and notes on those that were passed over."""
     has_names = not all(map(_is_unnamed, table.columns))
-    columns = [table._columns[own] for own in table.numeric if own not in besides]
+    columns = [table._columns[own] for own in table.numeric if own not in {*besides, table.weights}]
     marks = [column.name for column in columns if _identifies(column, has_names)]
     sparse = [column.name for column in columns if 2 * np.isnan(column.numbers.values).sum() > table.count]
-    reasons = {"it identifies the rows": marks, "it is mostly empty": sparse}
-    kept = [column for column in columns if column.name not in {*marks, *sparse}]
+    times = [column.name for column in columns if column.is_time]
+    reasons = {"it identifies the rows": marks, "it is mostly empty": sparse, "it holds times": times}
+    kept = [column for column in columns if column.name not in {*marks, *sparse, *times}]
     for column in kept if len(kept) > 1 else ():
-        if (counts := _counts_up(column)) or (name_key(column.name) in _EITHER and _is_whole(column)):
+        if (counts := _counts_up(column)) or (name_key(column.name) in _EITHER and len(column.whole_values)):
             why = "counts up row by row, so it may only number the rows" if counts else "may be a count or a label"
-            advice = f"Name the columns to use in {name}, with or without it."
-            raise InputError(f"Column {quoted(column.name)} {why}. {advice}", name)
+            names = [each.name for each in kept]
+            answers = {"Use it": names, "Leave it out": [own for own in names if own != column.name]}
+            text = f"Column {quoted(column.name)} {why}. Is it one of the {name}?"
+            raise Question(text, name, [Answer(label, {name: list_text(own)}) for label, own in answers.items()])
     notes = [f"Not among the {name}, as {why}: {name_list(names)}." for why, names in reasons.items() if names]
     return [column.name for column in kept], notes
 
@@ -44,16 +47,12 @@ def _identifies(column: TableColumn, has_names: bool) -> bool:
     key = name_key(re.sub(r"(?<=[a-z])I[dD]$", " id", column.name))
     named = _IDENTIFIER.fullmatch(key) or (has_names and _is_unnamed(column.name))
     named = named or (key in _EITHER and len(np.unique(column.numbers.values)) == len(column.cells))
-    return bool(named) and _is_whole(column)
-
-
-def _is_whole(column: TableColumn) -> bool:
-    return not (abs(np.modf(column.numbers.values)[0]) > 0).any()
+    return bool(named and len(column.whole_values))
 
 
 def _counts_up(column: TableColumn) -> bool:
     """Whether it rises by whole steps, and mostly by 1: some rows may have been deleted."""
     values = column.numbers.values
-    if len(values) < _FEWEST_COUNTED or not (np.isfinite(values).all() and _is_whole(column)):
+    if len(values) < _FEWEST_COUNTED or not (np.isfinite(values).all() and len(column.whole_values)):
         return False
     return bool((values[1:] > values[:-1]).all() and np.mean(values[1:] == values[:-1] + 1) > 0.5)

@@ -12,9 +12,10 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.tables.cells import MISSING_CODES, cell_text, is_text
 from bfsurface.tables.column import TableColumn
 from bfsurface.tables.comments import blank_comments, first_lines
-from bfsurface.tables.from_cells import build_table, data_rows
+from bfsurface.tables.from_cells import sheet_table
 from bfsurface.tables.header import TOP_ROWS, Header, find_header
 from bfsurface.tables.limits import check_lines, check_size
+from bfsurface.tables.message_lists import name_list
 from bfsurface.tables.separator import ALIGNED, choose_separator, split, with_delimiter
 from bfsurface.tables.table import Table
 
@@ -35,32 +36,34 @@ class _Stream(io.TextIOBase):
         return piece
 
 
-def read_delimited(raw: bytes) -> Table:
+def read_delimited(raw: bytes, encoding: str | None) -> Table:
+    """The table in a text file, in this encoding or else in the first of the usual ones that fits."""
     count = _count_lines(raw) - 1
     check_size(count, 1)
     try:
-        return _read_text(_decode(raw), count)
+        return _read_text(*_decode(raw, encoding), count)
     except csv.Error:
         raise InputError("The file has a cell of enormous length. Look for a quotation mark left open.") from None
 
 
-def _read_text(text: str, count: int) -> Table:
+def _read_text(text: str, encoding: str, count: int) -> Table:
     check_lines(text)
     if declared := _SEPARATOR_LINE.match(text):
         text = text[declared.end() :]
     sample = first_lines(text)
     separator, width = choose_separator(sample, declared[1] if declared else None)
     check_size(count, width)
-    text, notes = blank_comments(text, separator, width, sample)
+    text, comments = blank_comments(text, separator, width, sample)
     text, delimiter = with_delimiter(text, separator)
     header, top, offset = _read_top(text, delimiter)
     # A footnote may hold more separators than a row of data.
     bottom = [row for line in text[-5000:].split("\n")[1:] for row in split(line, delimiter)]
     fields = max(len(header.names), width, *map(len, top + bottom))
     check_size(count, fields)
-    columns, rows, more = data_rows(header, _read_body(text, offset, delimiter, fields, header, top))
-    _check_widths(columns, rows, len(header.names) or width, aligned=separator in (ALIGNED, " "))
-    return build_table(columns, rows, notes + more)
+    cells = _read_body(text, offset, delimiter, fields, header, top)
+    table = sheet_table(replace(header, skipped=(*comments, *header.skipped)), cells, encoding=encoding)
+    _check_widths(table, cells, header.start, len(header.names) or width, aligned=separator in (ALIGNED, " "))
+    return table
 
 
 def _count_lines(raw: bytes) -> int:
@@ -69,18 +72,23 @@ def _count_lines(raw: bytes) -> int:
     return max(sum(int(np.count_nonzero(piece == end)) for piece in pieces) if end in raw else 0 for end in b"\n\r")
 
 
-def _decode(raw: bytes) -> str:
+def _decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
     # Tables are not prose: judged as prose, −2.5 or €5 in UTF-8 comes out as cp1252. The last three settings turn that
     # judgement off, which leaves the first encoding that fits.
-    decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=1, threshold=100).best()
+    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    decoded = from_bytes(raw, cp_isolation=encodings, steps=1, chunk_size=1, threshold=100).best()
     if decoded is None:
-        raise InputError("The file is not a table that can be read. Save it as CSV (UTF-8), Excel, SPSS or Stata.")
+        raise InputError(
+            f"The file is not text in {name_list(encodings)}. Give its encoding, such as cp1251 or shift_jis, "
+            "or save it as CSV (UTF-8), Excel, SPSS or Stata.",
+            "encoding",
+        )
     text = str(decoded)
     # Looking for a character is much quicker than replacing it nowhere.
     text = text.replace("\0", "") if "\0" in text else text
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, decoded.encoding
 
 
 def _read_top(text: str, delimiter: str) -> tuple[Header, list[list[str]], int]:
@@ -154,12 +162,13 @@ def _array(cells: np.ndarray) -> np.ndarray:
     return cells.astype(str).astype(object) if cells.dtype == bool else cells
 
 
-def _check_widths(columns: list[TableColumn], rows: np.ndarray, width: int, aligned: bool) -> None:
-    """Refuse rows whose cells may have slipped into the wrong columns."""
-    for column in columns[width:]:
+def _check_widths(table: Table, cells: list[np.ndarray], start: int, width: int, aligned: bool) -> None:
+    """Refuse rows of data whose cells may have slipped into the wrong columns."""
+    rows = table._rows
+    for column in (TableColumn("", column[rows - start - 1]) for column in cells[width:]):
         if len(extra := np.flatnonzero(~column.blank())):
             raise _too_wide(rows[extra[0]], f" ({quoted(column.text(extra[0]))} is left over)")
-    if aligned and len(short := np.flatnonzero(columns[width - 1].blank())):
+    if aligned and len(short := np.flatnonzero(TableColumn("", cells[width - 1]).blank(rows - start - 1))):
         raise InputError(
             f"Row {rows[short[0]]} has fewer than {width} cells, and spaces do not show which is missing. "
             "Write NA in the gap, or save the file as CSV."

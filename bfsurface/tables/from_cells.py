@@ -1,4 +1,4 @@
-"""Turn the cells below the header into a table: name the columns and leave out the rows that are not data."""
+"""Turn the cells below the header into a table: name the columns and find the rows that are not data."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,58 +9,41 @@ from bfsurface.errors import InputError
 from bfsurface.tables.cells import cell_text
 from bfsurface.tables.column import TableColumn
 from bfsurface.tables.header import Header
-from bfsurface.tables.message_lists import left_out
-from bfsurface.tables.non_data_rows import FINDERS
+from bfsurface.tables.non_data_rows import SetAside, find_non_data
 from bfsurface.tables.table import Table
-from bfsurface.tables.totals import find_totals
 
 
-def data_rows(header: Header, cells: Sequence[np.ndarray]) -> tuple[list[TableColumn], np.ndarray, list[str]]:
-    """The columns, row numbers and notes that remain without empty rows and stray ones."""
-    count = len(cells[0])
+def sheet_table(
+    header: Header, cells: Sequence[np.ndarray], hidden: Sequence[int] = (), encoding: str | None = None
+) -> Table:
+    """The table of a sheet or text file, without its empty rows. `hidden` has the numbers of any hidden rows."""
     names = (*header.names, *[""] * len(cells))
     columns = [TableColumn(name, column, header.mark) for name, column in zip(names, cells, strict=False)]
-    rows = np.arange(header.start + 1, header.start + 1 + count)
-    columns, rows = _without(_empty_rows(columns), columns, rows)
-    notes = list(header.notes)
-    for reason, find in FINDERS.items():
-        found = find(columns, rows)
-        notes += left_out(rows[found], reason)
-        columns, rows = _without(found, columns, rows)
-    return columns, rows, notes
+    rows = np.arange(header.start + 1, header.start + 1 + len(cells[0]))
+    first, *others = sorted(columns, key=lambda column: column.has_text)
+    empty = np.flatnonzero(first.blank())
+    for column in others:
+        empty = empty[column.blank(empty)]
+    if len(empty):
+        kept = np.delete(np.arange(len(rows)), empty)
+        columns, rows = [column.take(kept) for column in columns], rows[kept]
+    aside = list(find_non_data(columns, rows))
+    if len(hidden) and len(found := np.flatnonzero(np.isin(rows, hidden))):
+        aside.append(SetAside(found, "hidden or filtered out in the sheet", "hidden_rows"))
+    return Table(named_columns(columns, aside), rows, aside, header.skipped, header.notes, encoding=encoding)
 
 
-def build_table(columns: list[TableColumn], rows: np.ndarray, notes: Sequence[str] = ()) -> Table:
-    """The table of these columns, without totals rows and without columns that have neither name nor values."""
-    columns = [column for column in columns if column.name or any(map(cell_text, column.distinct[1]))]
-    if not (columns and len(rows)):
+def named_columns(columns: list[TableColumn], aside: Sequence[SetAside] = ()) -> dict[str, TableColumn]:
+    """The columns under distinct names, without those that have neither a name nor a value among the data."""
+    others = [index for rows in aside if not rows.doubt for index in rows.indices.tolist()]
+    columns = [column for column in columns if column.name or any(map(cell_text, np.delete(column.cells, others)))]
+    if not (columns and len(columns[0].cells) > len(others)):
         raise InputError("The table has no rows of data. It needs a row of column names with rows of data below.")
-    totals = np.flatnonzero(find_totals(columns, len(rows)))
-    notes = [*notes, *left_out(rows[totals], "a totals row" if len(totals) == 1 else "totals rows")]
-    columns, rows = _without(totals, columns, rows)
     named: dict[str, TableColumn] = {}
     given = {column.name for column in columns}
     for position, column in enumerate(columns, 1):
         name = column.name or f"column {position}"
         while name in named or (name != column.name and name in given):
             name += f" (column {position})"
-        if column.name in named and len(notes) < 10:
-            notes.append(f"More than one column is called {column.name}; a later one is {name}.")
         named[name] = column if name == column.name else replace(column, name=name)
-    return Table(named, rows, tuple(notes))
-
-
-def _without(indices: np.ndarray, columns: list[TableColumn], rows: np.ndarray) -> tuple[list[TableColumn], np.ndarray]:
-    if not len(indices):
-        return columns, rows
-    at_end = indices[0] == len(rows) - len(indices)
-    kept = slice(indices[0]) if at_end else np.delete(np.arange(len(rows)), indices)
-    return [column.take(kept) for column in columns], rows[kept]
-
-
-def _empty_rows(columns: list[TableColumn]) -> np.ndarray:
-    first, *others = sorted(columns, key=lambda column: column.has_text)
-    empty = np.flatnonzero(first.blank())
-    for column in others:
-        empty = empty[column.blank(empty)]
-    return empty
+    return named

@@ -8,12 +8,13 @@ from statistics import median_high
 
 from bfsurface.errors import InputError
 from bfsurface.tables.cells import cell_text, decimal_mark, is_number, is_text
-from bfsurface.tables.message_lists import left_out
+from bfsurface.tables.understanding import LeftOut, left_out
 
 _UNIT = re.compile(
     r"\(.*\)|\[.*\]|units?:?|[%$€£-]|°[CF]?|(?:[kcmµμn]?(?:g|m|s|l|L|mol|V|Hz|Pa)|kcal|mmHg|bpm|dB|ppm|msec|sec|min|h"
     r"|(?:second|minute|hour|day|week|month|year|yr|point|pt|lb)s?|USD|EUR|GBP)[²³23]?(?:/\w+)?"
 )
+_NO_NAMES = "The table has no row of names, so its columns are called 'column 1', 'column 2' and so on."
 # The corner of a table that is enough to tell its layout.
 TOP_ROWS = 60
 TOP_COLUMNS = 60
@@ -21,13 +22,13 @@ TOP_COLUMNS = 60
 
 @dataclass(frozen=True)
 class Header:
-    """`row` is the index of the names, if there are any, and `start` that of the first data row."""
+    """The names, if any, the index of the first data row, the decimal mark, and the other rows above the data."""
 
     names: tuple[str, ...]
-    row: int | None
     start: int
     mark: str | None
-    notes: tuple[str, ...]
+    skipped: tuple[LeftOut, ...]
+    notes: tuple[str, ...] = ()
 
 
 def find_header(top: Sequence[Sequence[object]]) -> Header:
@@ -45,14 +46,16 @@ def find_header(top: Sequence[Sequence[object]]) -> Header:
         j for j, cells in enumerate(columns) if _mostly_numbers(cells) or _mostly_numbers(cells[len(cells) // 2 :])
     ]
     row, start = _names_row(rows, numeric)
-    notes = left_out([i + 1 for i in rows if i < (start if row is None else row)], "above the table")
-    if row is None:
-        notes.append("The table has no row of names, so its columns are called 'column 1', 'column 2' and so on.")
-    elif start in rows and start < max(rows) and _holds_units(rows[start], numeric):
-        start += 1
-        notes += left_out([start], "units or descriptions, not data")
+    skipped = left_out([i + 1 for i in rows if i < (start if row is None else row)], "above the table")
+    # Qualtrics has two more rows of headings: the questions, and then their identifiers as JSON.
+    if row is not None and any(cell.startswith('{"ImportId"') for cell in rows.get(start + 1, ())):
+        skipped, start = skipped + left_out([start + 1, start + 2], "more headings, not data"), start + 2
+    elif row is not None and start in rows and start < max(rows) and _holds_units(rows[start], numeric):
+        skipped, start = skipped + left_out([start + 1], "units or descriptions, not data"), start + 1
     mark = decimal_mark(row[occupied[j]] for row in top[start:] for j in numeric if occupied[j] < len(row))
-    return Header(() if row is None else tuple(map(cell_text, top[row])), row, start, mark, tuple(notes))
+    if row is None:
+        return Header((), start, mark, tuple(skipped), (_NO_NAMES,))
+    return Header(tuple(map(cell_text, top[row])), start, mark, tuple(skipped))
 
 
 def _mostly_numbers(cells: Sequence[str]) -> bool:
@@ -112,4 +115,5 @@ def _holds_units(row: list[str], numeric: list[int]) -> bool:
     if all(map(_UNIT.fullmatch, words)):
         return True
     unlabelled = len(numeric) < len(row) and not any(cell for j, cell in enumerate(row) if j not in numeric)
-    return (len(set(words)) > 1 or unlabelled) and not any(word.lstrip("<>~-. ")[:1].isdigit() for word in words)
+    described = len(set(words)) > 1 or unlabelled or len(words[0].split()) > 3
+    return described and not any(word.lstrip("<>~-. ")[:1].isdigit() for word in words)

@@ -14,16 +14,20 @@ from bfsurface.tables.cells import cell_text
 from bfsurface.tables.coda import name_chains, read_index
 from bfsurface.tables.column import TableColumn
 from bfsurface.tables.delimited import read_delimited
-from bfsurface.tables.from_cells import build_table
+from bfsurface.tables.from_cells import named_columns
 from bfsurface.tables.limits import MAX_BYTES, check_size
+from bfsurface.tables.non_data_rows import SetAside
 from bfsurface.tables.table import Table
+from bfsurface.tables.understanding import LeftOut
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_table(source: "str | os.PathLike[str] | pd.DataFrame", sheet: str | None = None) -> Table:
-    """The table in a file or a DataFrame. `sheet` picks a sheet of a workbook; other sources ignore it."""
+def read_table(
+    source: "str | os.PathLike[str] | pd.DataFrame", sheet: str | None = None, encoding: str | None = None
+) -> Table:
+    """The table in a file or a DataFrame. Only a workbook has a `sheet`, and it needs no `encoding`."""
     if not isinstance(source, str | os.PathLike):
         return _read_frame(source)
     try:
@@ -31,14 +35,14 @@ def read_table(source: "str | os.PathLike[str] | pd.DataFrame", sheet: str | Non
     except (OSError, ValueError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or "not a valid path"
         raise InputError(f"Cannot read the file {quoted(os.fspath(source)[-60:])}: {reason.lower()}.") from None
-    return _parse(raw, os.fspath(source), sheet)
+    return _parse(raw, os.fspath(source), sheet, encoding)
 
 
-def parse_table(raw: bytes, filename: str, sheet: str | None = None) -> Table:
+def parse_table(raw: bytes, filename: str, sheet: str | None = None, encoding: str | None = None) -> Table:
     """The table in an uploaded file."""
     if len(raw) > MAX_BYTES:
         raise InputError(f"The file has {len(raw) / 1e6:,.1f} MB; the limit is {MAX_BYTES // 10**6} MB.")
-    return _parse(raw, filename, sheet)
+    return _parse(raw, filename, sheet, encoding)
 
 
 def stack_tables(tables: Sequence[Table]) -> Table:
@@ -48,22 +52,30 @@ def stack_tables(tables: Sequence[Table]) -> Table:
         return tables[0]
     if not tables or any(set(table.columns) != set(tables[0].columns) for table in tables):
         raise InputError("Several files are read as one table, so they must all have the same columns.")
-    check_size(sum(table.count for table in tables), len(tables[0].columns))
-    columns = {name: _stack([table._columns[name] for table in tables]) for name in tables[0].columns}
-    counts = [table.count for table in tables]
+    counts = [len(table._all_rows) for table in tables]
+    check_size(sum(counts), len(tables[0].columns))
+    columns = {name: _stack(name, tables) for name in tables[0].columns}
     columns.setdefault("chain", TableColumn("chain", np.repeat(np.arange(1, len(tables) + 1), counts)))
-    notes = [f"File {number}: {note}" for number, table in enumerate(tables, 1) for note in table._notes]
-    notes.insert(0, f"{len(tables)} files are read as one table. Rows are numbered within each file.")
-    return Table(columns, np.concatenate([table._rows for table in tables]), tuple(notes))
+    aside: list[SetAside] = []
+    skipped: list[LeftOut] = []
+    notes = [f"{len(tables)} files are read as one table. Rows are numbered within each file."]
+    for number, (table, start) in enumerate(zip(tables, np.cumsum([0, *counts]), strict=False), 1):
+        aside += [SetAside(start + at, f"{why}, in file {number}", doubt) for at, why, doubt in table._aside]
+        skipped += [replace(rows, reason=f"{rows.reason}, in file {number}") for rows in table._skipped]
+        notes += [f"File {number}: {note}" for note in table._notes]
+    rows = np.concatenate([table._all_rows for table in tables])
+    return replace(tables[0], _all_columns=columns, _all_rows=rows, _aside=aside, _skipped=skipped, _notes=notes)
 
 
-def _stack(parts: list[TableColumn]) -> TableColumn:
+def _stack(name: str, tables: Sequence[Table]) -> TableColumn:
     """Each file's numbers are read by its own decimal mark."""
-    cells = [part.numbers.values if part.is_numeric and not part.numbers.fault else part.cells for part in parts]
-    return replace(parts[0], cells=np.concatenate(cells))
+    parts = [table._all_columns[name] for table in tables]
+    plain = [table._columns[name] for table in tables]
+    numeric = all(part.is_numeric and not part.is_time and not part.numbers.fault for part in plain)
+    return replace(parts[0], cells=np.concatenate([part.numbers.values if numeric else part.cells for part in parts]))
 
 
-def _parse(raw: bytes, filename: str, sheet: str | None) -> Table:
+def _parse(raw: bytes, filename: str, sheet: str | None, encoding: str | None) -> Table:
     """The first bytes decide the format, since many an .xls file is text. Only old Stata files have no signature."""
     if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(raw, sheet or None)
@@ -71,7 +83,7 @@ def _parse(raw: bytes, filename: str, sheet: str | None) -> Table:
         return read_dataset(raw, "SPSS")
     if raw.startswith(b"<stata_dta>") or PurePath(filename).suffix.lower() == ".dta":
         return read_dataset(raw, "Stata")
-    return read_index(raw, filename) or read_delimited(raw)
+    return read_index(raw, filename) or read_delimited(raw, encoding or None)
 
 
 def _read_frame(frame: "pd.DataFrame") -> Table:
@@ -84,18 +96,26 @@ def _read_frame(frame: "pd.DataFrame") -> Table:
     named = [(name, frame.index.get_level_values(i).to_series()) for i, name in enumerate(frame.index.names) if name]
     items = [*frame.items(), *(item for item in named if item[0] not in frame.columns)]
     columns = [_frame_column(cell_text(name), series) for name, series in items]
-    return build_table(columns, np.arange(1, len(frame) + 1))
+    return Table(named_columns(columns), np.arange(1, len(frame) + 1))
 
 
 def _frame_column(name: str, series: "pd.Series") -> TableColumn:
-    """A categorical of numbers is treated as a column with value labels."""
+    """A categorical is a column with value labels."""
+    column = TableColumn(name, _frame_cells(series), verbatim=True)
+    if series.dtype != "category":
+        return column
+    labels = {cell: cell if isinstance(cell, str) else cell_text(cell) for cell in _frame_cells(series.cat.categories)}
+    return replace(column, value_labels=labels, measure="factor")
+
+
+def _frame_cells(series: "pd.Series | pd.Index") -> np.ndarray:
+    if series.dtype == "category":
+        cells, codes = _frame_cells(series.array.categories), series.array.codes  # type: ignore[attr-defined]
+        return (np.append(cells, np.nan) if (codes < 0).any() else cells)[codes]
     if series.dtype.kind in "iuf":
         whole = series.dtype.kind != "f" and not series.hasnans
-        return TableColumn(name, np.array(series.to_numpy() if whole else series.to_numpy(float, na_value=np.nan)))
+        return np.array(series.to_numpy() if whole else series.to_numpy(float, na_value=np.nan))
     if series.dtype == object:
         series = series.map(lambda cell: cell if isinstance(cell, float) else str(cell), na_action="ignore")
-    cells = np.where(
-        series.isna(), np.array(None), np.asarray(series if series.dtype == object else series.astype("str"))
-    )
-    labelled = {cell: cell for cell in set(cells)} if series.dtype == "category" else {}
-    return TableColumn(name, cells, value_labels=labelled)
+    texts = series if series.dtype == object else series.astype("str")
+    return np.where(series.isna(), np.array(None), np.asarray(texts))

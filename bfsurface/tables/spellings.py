@@ -2,7 +2,6 @@
 
 import re
 
-from bfsurface.errors import quoted
 from bfsurface.tables.cells import folded
 
 _LETTER = r"[^\W\d_]"
@@ -10,7 +9,6 @@ _LETTER = r"[^\W\d_]"
 _BESIDE_DIGIT = re.compile(rf"[ _](?:(?<={_LETTER}.)[ _]?(?=\d)|(?<=\d.)[ _]?(?={_LETTER}))")
 _BETWEEN_WORDS = re.compile(rf"[ _-](?<={_LETTER}.)(?={_LETTER})")
 _IN_COMPOUND = re.compile(rf" (?<={_LETTER}{{2}} )(?={_LETTER}{{2}})")
-_DOUBTFUL = re.compile(rf"[.-](?<={_LETTER}.)(?=\d)")
 
 
 def label_keys(texts: list[str]) -> list[str]:
@@ -26,13 +24,3 @@ def label_keys(texts: list[str]) -> list[str]:
         word if word in known and not text.istitle() else key
         for text, key, word in zip(texts, keys, closed, strict=True)
     ]
-
-
-def kept_apart(name: str, texts: list[str], keys: list[str]) -> list[str]:
-    """A note on the first pair such as Day-1 and Day 1, where the mark may be a hyphen or a minus."""
-    known = set(keys)
-    for text, key, plain in zip(texts, keys, _DOUBTFUL.sub("", "\n".join(keys)).split("\n"), strict=True):
-        if plain != key and plain in known:
-            pair = f"{quoted(text)} and {quoted(texts[keys.index(plain)])}"
-            return [f"In {name}, took {pair} as different labels. If they are one, spell them alike."]
-    return []

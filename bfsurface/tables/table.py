@@ -1,48 +1,107 @@
 """A table, and the complete rows of the columns that a model picks from it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from bfsurface.errors import InputError, quoted
+from bfsurface.errors import Answer, InputError, Question, quoted
+from bfsurface.tables.categories import Labels, read_labels
 from bfsurface.tables.cells import cell_text, folded, name_key
-from bfsurface.tables.column import Labels, TableColumn
-from bfsurface.tables.message_lists import left_out, name_list
-from bfsurface.tables.missing_codes import SENTINELS, without_codes
-from bfsurface.text.grammar import counted, join_words
-
-_WELL_FILLED, _MOST_LONE = 5, 5
+from bfsurface.tables.column import TableColumn
+from bfsurface.tables.limits import MAX_CELLS, MAX_ROWS
+from bfsurface.tables.message_lists import name_list, row_list, row_ranges
+from bfsurface.tables.missing_codes import without_codes
+from bfsurface.tables.non_data_rows import SetAside
+from bfsurface.tables.number_or_category import is_categorical
+from bfsurface.tables.options import ReadingOptions
+from bfsurface.tables.understanding import MOST_LEVELS_NAMED, ColumnUse, LeftOut, Understanding, left_out
+from bfsurface.tables.weights import check_not_counts, read_weights
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Columns by the names they were asked for. `rows` are numbered as in the file; `notes` say what was left out."""
+    """Columns by the names they were asked for, with `rows` numbered as in the file.
+
+    `notes` count the rows used and left out, and are safe to publish. `weights` has the number of cases in each row.
+    """
 
     numbers: dict[str, np.ndarray]
     labels: dict[str, Labels]
     rows: np.ndarray
     notes: tuple[str, ...]
+    weights: np.ndarray
 
     @property
     def count(self) -> int:
         return len(self.rows)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """The data rows of a file, without its titles, footnotes and totals."""
+    """The rows of a file below its names. Those set `_aside`, such as totals, are not data unless `options` say so.
 
-    _columns: dict[str, TableColumn] = field(repr=False)
-    _rows: np.ndarray = field(repr=False)
-    _notes: tuple[str, ...] = ()
+    `understood` is filled in by `select`. Each copy that `read_as` makes has its own.
+    """
+
+    _all_columns: dict[str, TableColumn]
+    _all_rows: np.ndarray
+    _aside: Sequence[SetAside] = ()
+    _skipped: Sequence[LeftOut] = ()
+    _notes: Sequence[str] = ()
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
+    encoding: str | None = None
+    declared_weights: str | None = None
+    options: ReadingOptions = field(default_factory=ReadingOptions)
+    understood: Understanding = field(default_factory=Understanding, init=False)
+
+    def read_as(self, options: ReadingOptions) -> "Table":
+        """The same file under these reading inputs."""
+        table = replace(self, options=options)
+        if all(
+            getattr(options, name) == getattr(self.options, name) for name in ("keep_rows", "drop_rows", "hidden_rows")
+        ):
+            vars(table).update(_columns=self._columns, _rows=self._rows)  # What has been parsed stays so.
+        return table
+
+    @cached_property
+    def _excluded(self) -> list[SetAside]:
+        """The rows that are not used, with a doubt where the user has yet to settle it."""
+        keep, drop = (self.options.named_rows(name, self._all_rows) for name in ("keep_rows", "drop_rows"))
+        if (keep & drop).any():
+            raise InputError(f"Both keep_rows and drop_rows name {row_list(self._all_rows[keep & drop])}.", "drop_rows")
+        found, taken = [], keep
+        for indices, reason, doubt in self._aside:
+            hidden = self.options.hidden_rows if doubt == "hidden_rows" else None
+            if hidden != "keep":
+                indices = indices[~taken[indices]]
+                settled, taken[indices] = drop[indices] | bool(hidden or not doubt), True
+                found += [SetAside(indices[settled], reason), SetAside(indices[~settled], reason, doubt)]
+        if drop.any():  # In files that were joined, a number that names a row set aside names no other.
+            found.append(
+                SetAside(np.flatnonzero(drop & ~np.isin(self._all_rows, self._all_rows[taken])), "named in drop_rows")
+            )
+        return [rows for rows in found if len(rows.indices)]
+
+    @cached_property
+    def _kept(self) -> np.ndarray | slice:
+        gone = np.sort(np.concatenate([np.empty(0, int), *(rows.indices for rows in self._excluded)]))
+        count = len(self._all_rows) - len(gone)
+        return slice(count) if (gone[:1] == count).all() else np.delete(np.arange(len(self._all_rows)), gone)
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        return self._all_rows[self._kept]
+
+    @cached_property
+    def _columns(self) -> dict[str, TableColumn]:
+        return {name: own.take(self._kept) if self._excluded else own for name, own in self._all_columns.items()}
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(self._columns)
+        return tuple(self._all_columns)
 
     @property
     def count(self) -> int:
@@ -53,6 +112,17 @@ class Table:
         """The columns that are mostly numbers. One with a typo is among them, so that picking it names the typo."""
         return tuple(name for name, column in self._columns.items() if column.is_numeric)
 
+    @property
+    def weights(self) -> str | None:
+        """The column that counts the cases in each row: the user's, or else the one that the file declares."""
+        name = self.options.weights or self.declared_weights
+        return None if not name or name.casefold() == "none" else self.find(name, "weights")
+
+    def cells(self, start: int, stop: int) -> list[tuple[int, list[str]]]:
+        """A stretch of all the rows, used or not, each as its number and its cells' text."""
+        columns, indices = self._all_columns.values(), range(len(self._all_rows))[start:stop]
+        return [(int(self._all_rows[i]), [column.text(i) for column in columns]) for i in indices]
+
     def preview(self, rows: int = 6) -> list[list[str]]:
         """The first data rows as text."""
         return [[column.text(i) for column in self._columns.values()] for i in range(min(rows, self.count))]
@@ -60,12 +130,12 @@ class Table:
     def matching(self, column: str) -> list[str]:
         """The columns with this name but for letter case and stray spaces, or failing that, but for punctuation."""
         wanted, key = folded(cell_text(column)), name_key(column)
-        close = [own for own in self._columns if wanted == folded(own)]
-        return close or [own for own in self._columns if key and key in (name_key(own), name_key(own.lstrip("#")))]
+        close = [own for own in self.columns if wanted == folded(own)]
+        return close or [own for own in self.columns if key and key in (name_key(own), name_key(own.lstrip("#")))]
 
     def find(self, column: str, name: str | None = None) -> str:
         """The table's own spelling of `column`. `name` is the input to blame if there is no such column."""
-        if column in self._columns:
+        if column in self._all_columns:
             return column
         matches = self.matching(column)
         if len(matches) == 1:
@@ -74,51 +144,58 @@ class Table:
             raise InputError(f"Column {quoted(column)} could be any of {name_list(matches)}. Spell it exactly.", name)
         raise InputError(f"The table has no column {quoted(column)}. It has {name_list(self.columns)}.", name)
 
+    def note_choice(self, column: str, what: str, value: str) -> None:
+        """Record what a model made of a column that it selected, as in `note_choice("arm", "baseline", "control")`."""
+        self.understood.columns[self.find(column)].choices[what] = value
+
     def select(
         self,
         numbers: Sequence[str] = (),
         labels: Sequence[str] = (),
         either: Sequence[str] = (),
         keep_missing: Sequence[str] = (),
+        expand: bool = True,
     ) -> Selection:
-        """The rows that have a value in every one of these columns.
+        """The rows that have a value in every one of these columns, or a `Question` if their reading is in doubt.
 
-        `either` columns are numbers if they are numeric and labels otherwise. Those of `numbers` that are also in
-        `keep_missing` keep their NaN and infinite values.
+        The first of `numbers` is taken to be the outcome. `either` columns are numbers or labels, as the user, the
+        file or their values say. Those of `numbers` that are also in `keep_missing` keep their NaN and infinite
+        values. A row with a weight is repeated that many times, unless `expand` is false.
         """
         picked = self._pick([*numbers, *labels, *either])
-        categorical = {*labels, *(name for name in either if picked[name].is_categorical)}
-        lenient = {self.find(name) for name in keep_missing}
-        values: dict[str, np.ndarray] = {}
-        groups: dict[str, Labels] = {}
-        used = np.ones(self.count, bool)
-        gaps: list[str] = []
-        remarks: list[str] = []
+        record = Understanding(self.count, remarks=[*self._notes], encoding=self.encoding)
+        record.columns = {column.name: ColumnUse() for column in picked.values()}
+        # A model may also look up a column on the side, such as the names of its rows.
+        if len(record.columns) >= len(self.understood.columns):
+            vars(self.understood).update(vars(record))
+            record = self.understood
+        record.left_out += self._skipped
+        for indices, reason, _ in self._excluded:
+            record.left_out += left_out(self._all_rows[indices], reason)
+        self._settle_rows(picked.values())
+        lenient, used = {self.find(name) for name in keep_missing}, np.ones(self.count, bool)
+        values, groups = self._read(picked, numbers, labels, lenient, record)
         for name, column in picked.items():
-            if name in categorical:
-                groups[name], notes = column.labels()
-                missing = groups[name].codes < 0
-            else:
-                values[name], notes = self._numbers(column, finite=column.name not in lenient)
-                missing = np.isnan(values[name])
-            remarks += notes
             if column.name not in lenient:
+                missing = groups[name].codes < 0 if name in groups else np.isnan(values[name])
                 if missing.all():
                     raise InputError(f"Column {quoted(column.name)} has no values.")
-                gaps += left_out(self._rows[missing & used], f"{column.name} is missing")
+                record.left_out += left_out(self._rows[missing & used], f"{column.name} is missing")
                 used &= ~missing
-        if not used.any():
+        kept, weights = self._weigh(used, expand, record)
+        if not record.used:
             raise InputError(f"No row has a value in all of {name_list([column.name for column in picked.values()])}.")
-        kept = slice(None) if used.all() else used
-        rows = _frozen(self._rows[kept])
-        groups = {name: _in_order(group.codes[kept], group.levels) for name, group in groups.items()}
-        remarks += [note for name, group in groups.items() for note in _lone_labels(picked[name].name, group, rows)]
-        return Selection(
-            {name: _frozen(column[kept]) for name, column in values.items()},
-            groups,
-            rows,
-            (f"Used {len(rows):,} of {counted(self.count, 'row')}.", *gaps, *self._notes, *remarks),
-        )
+        for name, group in groups.items():
+            groups[name] = group = group.take(kept)
+            sizes = np.bincount(_frozen(group.codes), None if expand else weights)[:MOST_LEVELS_NAMED]
+            use = record.columns[picked[name].name]
+            use.levels, use.order, use.counts = (
+                len(group.levels),
+                group.order,
+                dict(zip(group.levels, map(int, sizes), strict=False)),
+            )
+        values = {name: _frozen(column[kept]) for name, column in values.items()}
+        return Selection(values, groups, _frozen(self._rows[kept]), record.public_notes, weights)
 
     def _pick(self, names: list[str]) -> dict[str, TableColumn]:
         spelled: dict[str, str] = {}
@@ -128,38 +205,84 @@ class Table:
             spelled[own] = name
         return {name: self._columns[own] for own, name in spelled.items()}
 
-    def _numbers(self, column: TableColumn, finite: bool) -> tuple[np.ndarray, list[str]]:
-        values, notes, fault = column.numbers
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        if not fault and finite and np.isinf([low, high]).any():
+    def _settle_rows(self, picked: Collection[TableColumn]) -> None:
+        """Ask about rows that may not be data, if they would be used, and about rows that may be counts of cases."""
+        for indices, reason, doubt in self._excluded:
+            if not doubt or np.any([self._all_columns[own.name].blank(indices) for own in picked], axis=0).all():
+                continue
+            rows = self._all_rows[indices]
+            if doubt == "hidden_rows":
+                answers = [Answer("Leave them out", {doubt: "drop"}), Answer("Use them", {doubt: "keep"})]
+                raise Question(
+                    f"In the sheet, {row_list(rows)} cannot be seen: hidden or filtered out. Use them?", doubt, answers
+                )
+            labelled = {"drop_rows": "Not data: leave out", "keep_rows": "Data: use"}
+            answers = [self.options.adding(label, name, *row_ranges(rows)) for name, label in labelled.items()]
+            raise Question(f"Is there data in {row_list(rows)}, or {reason}?", doubt, answers)
+        if not self.count:
+            raise InputError("No row of data is left.", "drop_rows")
+        if not (self.options.weights or self.declared_weights):
+            check_not_counts(picked, self._columns.values())
+
+    def _read(
+        self,
+        picked: dict[str, TableColumn],
+        numbers: Sequence[str],
+        labels: Sequence[str],
+        lenient: set[str],
+        record: Understanding,
+    ) -> tuple[dict[str, np.ndarray], dict[str, Labels]]:
+        """All rows of each column, as numbers or as labels."""
+        options, values, groups, outcome = self.options, {}, {}, None
+        said = {self.find(name, "numeric"): False for name in options.numeric}
+        for name in options.categorical:
+            if not said.setdefault(own := self.find(name, "categorical"), True):
+                raise InputError(f"Column {quoted(own)} cannot be both categorical and numeric.", "categorical")
+        for name, column in picked.items():
+            if codes := options.missing_in(column.name) - {"none"}:
+                column = column.without(codes)
+            categorical = name in labels or said.get(column.name)
+            if categorical is None:
+                categorical = is_categorical(column, name in numbers, outcome, self._columns.values(), options)
+            if categorical and name in numbers:
+                raise InputError(
+                    f"Column {quoted(column.name)} is named in categorical, but only numbers fit here.", "categorical"
+                )
+            record.columns[column.name].kind = "category" if categorical else "days" if column.is_time else "number"
+            column = without_codes(column, not categorical, options, record.remarks)
+            if categorical:
+                groups[name] = read_labels(column, options, record.remarks)
+            else:
+                values[name] = self._numbers(column, finite=column.name not in lenient)
+                record.remarks += column.numbers.notes
+                outcome = outcome or (column if name in numbers else None)
+        return values, groups
+
+    def _numbers(self, column: TableColumn, finite: bool) -> np.ndarray:
+        values, _, fault = column.numbers
+        if not fault and finite and np.isinf(values).any():
             fault = int(np.isinf(values).argmax()), "which is not finite. Correct it, or empty the cell."
         if fault:
             index, why = fault
             where = f"In row {self._rows[index]}, column {quoted(column.name)}"
             raise InputError(f"{where} holds {quoted(column.text(index))}, {why}")
-        if {low, high} & SENTINELS:
-            values, found = without_codes(column.name, values, self._rows)
-            notes += found
-        return values, [*notes]
+        return values
 
-
-def _lone_labels(name: str, group: Labels, rows: np.ndarray) -> list[str]:
-    """A note on the few labels that one row has where the others have many, as a misspelling would."""
-    sizes = np.bincount(group.codes)
-    lone = np.flatnonzero(sizes == 1)
-    if not 0 < len(lone) <= min(_MOST_LONE, len(sizes) - 1) or np.median(sizes[sizes > 1]) < _WELL_FILLED:
-        return []
-    found = join_words([f"{quoted(group.levels[code])} (row {rows[np.argmax(group.codes == code)]})" for code in lone])
-    return [f"In {name}, a single row makes a category of its own: {found}. Check the spelling."]
-
-
-def _in_order(codes: np.ndarray, levels: tuple[str, ...]) -> Labels:
-    """The labels that occur, numbered by first appearance."""
-    first = np.full(len(levels), len(codes))
-    np.minimum.at(first, codes, np.arange(len(codes)))
-    order = np.argsort(first)
-    used = order[: np.count_nonzero(first < len(codes))]
-    return Labels(_frozen(np.argsort(order)[codes]), tuple(levels[i] for i in used.tolist()))
+    def _weigh(self, used: np.ndarray, expand: bool, record: Understanding) -> tuple[np.ndarray | slice, np.ndarray]:
+        """The rows to take, repeated by their weights if `expand`, and the number of cases in each."""
+        record.used = int(np.count_nonzero(used))
+        if not (name := self.weights):
+            return slice(None) if used.all() else used, np.broadcast_to(1, record.used)
+        weights = read_weights(self._columns[name], self._rows)
+        record.left_out += left_out(self._rows[used & (weights == 0)], f"{name} is 0 or missing")
+        record.columns.setdefault(name, ColumnUse("number", "Weights"))
+        kept = np.flatnonzero(used & (weights > 0))
+        record.used, record.cases = len(kept), int(weights[kept].sum())
+        if not expand:
+            return kept, weights[kept]
+        if record.cases > (limit := min(MAX_ROWS, MAX_CELLS // len(record.columns))):
+            raise InputError(f"The weights add up to {record.cases:,} cases; the limit is {limit:,}.", "weights")
+        return np.repeat(kept, weights[kept]), np.broadcast_to(1, record.cases)
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:

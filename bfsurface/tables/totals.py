@@ -1,25 +1,26 @@
-"""Find the rows that sum up other rows, without mistaking a group called "total" or a person called Max for one."""
+"""Find the rows that sum up other rows. Their numbers must prove it: a label alone, or chance, only raises a doubt."""
 
 import re
 
 import numpy as np
 
-from bfsurface.tables.cells import cell_text, is_text
+from bfsurface.tables.cells import cell_text
 from bfsurface.tables.column import TableColumn
 
 _SUM = r"(?:grand |sub-?)?totals?|sum|overall|summe|gesamt|totale|totaal|somme|suma|Σ|合計|合计|итого"
 _MEAN = r"(?:grand |overall |weighted )?(?:means?|averages?|avg\.?)|mittelwert|moyenne|promedio"
-_ENDING = r"(?: ?\(.{0,40}\)| all| général)? ?:?"
-_IS_SUM, _IS_MEAN = (re.compile(rf"(?:{words}){_ENDING}", re.IGNORECASE) for words in (_SUM, _MEAN))
-_TOTAL = re.compile(rf"(?:.{{1,40}} )?(?:{_SUM}|{_MEAN}){_ENDING}|total .{{1,40}}", re.IGNORECASE)
+_WORD = rf"(?:{_SUM}|{_MEAN})(?: ?\(.{{0,40}}\)| all| général)? ?:?"
+_AVERAGE = re.compile(rf"{_WORD}|.{{1,40}} (?:{_MEAN})", re.IGNORECASE)
+_TOTAL = re.compile(rf"(?:.{{1,40}} )?{_WORD}|total .{{1,40}}", re.IGNORECASE)
 _STATISTIC = re.compile(
-    r"(?:all|n|m|count|median|min(?:imum)?|max(?:imum)?|range|var(?:iance)?|s\.?[de]|sem|std"
-    r"|(?:std?|standard)\.? ?(?:dev(?:iation)?|err(?:or)?))\.?:?",
+    r"(?:all|n|m|count|median|min(?:imum)?|max(?:imum)?|range|iqr|var(?:iance)?|s\.?[de]|sem|std|[tp](?:.value|.test)?"
+    rf"|(?:std?|standard)\.? ?(?:dev(?:iation)?|err(?:or)?)|(?:{_MEAN}) (?:of|for) .+)\.?:?",
     re.IGNORECASE,
 )
 # Summary labels are looked for in this many rows at each end, and in the whole column only if they turn up there.
 _EDGE = 200
-_WIDTH = 30
+_WIDTH, _MOST_CLOSING = 30, 12
+_UNLIKELY = 1e-3  # The chance, at most, that a row of data would equal the means.
 
 
 def is_summary(text: str) -> bool:
@@ -27,90 +28,80 @@ def is_summary(text: str) -> bool:
     return bool(_TOTAL.fullmatch(text) or _STATISTIC.fullmatch(text))
 
 
-def find_totals(columns: list[TableColumn], count: int) -> np.ndarray:
-    """A mask of the totals rows."""
-    totals = np.zeros(count, bool)
+def find_totals(columns: list[TableColumn]) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the rows that surely sum up others, and of those that may."""
+    certain, doubtful = np.zeros((2, len(columns[0].cells)), bool)
     # Columns that are numbers already go first: they usually settle the matter before any text has to be read.
-    numeric = sorted((column for column in columns[:_WIDTH] if column.is_numeric), key=lambda column: column.has_text)
-    for column in columns[:_WIDTH]:
-        if numeric and column.has_text:
-            totals |= _labelled(column, numeric)
-    if numeric and count > 3 and not totals[-1]:
-        unlabelled = not any(is_text(column.text(-1)) for column in columns[:_WIDTH])
-        totals[-1] = unlabelled and _last_is_sum(numeric, ~totals[:-1])
-    return totals
+    numeric = sorted((c for c in columns[:_WIDTH] if c.is_numeric and not c.is_time), key=lambda c: c.has_text)
+    with np.errstate(all="ignore"):
+        for column in columns[:_WIDTH]:
+            if column.has_text and (others := [other for other in numeric if other is not column]):
+                _mark_labelled(column, others, certain, doubtful)
+        if numeric and not (certain[-1] or doubtful[-1]):
+            _mark_by_numbers(numeric, certain, doubtful)
+    return certain, doubtful & ~certain
 
 
-def _labelled(column: TableColumn, numeric: list[TableColumn]) -> np.ndarray:
-    totals = np.zeros(len(column.cells), bool)
+def _mark_labelled(column: TableColumn, numeric: list[TableColumn], certain: np.ndarray, doubtful: np.ndarray) -> None:
     edges = {cell_text(cell) for cell in (*column.cells[:_EDGE], *column.cells[-_EDGE:])}
-    if not any(map(_TOTAL.fullmatch, edges)) and not _STATISTIC.fullmatch(column.text(-1)):
-        return totals
+    if not any(map(_TOTAL.fullmatch, edges)) and not is_summary(column.text(-1)):
+        return
     codes, cells = column.distinct
-    texts = [cell_text(cell) for cell in cells]
-    named = np.array([bool(_TOTAL.fullmatch(text)) for text in texts])[codes]
-    summary = np.array(list(map(is_summary, texts)))[codes]
-    others = [other for other in numeric if other is not column]
-    if summary.all() or not others:
-        return totals
-    # The summary labels that close the table, each standing once. One of them must be more than "Max" or "SD".
-    ordinary = summary <= (np.bincount(codes % len(cells))[codes % len(cells)] > 1)
-    closing = np.arange(len(codes)) > np.flatnonzero(ordinary)[-1]
-    if column.is_numeric:
-        return closing | named
-    for i in np.flatnonzero(named & closing)[:_EDGE]:
-        # Among ratings from poor to good, "average" is a label, unless its row does hold a mean.
-        mean = len(cells) > len(codes) or any(_near_mean(other.numbers.values, i, ~summary) for other in others)
-        totals[i:] |= bool(_IS_SUM.fullmatch(column.text(i)) or (_IS_MEAN.fullmatch(column.text(i)) and mean))
-    # Elsewhere the numbers must bear the label out, in every row that has it.
-    marked = np.flatnonzero(named)
-    # A value is often near the mean by chance, so that proves nothing for a label such as "Total knee".
-    averages = np.array([not re.fullmatch(r"total [^(]+", text, re.IGNORECASE) for text in texts])[codes[marked]]
-    proven = np.any([_sums_up(other.numbers.values, named, totals, averages) for other in others], axis=0)
-    totals[marked[~np.isin(codes[marked], codes[marked[~proven]])]] = True
-    return totals
+    texts, once = list(map(cell_text, cells)), np.bincount(codes % len(cells))[codes % len(cells)] == 1
+    named, average, statistic = (
+        np.array([bool(words.fullmatch(text)) for text in texts])[codes] for words in (_TOTAL, _AVERAGE, _STATISTIC)
+    )
+    if (named | statistic).all():
+        return
+    closing = np.logical_and.accumulate(((named | statistic) & once)[::-1])[::-1]
+    proven, marked = named & column.is_numeric, named | closing
+    for other in numeric:
+        proven[marked] |= _sums_up(other.numbers.values, marked, average[marked]) & named[marked]
+    proven &= ~np.isin(codes, codes[named & ~proven])  # The numbers must bear a label out in every row that has it.
+    certain |= proven | (closing & (proven & closing).any())
+    # One "Max" may be a person. But below a total, or in company, it is likelier a statistic.
+    doubtful |= closing & ((average & closing).any() or closing.sum() > 1 or column.is_numeric)
+    for start in np.flatnonzero(proven | (average & once))[-1:]:
+        doubtful[start:] |= len(codes) - start <= _MOST_CLOSING and once[start:].all()
 
 
-def _near_mean(values: np.ndarray, index: int, data: np.ndarray) -> bool:
-    """Whether the value is the mean of the data, to the decimals that it shows."""
-    terms = values[data & np.isfinite(values)]
-    with np.errstate(all="ignore"):
-        error = abs(values[index] - terms.sum() / np.float64(len(terms)))
-    return bool(error <= 0.6 * 10.0 ** -min(_decimals(values[index]), 6))
+def _tolerance(claimed: float) -> float:
+    """Half a unit in the last decimal place that is shown."""
+    return 0.5001 * 10.0 ** -min(len(cell_text(claimed).partition(".")[2]), 6)
 
 
-def _decimals(value: float) -> int:
-    return len(cell_text(value).partition(".")[2])
+def _sums_up(values: np.ndarray, marked: np.ndarray, averages: np.ndarray) -> np.ndarray:
+    """For each marked row, whether it is the sum or mean of all unmarked rows, or of those just above it."""
+    data, claimed = np.isfinite(values) & ~marked, values[marked]
+    sums, counts = np.cumsum(np.where(data, values, 0)), np.cumsum(data)
+    part, size = np.diff(sums[marked], prepend=0), np.diff(counts[marked], prepend=0)
+    tolerance, found = np.array(list(map(_tolerance, claimed))), np.zeros(len(claimed), bool)
+    for total, count in ((part, size), (sums[-1], counts[-1])):
+        mean = averages & (abs(claimed - total / count) <= tolerance) & (claimed % 1 != 0)
+        found |= (np.isclose(claimed, total, rtol=1e-4) | mean) & (count > 1)
+    return found & (claimed != 0)
 
 
-def _sums_up(values: np.ndarray, marked: np.ndarray, known: np.ndarray, averages: np.ndarray) -> np.ndarray:
-    """For each marked row, whether it is the sum of all unmarked rows, or the sum or mean of those just above it."""
-    data = np.isfinite(values) & ~marked & ~known
-    claimed = values[marked]
-    with np.errstate(all="ignore"):
-        sums, counts = np.cumsum(np.where(data, values, 0)), np.cumsum(data)
-        part, size = np.diff(sums[marked], prepend=0), np.diff(counts[marked], prepend=0)
-        whole = np.isclose(claimed, sums[-1], rtol=1e-6) & (counts[-1] > 1)
-        mean = averages & np.isclose(claimed, part / size, rtol=1e-3) & (claimed % 1 != 0)
-        above = np.isclose(claimed, part, rtol=1e-6) | mean
-    return (whole | above & (size > 1)) & (claimed != 0)
-
-
-def _last_is_sum(numeric: list[TableColumn], data: np.ndarray) -> bool:
-    """Whether every number in the last row is its column's sum, and not by the chance of small whole numbers."""
-    evidence = 0
+def _mark_by_numbers(numeric: list[TableColumn], certain: np.ndarray, doubtful: np.ndarray) -> None:
+    """Mark the end of the table from a row that holds each column's sum or mean, under any label or none."""
+    kept = np.flatnonzero(~certain) if certain.any() else slice(None)
+    count = len(certain) - int(certain.sum())
+    starts = np.arange(max(3, count - _MOST_CLOSING, count // 2), count)
+    sums, chance = np.zeros(len(starts), int), np.ones(len(starts))
     for column in numeric:
-        claimed, values = column.numbers.values[-1], column.numbers.values[:-1]
-        if np.isnan(claimed):
-            continue
-        with np.errstate(all="ignore"):
-            error = abs(np.sum(values, where=data & ~np.isnan(values)) - claimed)
+        values = column.numbers.values[kept]
+        if not len(starts) or np.isnan(chance).all():
+            return
+        present = ~np.isnan(values)
+        claimed, tolerance = values[starts], np.array(list(map(_tolerance, values[starts])))
+        totals = np.sum(values, where=present) - np.nancumsum(claimed[::-1])[::-1]
+        sizes = np.count_nonzero(present) - np.cumsum(present[starts][::-1])[::-1]
         # Cells may be saved as they are shown, rounded, beside a sum of their exact values.
-        decimals = max(map(_decimals, (claimed, *values[:20])))
-        rounding = min(10.0**-decimals * len(values) ** 0.5, 1e-3 * abs(claimed)) if decimals else 0
-        if not error <= rounding + 1e-12 * abs(claimed) < np.inf:
-            return False
-        terms = abs(values[data & ~np.isnan(values) & (values != 0)])
-        if len(terms) >= 3:
-            evidence += 2 if abs(claimed) / 2 >= terms.max() else int(decimals > 0 or abs(claimed) > terms.max())
-    return evidence >= 2
+        is_sum = abs(claimed - totals) <= np.minimum(2 * tolerance * sizes**0.5, 1e-3 * abs(claimed))
+        is_mean, first = abs(claimed - totals / sizes) <= tolerance, values[: min(starts[0], _EDGE)]
+        sums += is_sum & (abs(claimed) > np.fmax.reduce(abs(first))) & (np.count_nonzero(abs(first) > 0) > 2)
+        spread = np.fmax.reduce(first) - np.fmin.reduce(first)
+        chance *= np.where(is_mean, np.fmin(1, 4 * tolerance / spread), 1)
+        chance[~(is_sum | is_mean | np.isnan(claimed))] = np.nan
+    for i in np.flatnonzero((chance < _UNLIKELY) | (~np.isnan(chance) & (sums > 0)))[:1]:
+        (certain if sums[i] > 1 and i == len(starts) - 1 else doubtful)[starts[i] - count :] = True

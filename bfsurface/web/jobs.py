@@ -18,12 +18,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from bfsurface.errors import InputError
+from bfsurface.errors import Answer, InputError, Question
 from bfsurface.models.base import Reduction
 from bfsurface.processes import POLL_SECONDS, ChildProcess, ProcessEnded
 from bfsurface.storage.files import data_folder, private_folder
 from bfsurface.storage.stores import UPLOADS
+from bfsurface.tables import Understanding
 from bfsurface.web.data import TableKey
 
 WAITING = 4  # jobs that may queue in each server process
@@ -142,11 +144,18 @@ def _age(path: Path) -> float:
 def _read_result(log: Path) -> Reduction:
     lines = log.read_text().split("\n")[:-1]
     message = json.loads(lines[-1]) if lines else {"progress": [0, "Waiting for a worker"]}
+    understood = (
+        TypeAdapter(Understanding).validate_python(message["understood"]) if message.get("understood") else None
+    )
     if "error" in message:
-        raise InputError(*message["error"])
+        text, name = message["error"]
+        answers = [Answer(**answer) for answer in message.get("answers", ())]
+        error = Question(message["question"], name, answers) if "question" in message else InputError(text, name)
+        error.understood = understood
+        raise error
     if "progress" not in message:
         rows = {name: np.array(values) for name, values in message["rows"].items()}
-        return Reduction(message["statistics"], tuple(message["notes"]), rows)
+        return Reduction(message["statistics"], tuple(message["notes"]), rows, understood)
     if _age(log) > UNATTENDED:
         raise InputError("The server restarted during the fit. Run it again.")
     raise Unfinished(*message["progress"])

@@ -4,10 +4,11 @@ import json
 import os
 import sys
 import time
+from dataclasses import is_dataclass
 from typing import Any
 
 from bfsurface import progress
-from bfsurface.errors import InputError
+from bfsurface.errors import InputError, Question
 from bfsurface.web import data
 
 
@@ -20,7 +21,7 @@ def main() -> None:
     messages, sys.stdout = sys.stdout, sys.stderr
 
     def send(message: dict[str, Any]) -> None:
-        messages.write(json.dumps(message, default=lambda array: array.tolist()) + "\n")
+        messages.write(json.dumps(message, default=_plain) + "\n")
         messages.flush()
 
     def report(fraction: float, stage: str) -> None:
@@ -33,7 +34,12 @@ def main() -> None:
         with progress.listening(report):
             send(vars(data.reduction(request["model"], table, request["inputs"])))
     except InputError as error:
-        send({"error": [str(error), error.name]})
+        asked = {"question": error.text, "answers": error.answers} if isinstance(error, Question) else {}
+        send({"error": [str(error), error.name], "understood": error.understood} | asked)
+
+
+def _plain(value: Any) -> Any:
+    return vars(value) if is_dataclass(value) else value.tolist()
 
 
 if __name__ == "__main__":

@@ -34,7 +34,8 @@ def retyped(frame):
     """Names and labels in other letter case, with stray spaces."""
     frame = frame.copy()
     for name in frame.select_dtypes("str"):
-        frame.loc[3::7, name] = " " + frame[name].str.upper() + "\xa0"
+        frame.loc[3::7, name] = " " + frame[name] + "\xa0"
+        frame.loc[4, name] = frame.loc[4, name].upper()
     return frame.rename(columns=lambda name: f" {name.upper().replace('_', ' ')} ")
 
 

@@ -44,12 +44,16 @@ def test_the_only_sheet_with_a_table_is_read_with_its_own_row_numbers():
     assert (table.sheets, table.sheet, table.columns) == (("Notes", "Empty", "Data"), "Data", ("group", "y"))
     assert selection.numbers["y"].tolist() == [1.234, 0.1 + 0.7, 3.5]
     assert selection.rows.tolist() == [4, 5, 6]
-    assert selection.notes[1:] == ("Left out row 2: above the table.", "Left out row 7: a totals row.")
+    assert [(rows.rows, rows.reason) for rows in table.understood.left_out] == [
+        ((2,), "above the table"),
+        ((7,), "a totals row"),
+    ]
 
 
 def test_several_sheets():
     raw = workbook(First=ROWS, Second=[["z"], [1], [2]])
-    assert "Read sheet 'First'. The workbook also has tables in 'Second'." in parse_table(raw, "a.xlsx").select().notes
+    (table := parse_table(raw, "a.xlsx")).select()
+    assert table.understood.remarks == ["Read sheet 'First'. The workbook also has tables in 'Second'."]
     assert parse_table(raw, "a.xlsx", "second").columns == ("z",)
     with pytest.raises(InputError, match=r"no sheet 'Third'. It has 'First' and 'Second'"):
         parse_table(raw, "a.xlsx", "Third")
@@ -58,8 +62,8 @@ def test_several_sheets():
 def test_two_tables_on_a_sheet_do_not_send_the_reader_to_another():
     twice = [*ROWS, [], ["Second wave"], *ROWS]
     assert parse_table(workbook(First=ROWS, Second=twice), "a.xlsx").sheet == "First"
-    with pytest.raises(InputError, match="Row 6 starts a second table"):
-        parse_table(workbook(First=twice, Second=ROWS), "a.xlsx")
+    with pytest.raises(InputError, match="rows 6, 8, 9 and 10, or a second table"):
+        parse_table(workbook(First=twice, Second=ROWS), "a.xlsx").select(["y"])
 
 
 def test_the_old_excel_format():
@@ -96,9 +100,9 @@ def test_value_labels_and_declared_missing_values(tmp_path, suffix, write):
     write(frame, path := tmp_path / f"a.{suffix}", variable_value_labels=labels, **extra)
     table = read_table(path)
     selection = table.select(either=["arm", "pain", "y"])
-    assert selection.labels["arm"].levels == ("drug", "sham")
+    assert selection.labels["arm"].levels == ("sham", "drug")
     assert selection.numbers["pain"].tolist() == [0, 5]
-    assert selection.notes == ("Used 2 of 3 rows.", "Left out row 3: y is missing.")
+    assert selection.notes == ("Used 2 of 3 rows.", "Left out 1 row: y is missing.")
     assert table.select(["arm"]).numbers["arm"].tolist() == [2, 1, 2]
 
 

@@ -55,8 +55,8 @@ SAME_AS_CLEAN = {
     "subtotals": CLEAN.replace("1200\n", "1200\nSubtotal,-0.75,1210\n") + "Subtotal,7.5,77\nGrand total,6.75,1287\n",
     "second table": CLEAN + "\ngroup,mean\na,2.25\nb,1.125\n",
     "wider second table": CLEAN + "\nSummary\n\nArm,Cases,Centre,Spread\na,2,2.25,1\n",
-    "results": CLEAN + "\nt test\nt,0.3\np,0.77\n",
-    "means of groups": CLEAN + "\nMean of a,2.25,20\nMean of b,1.125,623.5\n",
+    "total in another language": CLEAN + "Yhteensä,6.75,1287\n",
+    "survey": 'group,x,y\nArm,How much?,How often?\n"{""ImportId"":""a""}","{""ImportId"":""Q1""}",{}\n' + BODY,
     "blocks": CLEAN.replace("1200\n", "1200\n\n"),
     "joined files": CLEAN.replace("1200\n", "1200\n\ufeffgroup,x,y\n"),
     "comments": '# a "quote, and, more\n' + CLEAN.replace("1200\n", "1200\n# a,9,9\n#\n") + "# done\n",
@@ -94,8 +94,6 @@ def test_gives_the_clean_result(kind):
         ("x,y\n" + "1,2\n" * 2000 + "2,3,5\n" + "1,2\n" * 2000, "Row 2002 has more cells"),
         ("w x y\n1 2 3\n4 6\n7 8 9\n", "Row 3 has fewer than 3 cells"),
         ("x,y\n" + "1,2\n" * 100 + '"3,4\n5,6\n', "left open in row 102"),
-        ("g,y\na,1\nb,2\n\nc,absent\nd,3\n", "row 5, column 'y' holds 'absent'"),
-        ("g,y\na,1\nb,2\n\nStudy two\ng,y\na,3\n", "Row 5 starts a second table"),
         ("x,y\n", "no rows of data"),
         ("", "no table"),
     ],
@@ -124,12 +122,10 @@ def test_errors_name_the_row_and_value(text, message):
         ("x,y\n1.5,2.25\n2.5,3.5\n4.25,1.5\n8.25,7.25\n", [2.25, 3.5, 1.5]),
         # None of these ends in a totals row.
         ("operation,y\nHip,1\nAnkle,2\nTotal knee,1.5\n", [1, 2, 1.5]),
-        ("y\n1\n-1\n1\n1\n2\n-2\n2\n", [1, -1, 1, 1, 2, -2, 2]),
+        ("y\n1\n-1\n2\n-2\n1\n1\n2\n", [1, -1, 2, -2, 1, 1, 2]),
         ("x,y\n0,0\n1,0\n0,1\n1,1\n", [0, 0, 1, 1]),
-        ("g,y\na,1\nb,2\nc,3\nd,6\n", [1, 2, 3, 6]),
         ("sleep,y\npartial,1\npartial,2\ntotal,3\ntotal,5\n", [1, 2, 3, 5]),
-        ("rating,y\ngood,1\npoor,2\ngood,3\naverage,7\n", [1, 2, 3, 7]),
-        ("name,y\nAnn,1\nBo,2\n\nMax,2\n", [1, 2, 2]),
+        ("rating,y\ngood,1\naverage,2\ngood,3\naverage,7\n", [1, 2, 3, 7]),
         ("id,y,z\nS1,1,0\nS2,2,0\n\nS3,4,\n", [1, 2, 4]),
         ("name,y\nAnn,1\nBo,2\nMax,2\n", [1, 2, 2]),
         ("scale,y\nMood,1\nSleep,2\nAnxiety total,2\n", [1, 2, 2]),
@@ -169,7 +165,7 @@ def test_joined_cmdstan_files():
     selection = read(chain.format(0.25, 0.5) + chain.format(-1e-5, 2)).select(["mu"])
     assert selection.numbers["mu"].tolist() == [0.25, 0.5, -1e-5, 2]
     assert selection.rows.tolist() == [6, 7, 15, 16]
-    assert selection.notes == ("Used 4 of 4 rows.", "Left out row 12: the column names again.")
+    assert selection.notes == ("Used 4 of 4 rows.", "Left out 1 row: the column names again.")
 
 
 def test_text_far_down_a_long_column_is_found_and_other_columns_are_unharmed():

@@ -18,7 +18,7 @@ NAME_LENGTH = 60
 
 
 def two_labels(rows: "Selection", column: str, name: str) -> tuple[str, str]:
-    """The column's two labels in numerical or else alphabetical order, whichever row comes first."""
+    """The column's two labels in their order: as declared, or else numerical, or else alphabetical."""
     from bfsurface.tables.message_lists import name_list
 
     levels, wanted = rows.labels[column].levels, f"The column {quoted(column)} must have two different values"
@@ -28,16 +28,12 @@ def two_labels(rows: "Selection", column: str, name: str) -> tuple[str, str]:
         sizes = np.bincount(rows.labels[column].codes)
         rarest = f"The rarest, {quoted(levels[sizes.argmin()])}, is in {counted(sizes.min(), 'row')}"
         raise InputError(f"{wanted}, but has {name_list(levels, 5)}. {rarest}: correct it, or empty those cells.", name)
-    try:
-        first, second = sorted(levels, key=lambda level: (float(level), level))
-    except ValueError:
-        first, second = sorted(levels, key=str.casefold)
-    return first, second
+    return levels[0], levels[1]
 
 
 def order_labels(chosen: str | None, labels: tuple[str, str], name: str) -> tuple[str, str]:
     """The labels with the one that the input `name` chooses first, if it chooses one."""
-    for order in (labels, labels[::-1]):
+    for order in sorted((labels, labels[::-1]), key=lambda order: order[0] != chosen):  # An exact match comes first.
         if chosen is None or order[0].casefold() == chosen.casefold():
             return order
     raise InputError(f"{name} must be {quoted(labels[0])} or {quoted(labels[1])}, not {quoted(chosen)}.", name)

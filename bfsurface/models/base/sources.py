@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from bfsurface.models.base.declarations import Input
 
 if TYPE_CHECKING:
-    from bfsurface.tables import Table
+    from bfsurface.tables import Table, Understanding
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -17,13 +17,15 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 class Reduction:
     """What is left of a table: `statistics` are the inputs of another of the model's sources, and all a link carries.
 
-    `notes` tell which rows were used. `rows` are named arrays for the author's own charts; they never enter a link,
-    a report or a saved surface.
+    `notes` are published too, so they may count rows and name columns but never quote a cell. `rows` are named arrays
+    for the author's own charts, and `understood` is added by `models.reduce`. Neither enters a link, a report or a
+    saved surface.
     """
 
     statistics: Mapping[str, Any]
     notes: tuple[str, ...] = ()
     rows: Mapping[str, Any] = field(default_factory=dict)
+    understood: "Understanding | None" = None
 
 
 @dataclass(frozen=True)

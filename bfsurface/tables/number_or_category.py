@@ -1,0 +1,80 @@
+"""Whether a column of numbers holds quantities, or codes that stand for categories."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from bfsurface.errors import Question, quoted
+from bfsurface.tables.cells import name_key
+from bfsurface.tables.column import TableColumn
+from bfsurface.tables.options import ReadingOptions
+
+_CATEGORY = re.compile(
+    r"(?:.+ )?(?:site|cent(?:er|re|ro)|clinic|hospital|school|lab|group[e]?|gr[ou]pp?[eo]|groep|arm|cond(?:ition)?"
+    r"|treat(?:ment)?|trt|region|country|state|city|race|ethnicity|religion|marital(?: status)?|diagnosis|species"
+    r"|type?|tipo|category|batch|block|cohort|id|code|zentrum|standort|bedingung|sitio|группа)(?: ?(?:no|nr|id|code))?"
+)
+_MOST_DECLARED, _MOST_CODES, _MOST_COMPARED = 12, 100, 30
+_LACK_OF_FIT = 0.005  # the p value below which codes are plainly no straight line
+
+
+def is_categorical(
+    column: TableColumn,
+    needs_numbers: bool,
+    outcome: TableColumn | None,
+    table: Iterable[TableColumn],
+    options: ReadingOptions,
+) -> bool:
+    """Whether the column is categories, where the user has not said. With evidence both ways, that is asked."""
+    labels = column.value_labels
+    if not column.is_numeric or column.measure in ("scale", "factor"):
+        return not needs_numbers and column.measure != "scale"
+    labelled = bool(labels) and all(cell in labels for cell in column.distinct[1][:-1])
+    if needs_numbers:
+        evidence = "is declared as nominal" if labelled and column.measure == "nominal" else ""
+    elif labelled or (column.measure and 0 < len(column.whole_values) <= _MOST_DECLARED):
+        return True
+    else:
+        evidence = f"is declared as {column.measure}" if column.measure else ""
+    named = _CATEGORY.fullmatch(name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)))
+    if (
+        not evidence
+        and (named or not needs_numbers)
+        and 2 < len(column.whole_values) <= min(_MOST_CODES, len(column.cells) / 2)
+    ):
+        evidence = "has a name that suggests groups" if named else _coded_by_values(column, outcome, table)
+    if evidence and len(column.distinct[1]) > 3:
+        answers = [options.adding("Numbers, on a straight line", "numeric", column.name)]
+        if not needs_numbers:
+            answers.insert(0, options.adding("Categories", "categorical", column.name))
+        ask = "Only numbers fit here. Is it a quantity?" if needs_numbers else "Are they categories?"
+        raise Question(
+            f"Column {quoted(column.name)} holds numbers, but {evidence}. {ask}", next(iter(answers[0].words)), answers
+        )
+    return False
+
+
+def _coded_by_values(column: TableColumn, outcome: TableColumn | None, table: Iterable[TableColumn]) -> str:
+    """The evidence, in any language, that a column numbered from 0 or 1 is codes; or nothing."""
+    from scipy.special import fdtrc
+
+    levels, codes = column.whole_values, column.distinct[0]
+    if levels[0] not in (0, 1) or np.ptp(levels) >= len(levels) or len(levels) > _MOST_DECLARED:
+        return ""
+    for other in [other for other in table if not other.is_numeric][:_MOST_COMPARED]:
+        pairs = set(zip(codes[:1000].tolist(), other.cells[:1000].tolist(), strict=True))
+        if len(pairs) == len(set(codes[:1000].tolist())) == len({label for _, label in pairs}):
+            return f"each goes with one label of {quoted(other.name)}"
+    if outcome is None:
+        return ""
+    complete = np.isfinite(column.numbers.values + outcome.numbers.values)
+    x, y = (column.numbers.values[complete] - levels[0]).astype(int), outcome.numbers.values[complete]
+    sizes = np.bincount(x)
+    if (groups := np.count_nonzero(sizes)) < 3 or len(x) <= groups:
+        return ""
+    means, centred = (np.bincount(x, y) / np.maximum(sizes, 1))[x], x - x.mean()
+    misfit = means - y.mean() - centred * (centred @ means) / (centred @ centred)
+    ratio = (misfit @ misfit / (groups - 2)) / (np.sum((y - means) ** 2) / (len(x) - groups))
+    bent = fdtrc(groups - 2, len(x) - groups, ratio) < _LACK_OF_FIT
+    return f"they run from {levels[0]:.0f} and {quoted(outcome.name)} does not follow them in a line" if bent else ""
