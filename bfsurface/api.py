@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import pandas
     import plotly.graph_objects
 
+    from bfsurface.tables import Understanding
     from bfsurface.verdict import Influence, Verdict
 
 
@@ -130,7 +131,12 @@ class Model:
     @property
     def notes(self) -> tuple[str, ...]:
         """Which rows were used or left out, and whatever else the model has to say."""
-        return self.record.all_notes
+        return self.record.private_notes
+
+    @property
+    def understood(self) -> "Understanding | None":
+        """How the file was read: the rows left out, each column's kind, and the categories in order with counts."""
+        return self.record.understood
 
     def evaluate(self, /, **values: Any) -> base.Evaluation:
         """`log_bf`, `error` and `reliable` at these hyperparameters, which broadcast. Doubtful estimates are kept."""

@@ -28,7 +28,7 @@ def takes_analysis(function: Callable[..., Iterable[str]]) -> click.Command:
     @wraps(function)
     def command(model: str, given: tuple[str, ...], **options: Any) -> None:
         analysis = words.read(model, given)
-        for note in (*analysis.model.all_notes, *function(analysis, **options)):
+        for note in (*analysis.model.private_notes, *function(analysis, **options)):
             click.echo(note, err=True)
 
     rest = click.argument("given", nargs=-1, metavar="[FILE] [NAME=VALUE]...")
@@ -90,7 +90,7 @@ def _outcome_json(outcome: Outcome) -> str:
         result |= {"log_bf": outcome.log_bf, "error": outcome.error, "posterior_probability": outcome.probability}
     rivals = {name: value for name, value in strict(outcome.rivals).items() if value is not None}
     result |= {"model": analysis.model.name, "prior": analysis.prior, "rivals": rivals}
-    return json.dumps(result | {"notes": analysis.model.all_notes, "version": VERSION})
+    return json.dumps(result | {"notes": analysis.model.private_notes, "version": VERSION})
 
 
 @takes_analysis

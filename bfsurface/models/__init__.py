@@ -135,7 +135,7 @@ def build(kind: type[Model], given: Mapping[str, Any], reduction: Reduction | No
         given = {option.name: given.get(option.name) for option in kind.options} | dict(reduction.statistics)
     source = choose_source(kind, [name for name, value in given.items() if is_given(value)], with_table=False)
     inputs = read_all((*source.inputs, *kind.options), given)
-    model = kind(inputs, source, reduction.notes, reduction.rows) if reduction else kind(inputs, source)
+    model = kind(inputs, source, *((reduction.notes, reduction.rows, reduction.understood) if reduction else ()))
     with np.errstate(all="ignore"):
         model.check()
         for number in model.hyperparameters.values():

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from bfsurface.models.base.declarations import Input, Number, is_given
 from bfsurface.models.base.evaluation import Evaluation
 from bfsurface.models.base.hooks import DisplayHooks, EvaluationHooks, InputHooks
 from bfsurface.models.base.sources import Example, Source
+
+if TYPE_CHECKING:
+    from bfsurface.tables import Understanding
 
 CELLS_AT_ONCE = 2**17
 DEFINED: dict[str, type["Model"]] = {}
@@ -39,7 +42,7 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
     optional, and grouped in `hooks`.
 
     `inputs` holds the values of `source` and of the options. It alone determines every Bayes factor, and is all
-    that a link or an export reveals. `notes` and `rows` come from the table's `Reduction`, if there was one.
+    that a link or an export reveals. `notes`, `rows` and `understood` come from the table's `Reduction`, if any.
     `swapped` names the declared hyperparameters whose `alternatives` stand in their place.
     """
 
@@ -47,6 +50,7 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
     source: Source
     notes: tuple[str, ...] = ()
     rows: Mapping[str, Any] = field(default_factory=dict)
+    understood: "Understanding | None" = None
     swapped: frozenset[str] = frozenset()
 
     name: ClassVar[str]
@@ -125,8 +129,16 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
 
     @property
     def all_notes(self) -> tuple[str, ...]:
-        """Which rows were used or left out, and whatever else the model has to say."""
+        """How many rows were used or left out, and whatever else the model has to say. These may be published."""
         return self.notes + self.describe().notes
+
+    @property
+    def private_notes(self) -> tuple[str, ...]:
+        """`all_notes` for the person who gave the file: they name rows and quote cells, so no export may hold them."""
+        if not self.understood:
+            return self.all_notes
+        public = self.understood.public_notes
+        return self.understood.private_notes + tuple(note for note in self.all_notes if note not in public)
 
     def words(self) -> dict[str, str]:
         """The inputs as text, from which `build` makes the same model."""
