@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from bfsurface import models
 from bfsurface.models.base import Model, Reduction
 from bfsurface.models.base.declarations import is_given, read_all
-from bfsurface.models.base.reading_inputs import FILE_INPUTS
+from bfsurface.models.base.reading_inputs import FILE_INPUTS, READING_NAMES
 from bfsurface.models.base.sources import EXAMPLES
 
 if TYPE_CHECKING:
@@ -34,8 +34,10 @@ def load(name: str, data: Any, given: Mapping[str, Any]) -> tuple[Model, dict[st
         table = _read(map(kind.tabulate, data if isinstance(data, list | tuple) else [data]), **how)
     elif is_given(given.get("example")):
         given, table = with_example(kind, given)
+    # Without a table these names are free: a link may have an axis called weights.
+    reading = {name: given.pop(name) for name in READING_NAMES & given.keys() if table is not None}
     inputs, rest = split(kind, given)
-    reduction: Reduction | None = None if table is None else models.reduce(kind, table, inputs)
+    reduction: Reduction | None = None if table is None else models.reduce(kind, table, inputs | reading)
     return models.build(kind, inputs, reduction), rest
 
 

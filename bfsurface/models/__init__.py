@@ -63,9 +63,8 @@ def example(kind: type[Model], name: str) -> Example:
 
 
 def input_names(kind: type[Model]) -> set[str]:
-    """The names of the model's options and of the inputs of all its sources, with those for reading a table."""
-    own = {item.name for source in kind.sources for item in (*source.inputs, *kind.options)}
-    return own | READING_NAMES if any(source.reduce for source in kind.sources) else own
+    """The names of the model's options and of the inputs of all its sources."""
+    return {item.name for source in kind.sources for item in (*source.inputs, *kind.options)}
 
 
 def choose_source(kind: type[Model], given: Collection[str], with_table: bool) -> Source:
