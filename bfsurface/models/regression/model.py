@@ -1,7 +1,7 @@
 """Is there a slope? The first example of Franck and Gramacy (2020).
 
 y = α + βx + ε, ε ~ N(0, 1/γ). H0: β = 0. H1: β ~ N(mu, 1/phi). In both, α and any covariates have flat priors and
-γ ~ Gamma(a, b).
+γ ~ Gamma(a, b). `sd` = 1/√phi may stand in place of `phi`.
 """
 
 from collections.abc import Mapping
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from bfsurface.tables import Table
 
 DRAWN_ROWS = 1000
+ZELLNER_SIOW, ZELLNER_SIOW_SCALE = "Zellner–Siow", 1
 MOST_NAMED = 10  # More covariates than this are only counted.
 
 
@@ -199,6 +200,28 @@ class Regression(Sampled):
         return self.fit_at({})
 
     def declare(self) -> tuple[Number, ...]:
+        return tuple(self._numbers[name] for name in ("mu", self._widths[0], "a", "b"))
+
+    def alternatives(self) -> Mapping[str, Number]:
+        declared, other = self._widths
+        return {declared: self._numbers[other]}
+
+    @property
+    def _widths(self) -> tuple[str, str]:
+        """The simulation has the paper's precision; real data have an SD, which is in their units."""
+        return ("phi", "sd")
+
+    def precision(self, values: Mapping[str, Any]) -> Any:
+        """The prior's precision, from whichever form of it the values have."""
+        return values["phi"] if "phi" in values else values["sd"] ** -2.0
+
+    @property
+    def unit(self) -> str:
+        """What the slope is measured in."""
+        return f"{self.inputs.get('y_name') or 'y'} per unit of {self.inputs.get('x_name') or 'x'}"
+
+    @cached_property
+    def _numbers(self) -> dict[str, Number]:
         if self.simulated:
             reach, phi, a, b = 3.0, 1.0, 1.0, 1.0
         else:
@@ -213,16 +236,28 @@ class Regression(Sampled):
                 name, label, help, domain, symbol=symbol, default=default, view=view, log=True, empirical=scaled
             )
 
-        return (
-            Number("mu", "Prior mean", "The slope that H₁ expects.", symbol="μ", default=0, view=(-reach, reach)),
+        sd, expected = phi**-0.5, f"The slope that H₁ expects, in {self.unit}."
+        numbers = (
+            Number("mu", "Prior mean", expected, symbol="μ", default=0, view=(-reach, reach)),
+            Number(
+                "sd",
+                "Prior SD",
+                f"How far from that mean the slope may be, in {self.unit}.",
+                Domain(1e-50, 1e50),
+                default=sd,
+                view=(sd / 1e3**0.5, sd * 1e3**0.5),
+                log=True,
+                empirical=not self.simulated,
+            ),
             positive("phi", "φ", "Prior precision", "How sure H₁ is of that slope: 1 / variance.", phi),
             positive("a", "a", "Noise prior shape", "Of the gamma prior on the noise precision.", a, 1e12),
             positive("b", "b", "Noise prior rate", "It expects a noise variance near b / a.", b),
         )
+        return {number.name: number for number in numbers}
 
     def compute_exact(self, values: Mapping[str, Floats]) -> Evaluation:
         """With u = γ (b + SSE/2), BF = (1 + Sβ̂² / (2b + SSE))^s × E[one normal factor] under u ~ Gamma(s, 1)."""
-        fit, mu, phi = self.fit_at(values), values["mu"], values["phi"]
+        fit, mu, phi = self.fit_at(values), values["mu"], self.precision(values)
         shape, rate = values["a"] + (fit.residual_df + 1) / 2, values["b"] + fit.residual / 2
         gain = shape * np.log1p(fit.explained / (2 * rate))
         cost, error = log_precision_mean(shape, [(fit.spread / (phi * rate), phi / 2 * (fit.estimate - mu) ** 2)])
@@ -233,7 +268,7 @@ class Regression(Sampled):
         unit = np.sqrt((2 * values["b"] + fit.residual) / fit.spread)
         centre, shape = (values["mu"] - fit.estimate) / unit, values["a"] + (fit.residual_df + 1) / 2
         cell = np.frompyfunc(lambda *numbers: HypothesisPair(Slope(*map(np.float64, numbers))), 4, 1)
-        return cell(centre, values["phi"] * unit**2, shape, -fit.estimate / unit)
+        return cell(centre, self.precision(values) * unit**2, shape, -fit.estimate / unit)
 
     def rivals(self, values: Mapping[str, Floats]) -> Mapping[str, Floats]:
         fit, rivals = self.fit_at(values), {}
@@ -241,14 +276,17 @@ class Regression(Sampled):
         base = self.inputs.get("covariates_r2") if fit.k else 0
         if base is not None:
             gained, left = ((1 - base) * part / total for part in (fit.explained, fit.residual))
-            rivals["Zellner–Siow"] = log_zellner_siow(fit.n, fit.k + 1, base + gained, left, 1)[0]
+            rivals[ZELLNER_SIOW] = log_zellner_siow(fit.n, fit.k + 1, base + gained, left, ZELLNER_SIOW_SCALE)[0]
             if fit.k:
-                rivals["Zellner–Siow"] -= log_zellner_siow(fit.n, fit.k, base, 1 - base, 1)[0]
+                rivals[ZELLNER_SIOW] -= log_zellner_siow(fit.n, fit.k, base, 1 - base, ZELLNER_SIOW_SCALE)[0]
         gain, n = np.log1p(fit.explained / fit.residual), fit.n - fit.k
         rivals["BIC"] = (fit.n * gain - np.log(fit.n)) / 2
         # With a training size of 3, the fractional factor's four gamma functions come to B((n − 2)/2, ½) / π.
         rivals["Fractional"] = special.betaln((n - 2) / 2, 0.5) - np.log(np.pi) + (n - 3) / 2 * gain
         return rivals
+
+    def rival_label(self, name: str) -> str:
+        return f"{name} (scale {ZELLNER_SIOW_SCALE})" if name == ZELLNER_SIOW else name
 
     def describe(self) -> Description:
         fit, x, y = self.fit, self.inputs.get("x_name"), self.inputs.get("y_name")
@@ -258,13 +296,14 @@ class Regression(Sampled):
         covariates = join_words(self.inputs.get("covariate_names") or [counted(fit.k, "covariate term")])
         data += f", adjusted for {covariates}" if fit.k else ""
         notes = () if self.simulated else ("The default prior and ranges scale with the data's units.",)
-        prior = "slope ~ Normal(mean μ, precision φ), and noise precision ~ Gamma(a, b) under both hypotheses"
+        slope = "Normal(mean μ, precision φ)" if "phi" in self.hyperparameters else f"Normal(μ, sd), in {self.unit}"
+        prior = f"slope ~ {slope}, and noise precision ~ Gamma(a, b) under both hypotheses"
         return Description("a slope", "no slope", data, prior, notes)
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
-        fit, mu, sd = self.fit, prior["mu"], prior["phi"] ** -0.5
+        fit, mu, sd = self.fit, prior["mu"], self.precision(prior) ** -0.5
         densities = prior_against_likelihood(
-            "Slope",
+            f"Slope ({self.unit})",
             0,
             lambda slope: -(((slope - mu) / sd) ** 2) / 2,
             (mu - 3.5 * sd, mu + 3.5 * sd),
