@@ -155,8 +155,8 @@ class Model:
     def surface(self, /, vary: Any = None, **settings: Any) -> Surface:
         """The surface over `vary`, a mapping from names to (low, high), or the default view.
 
-        Other keywords are your prior, or the settings range, points, threshold, direction, log_base, evidence, title
-        and note.
+        Other keywords are your prior, or the settings plausible, range, points, threshold, direction, log_base,
+        evidence, title and note.
         """
         return Surface(surfaces.compute(analyse(*self._with({**settings, "vary": vary}))))
 

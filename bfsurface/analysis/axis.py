@@ -26,6 +26,11 @@ class Axis:
         return self.parameter.name
 
     @property
+    def fixed(self) -> bool:
+        """Whether the ends are equal. Only a plausible range can be so, and it then has no positions."""
+        return self.low == self.high
+
+    @property
     def word(self) -> str:
         """The range as "name:low:high"."""
         return f"{self.name}:{format_exact(self.low)}:{format_exact(self.high)}"
@@ -55,7 +60,7 @@ class Axis:
 
 
 def range_entries(setting: str, given: Any) -> list[tuple[str, Any]]:
-    """Each name in `vary` or `range` with its ends, or with None."""
+    """Each name in `vary`, `range` or `plausible` with its ends, or with None."""
     if isinstance(given, Mapping):
         return list(given.items())
     if isinstance(given, str | Iterable | None):

@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from bfsurface import models
 from bfsurface.analysis.analysis import Analysis, analyse
-from bfsurface.analysis.request import Request
+from bfsurface.analysis.migration import from_version_1
+from bfsurface.analysis.request import Request, gather
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.saved import folders
 from bfsurface.models.saved.document import decode
@@ -69,7 +70,12 @@ def _build(**inputs: str) -> Saved:
 
 
 def _view(model: Saved) -> Analysis:
+    document = model.document
+    words = [(name, str(value)) for name, value in document.view if value is not None]
+    words += [("vary", number.name) for number in model.hyperparameters.values()]
+    words += [("plausible", f"{a.name}:{a.plausible[0]!r}:{a.plausible[1]!r}") for a in document.axes if a.plausible]
+    request = Request(model.name, tuple(words))
     try:
-        return analyse(model, {"vary": dict.fromkeys(model.hyperparameters), **dict(model.document.view)})
+        return analyse(model, gather((from_version_1(request) if document.version == 1 else request).words))
     except InputError as error:
         raise InputError(f"This saved surface is damaged: {error}", "document") from None

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from bfsurface.analysis.analysis import Analysis
+from bfsurface.analysis.migration import from_version_1, written_by_version_1
 from bfsurface.analysis.request import Request, Word
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base import Model
 from bfsurface.models.base.axis_names import TRACKERS
 from bfsurface.storage.stores import SHARED
 
-FORMAT = "1"
+FORMAT, SHARED_FORMAT = "2", "1"
 DEFAULT_BASE = "http://127.0.0.1:8050"
 GALLERY = "gallery"
 LONGEST_INPUTS = 2500
@@ -83,7 +84,7 @@ def data_words(model: Model) -> dict[str, str]:
 
 def store(model: Model) -> str:
     """Put the model's inputs in the shared store, and return their key."""
-    content = json.dumps({"format": FORMAT, "model": model.name, "inputs": data_words(model)}).encode()
+    content = json.dumps({"format": SHARED_FORMAT, "model": model.name, "inputs": data_words(model)}).encode()
     if len(content) > LARGEST_STORED:
         size = f"{len(content) / 1e6:.1f} MB, and the limit is {LARGEST_STORED // 10**6} MB"
         raise InputError(f"This link's data would take {size}. Send the report, or a saved surface with fewer points.")
@@ -108,7 +109,7 @@ def write(analysis: Analysis, base: str = "") -> str:
 
 
 def read(url: str) -> Link:
-    """The request in a URL, and whether its checksum matches."""
+    """The request in a URL, in today's words, and whether its checksum matches."""
     if len(url) > LONGEST_LINK:
         raise InputError(f"This link has {len(url):,} characters; the limit is {LONGEST_LINK:,}.")
     path, _, query = url.strip().partition("#")[0].partition("?")
@@ -119,7 +120,10 @@ def read(url: str) -> Link:
         raise InputError("This address does not hold the author's data. Ask them to press Share and send that link.")
     signature = {name: text for name, text in pairs if name in ("format", "check")}
     words = tuple(pair for pair in pairs if pair[0] not in signature)
-    if signature.get("format", "") not in ("", FORMAT):
-        raise InputError(f"This link has format {quoted(signature['format'])}, which only a newer bfsurface can open.")
-    signed = signature == {"format": FORMAT, "check": _checksum(model, words)}
-    return Link(Request(model, words), signed, altered=bool(signature) and not signed)
+    version, request = signature.get("format", ""), Request(model, words)
+    if version not in ("", "1", FORMAT):
+        raise InputError(f"This link has format {quoted(version)}, which only a newer bfsurface can open.")
+    signed = bool(version) and signature.get("check") == _checksum(model, words)
+    if version == "1" or (not signature and written_by_version_1(request)):
+        request = from_version_1(request)
+    return Link(request, signed, altered=bool(signature) and not signed)

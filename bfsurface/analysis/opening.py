@@ -1,11 +1,13 @@
 """From a request, a link or a saved file to its analysis."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from bfsurface.analysis import links
 from bfsurface.analysis.analysis import Analysis, analyse
+from bfsurface.analysis.axis import split_axis
 from bfsurface.analysis.loading import load
 from bfsurface.analysis.request import Request, Word, gather
 from bfsurface.errors import InputError, quoted
@@ -35,6 +37,10 @@ def open_link(url: str, changes: Iterable[Word] = ()) -> Analysis:
     if link.altered:
         advice = "Ask for the link again, or delete its format and check to use it as it stands."
         raise InputError(f"{links.ALTERED} {advice}")
+    changes = tuple(changes)
+    if changes and "plausible" in dict(link.request.words):
+        with suppress(InputError):  # The changes may supply what the link lacks.
+            changes = (*_loosened(resolve(link.request), changes), *changes)
     return resolve(link.request.changed(changes))
 
 
@@ -48,5 +54,16 @@ def open_analysis(source: str, changes: Iterable[Word] = ()) -> Analysis:
         saved = gallery.read(Path(source).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {quoted(source)}: {error.strerror}.") from None
-    view = Request(saved.model.name, tuple(saved.settings())).changed(changes)
+    changes = tuple(changes)
+    view = Request(saved.model.name, tuple(saved.settings())).changed((*_loosened(saved, changes), *changes))
     return analyse(saved.model, gather(view.words))
+
+
+def _loosened(stored: Analysis, changes: tuple[Word, ...]) -> list[Word]:
+    """Words that free the plausible ranges that were only spelled out, to follow a changed prior or range."""
+    retyped = {split_axis(text)[0]: text for name, text in changes if name in ("vary", "range") and ":" in text}
+    words, chosen = [], stored.chosen_plausible
+    for name, axis in stored.plausible.items():
+        if name not in chosen or (name in retyped and (axis.fixed or axis == stored.ranges[name])):
+            words.append(("plausible", retyped.get(name, name)))
+    return words

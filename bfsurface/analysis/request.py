@@ -8,7 +8,7 @@ from bfsurface.analysis.axis import split_axis
 from bfsurface.errors import InputError, quoted
 
 Word = tuple[str, str]  # name=value, on the command line or in a URL
-REPEATABLE = ("vary", "range")  # Each takes "name" or "name:low:high", once for each parameter.
+REPEATABLE = ("vary", "range", "plausible")  # Each takes "name" or "name:low:high", once for each parameter.
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Request:
         words = [(name, text) for name, text in (old | new).items() if name not in REPEATABLE]
         words += [("vary", text) for text in vary]
         words += [("range", text) for text in {split_axis(text)[0]: text for text in ranges}.values()]
+        judged = (*old.get("plausible", ()), *new.get("plausible", ()))
+        words += [("plausible", text) for text in {split_axis(text)[0]: text for text in judged}.values()]
         return Request(self.model, tuple(words))
 
 

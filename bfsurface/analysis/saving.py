@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from bfsurface.analysis import gallery
 from bfsurface.analysis.analysis import Analysis
+from bfsurface.analysis.plausible import spread_of
 from bfsurface.analysis.surface import Surface
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError
@@ -99,7 +100,12 @@ def _parameter(analysis: Analysis, name: str) -> dict[str, Any]:
     marks = (mark for mark in analysis.model.marks() if mark.name == name)
     named = [{"label": mark.label, "value": mark.value} for mark in marks if number.domain.contains(array(mark.value))]
     domain = dict(zip(("low", "high", "open", "whole"), astuple(number.domain), strict=True))
-    return declared | {"domain": domain, "value": analysis.prior[name], "marks": named}
+    judged, kind = analysis.plausible[name], number.kind if name in analysis.model.hyperparameters else "input"
+    declared |= {"domain": domain, "value": analysis.prior[name], "marks": named, "kind": kind}
+    if kind == "location":
+        follows = number.spread in analysis.vary
+        declared["spread"] = number.spread if follows else spread_of(analysis.model, analysis.prior, name)
+    return declared | {"plausible": (judged.low, judged.high)}
 
 
 def _design(analysis: Analysis) -> dict[str, Any] | None:

@@ -88,7 +88,8 @@ def _outcome_json(outcome: Outcome) -> str:
     result: dict[str, Any] = {"log_bf": None, "error": None, "reliable": not outcome.doubt, "reason": outcome.doubt}
     if not outcome.doubt:
         result |= {"log_bf": outcome.log_bf, "error": outcome.error, "posterior_probability": outcome.probability}
-    rivals = {name: value for name, value in strict(outcome.rivals).items() if value is not None}
+    own_rivals = {name: float(value) for name, value in analysis.model.own_rivals.items()}
+    rivals = {name: value for name, value in strict(own_rivals).items() if value is not None}
     result |= {"model": analysis.model.name, "prior": analysis.prior, "rivals": rivals}
     return json.dumps(result | {"notes": analysis.model.private_notes, "version": VERSION})
 

@@ -33,7 +33,8 @@ def _python(analysis: Analysis, out: str) -> str:
     settings |= {name: format_exact(analysis.prior[name]) for name in model.hyperparameters}
     if others := [axis for name, axis in analysis.ranges.items() if name not in analysis.vary]:
         settings["range"] = _ranges(others)
-    words = dict(analysis.settings())
+    settings["plausible"] = _ranges(analysis.plausible.values())
+    words = {name: text for name, text in analysis.settings() if name not in settings}
     settings |= {item.name: _literal(item, words[item.name]) for item in SETTINGS if item.name in words}
     # A model from outside the package is known only once its module has been imported.
     module = type(model).__module__

@@ -38,7 +38,7 @@ def test_a_changed_value_or_model_is_noticed(link):
     for changed in (
         link.replace("mu=1", "mu=2"),
         link.replace("regression", "binomial"),
-        link.replace("format=1&", ""),
+        link.replace("format=2&", ""),
         link + "&b=1",
     ):
         with pytest.raises(InputError, match="altered"):
@@ -52,12 +52,12 @@ def test_recoding_and_trackers_do_not_alter_a_link(link):
 
 def test_a_newer_format_says_so(link):
     with pytest.raises(InputError, match="newer bfsurface"):
-        links.read(link.replace("format=1", "format=2"))
+        links.read(link.replace("format=2", "format=3"))
 
 
 def test_a_link_from_a_file_holds_none_of_its_rows(link, data):
     cells = set(pd.read_csv(data / "slope.csv")[["dose", "response"]].to_numpy().ravel().astype(str))
-    assert len(link) < 800
+    assert len(link) < 1100
     assert not cells & {text for _, text in links.read(link).request.words}
 
 
@@ -82,7 +82,7 @@ def long(monkeypatch, tmp_path):
 
 def test_long_inputs_are_stored_under_an_id(long):
     link = long.link()
-    assert len(link) < 600
+    assert len(link) < 700
     np.testing.assert_array_equal(bfsurface.load(link).log_bf, long.log_bf)
 
 
@@ -127,7 +127,7 @@ def test_any_title_survives(title):
 @settings(max_examples=300)
 @given(st.integers(0, 900), st.integers(0, 30), st.text("&=%:,.-e019/?#[] \\\0é", max_size=8))
 def test_any_damage_gives_an_analysis_or_a_message(link, start, length, text):
-    typed = link[: link.index("format=1")] + link[link.index("&n=") + 1 :]
+    typed = link[: link.index("format=2")] + link[link.index("&n=") + 1 :]
     try:
         analysis = open_link(typed[:start] + text + typed[start + length :])
     except InputError as error:

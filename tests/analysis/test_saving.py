@@ -137,7 +137,7 @@ def test_a_link_and_saving_again_keep_the_numbers(sample):
     ("path", "value", "message"),
     [
         (["format"], ..., "not a saved surface"),
-        (["version"], 2, "version '2'.*Upgrade"),
+        (["version"], 3, "version '3'.*Upgrade"),
         (["log_bf", 3], "1.5", "log_bf.3"),
         (["log_bf", 3], float("nan"), "log_bf.3"),
         (["log_bf", 3], None, "masked cells"),

@@ -5,7 +5,7 @@ from collections.abc import Container
 
 # Mail programs and social sites add these to a link, so they are dropped when it is read.
 TRACKERS = re.compile(r"utm_\w+|fbclid|gclid|mc_[ce]id")
-LINK_WORDS = {"format", "check", "stored", "example", "vary", "range"}
+LINK_WORDS = {"format", "check", "stored", "example", "vary", "range", "plausible"}
 
 
 def name_problem(name: str, taken: Container[str]) -> str:

@@ -14,6 +14,7 @@ from bfsurface.text.numbers import format_exact
 
 LARGEST = 1e100
 MOST_NAMES = 100_000
+Kind = Literal["scale", "variance", "precision", "location", "correlation", "probability", "unknown", "input"]
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -32,6 +33,12 @@ class Domain:
             return (values > self.low) & (values < self.high)
         inside = (values >= self.low) & (values <= self.high)
         return inside & (values == np.floor(values)) if self.integer else inside
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The outermost values worth evaluating: an open end gives way to a value just inside it."""
+        inset = 1e-9 * min(self.high - self.low, 1) if self.open else 0
+        return self.low + max(inset, inset * abs(self.low)), self.high - max(inset, inset * abs(self.high))
 
     def __str__(self) -> str:
         if self.integer:
@@ -100,6 +107,9 @@ class Number(Input):
     """A number. One with a `view`, the range that is shown by default, gets a slider and can be an axis.
 
     A `seed` gets a button that draws another. An `empirical` default is taken from the data, as the verdict then says.
+
+    A hyperparameter's `kind` sets its default plausible range; left out, it is inferred from the domain, name and
+    label. A location follows its `spread`: the name of its prior's scale, variance or precision, or else a fixed SD.
     """
 
     domain: Domain = REAL
@@ -108,6 +118,8 @@ class Number(Input):
     log: bool = field(default=False, kw_only=True)
     seed: bool = field(default=False, kw_only=True)
     empirical: bool = field(default=False, kw_only=True)
+    kind: Kind | None = field(default=None, kw_only=True)
+    spread: str | float | None = field(default=None, kw_only=True)
 
     @property
     def allowed(self) -> str:

@@ -23,6 +23,8 @@ class InputHooks:
     """More ways to give data, and checks of them."""
 
     accepted: ClassVar[tuple[str, ...]] = ()  # Hyperparameters that some options have no use for, and then ignore.
+    # The words that a link of format version 1 took for granted, where today's defaults differ.
+    version_1_defaults: ClassVar[Mapping[str, str]] = {}
 
     @classmethod
     def tabulate(cls, data: Any) -> Any:

@@ -14,6 +14,7 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.models.base.declarations import Input, Number, is_given
 from bfsurface.models.base.evaluation import Evaluation
 from bfsurface.models.base.hooks import DisplayHooks, EvaluationHooks, InputHooks
+from bfsurface.models.base.kinds import with_kinds
 from bfsurface.models.base.sources import Example, Source
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks):
     def hyperparameters(self) -> dict[str, Number]:
         """The declared hyperparameters in their chosen forms, by name."""
         numbers = (self.alternatives()[each.name] if each.name in self.swapped else each for each in self.declare())
-        return {number.name: number for number in numbers}
+        return {number.name: number for number in with_kinds(numbers)}
 
     @cached_property
     def variables(self) -> dict[str, Number]:

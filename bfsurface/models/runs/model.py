@@ -185,7 +185,17 @@ class RunsSurrogate(Model):
             default = tidy if abs(span.position(tidy := rounded(middle, 3)) - 0.5) < 0.1 else middle
             help = f"The runs cover {format_number(span.low)} to {format_number(span.high)}."
             domain, view = POSITIVE if span.log else REAL, (span.low, span.high)
-            return Number(span.name, span.name, help, domain, default=default, view=view, log=span.log, empirical=True)
+            return Number(
+                span.name,
+                span.name,
+                help,
+                domain,
+                default=default,
+                view=view,
+                log=span.log,
+                empirical=True,
+                kind="unknown",
+            )
 
         return tuple(map(number, self.spans))
 

@@ -1,4 +1,4 @@
-"""The saved-surface format, version 1, as docs/formats.md describes it. Every later release must read it."""
+"""The saved-surface format, as docs/formats.md describes it. Version 2 only adds fields, so this reads both."""
 
 # Pydantic copies mutable defaults.
 # ruff: noqa: RUF012
@@ -13,10 +13,11 @@ from pydantic import Field, ValidationError, model_validator
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
+from bfsurface.models.base.declarations import Kind
 from bfsurface.models.saved.drawings import SavedChart
 from bfsurface.models.saved.fields import MOST_CELLS, Few, Label, Many, Part, Prose, Real, array, require
 
-FORMAT, FORMAT_VERSION = "bfsurface-surface", 1
+FORMAT, FORMAT_VERSION = "bfsurface-surface", 2
 MOST_BYTES, MOST_AXES, MOST_REASONS, MOST_CHARTS, MOST_RUNS = 64 * 2**20, 4, 32, 24, 100_000
 LONGEST_WORD = 20_000
 Name = Annotated[Label, Field(min_length=1)]
@@ -62,7 +63,7 @@ class SavedMark(Part):
 
 
 class Parameter(Part):
-    """A parameter's declaration, and its value at the saved prior."""
+    """A parameter's declaration, its value at the saved prior, and the range that was judged."""
 
     name: Name
     label: Label
@@ -72,6 +73,9 @@ class Parameter(Part):
     domain: SavedDomain = Field(default_factory=SavedDomain)
     value: Bounded
     marks: Few[SavedMark] = []
+    kind: Kind = "unknown"
+    spread: Name | Annotated[Bounded, Field(ge=0)] | None = None
+    plausible: tuple[Bounded, Bounded] | None = None
 
 
 class SavedAxis(Parameter):
@@ -102,8 +106,8 @@ class View(Part):
     points: Annotated[int, Field(ge=2)]
     threshold: float = 3.0
     direction: Label = "bf10"
-    log_base: Label = "e"
-    evidence: Label = "kass-raftery"
+    log_base: Label | None = None
+    evidence: Label | None = None
     view: Label = "surface"
     title: Label = ""
     note: Prose = ""
@@ -188,6 +192,14 @@ class Document(Part):
     def _check(self) -> Self:
         names, cells = [parameter.name for parameter in (*self.axes, *self.fixed)], math.prod(self.shape)
         require(len(set(names)) == len(names), "two hyperparameters have the same name")
+        spreads = {axis.name for axis in self.axes if axis.kind in ("scale", "variance", "precision") and axis.value}
+        for axis in self.axes:
+            known = axis.spread in spreads if isinstance(axis.spread, str) else axis.spread is not None
+            require(known or axis.kind != "location", "a location needs a spread: a number, or an axis that is one")
+            require(
+                axis.kind != "probability" or 0 <= axis.domain.low < axis.domain.high <= 1,
+                "a probability's domain must lie within 0 to 1",
+            )
         for name, values in (("log_bf", self.log_bf), ("error", self.error)):
             require(len(values) == cells, f"the grid has {cells:,} cells, but {name} has {len(values):,} values")
         shown = self.view.points ** len(self.axes)

@@ -123,6 +123,8 @@ class Saved(Model):
                 default=axis.value,
                 view=(axis.grid[0], axis.grid[-1]),
                 log=axis.log,
+                kind=axis.kind,
+                spread=axis.spread,
             )
             for axis in self.document.axes
         )
@@ -185,6 +187,7 @@ class Saved(Model):
         shown_elsewhere = {
             "vary",
             "range",
+            "plausible",
             *View.model_fields,
             *(item.name for item in (*document.axes, *document.fixed)),
         }

@@ -1,0 +1,49 @@
+"""What kind of quantity a hyperparameter is, for models that do not say. The kind sets its plausible range."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from bfsurface.models.base.declarations import Kind, Number
+
+SPREAD_WORDS = {"scale", "sd", "sigma", "deviation", "width", "spread", "var", "variance", "precision"}
+LOCATION_WORDS = {"location", "mean", "mu", "centre", "center"}
+
+
+def with_kinds(declared: Iterable[Number]) -> tuple[Number, ...]:
+    """The hyperparameters, each with a `kind`, and each location with the `spread` that it follows."""
+    numbers = tuple(replace(number, kind=number.kind or _kind(number)) for number in declared)
+    return tuple(_with_spread(number, numbers) for number in numbers)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", text.lower())) - {"prior", "of", "the"}
+
+
+def _kind(number: Number) -> Kind:
+    words, domain = _words(f"{number.name} {number.label}"), number.domain
+    if domain.low < 0 and not number.log:
+        return "correlation" if (domain.low >= -1 and domain.high <= 1 and not words & LOCATION_WORDS) else "location"
+    if domain.high <= 1:
+        return "probability"
+    if words & {"scale", "sd", "shape", "rate", "freedom", "df"}:  # "Shape of the variance's prior" is no variance.
+        return "scale"
+    if words & {"var", "variance", "sq", "g"}:
+        return "variance"
+    return "precision" if "precision" in words else "scale"
+
+
+def _with_spread(number: Number, numbers: tuple[Number, ...]) -> Number:
+    """A location follows the spread whose name is most like its own, or else the next that is declared."""
+    if number.kind != "location" or number.spread is not None:
+        return number
+    after = numbers.index(number) + 1
+    spreads = [
+        other
+        for other in numbers[after:] + numbers[:after]
+        if other.kind in ("scale", "variance", "precision")
+        and (_words(f"{other.name} {other.label}") & SPREAD_WORDS or len(numbers) == 2)
+    ]
+    if not spreads:
+        return replace(number, kind="unknown")
+    return replace(number, spread=max(spreads, key=lambda other: len(_words(other.name) & _words(number.name))).name)
