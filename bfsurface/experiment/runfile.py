@@ -6,7 +6,7 @@ import os
 import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,8 @@ def run_columns(design: ExperimentDesign, runs: Sequence[Run]) -> dict[str, list
 def _file_errors(path: Path) -> Iterator[None]:
     try:
         yield
+    except filelock.Timeout:
+        raise InputError(f"Another runner is writing {quoted(path)}. Let it finish, or stop it.", "out") from None
     except OSError as error:
         raise InputError(f"Cannot write {quoted(path)}: {error.strerror or error}.", "out") from None
 
@@ -65,14 +67,8 @@ class RunFile:
         row = "".join(f"{'' if number is None else number}," for number in numbers).encode() + status
         with self.writing, _file_errors(self.path):
             if not self.length:
-                lines = [
-                    FIRST_LINE + FORMAT,
-                    *(f"# {name}: {text}" for name, text in self.metadata.items()),
-                    self.header,
-                    "",
-                ]
-                write_atomically(self.path.resolve(), top := "\n".join(lines).encode())
-                self.length = len(top)
+                comments = "".join(f"# {name}: {text}\n" for name, text in self.metadata.items())
+                self._replace(f"{FIRST_LINE}{FORMAT}\n{comments}{self.header}\n".encode())
             with self.path.open("r+b") as file:
                 self._check_end(file)
                 file.write(row)
@@ -125,9 +121,11 @@ class RunFile:
         """Rewrite the comments that `read` allowed to differ: the replicates, and fingerprints from 0.1.0."""
         with _file_errors(self.path):
             for old, new in self.outdated:
-                content = self.path.read_bytes()[: self.length].replace(old.encode(), new.encode(), 1)
-                write_atomically(self.path.resolve(), content)
-                self.length = self.synced = len(content)
+                self._replace(self.path.read_bytes()[: self.length].replace(old.encode(), new.encode(), 1))
+
+    def _replace(self, content: bytes) -> None:
+        write_atomically(self.path.resolve(), content)
+        self.length = self.synced = len(content)
 
     def _check_replicates(self, stored: int) -> None:
         """Replicates come last in a design, so its earlier runs keep their numbers and seeds. Refining ones do not."""
@@ -179,20 +177,11 @@ class RunFile:
 def open_run_file(path: Path, design: ExperimentDesign, metadata: Mapping[str, str]) -> Iterator[RunFile]:
     """The run file, read and locked. The system releases the lock when the runner ends, however it does."""
     real, file = path.resolve(), RunFile(path, design, metadata)
-    with _file_errors(path):
-        if not real.parent.is_dir() or (real.exists() and not real.is_file()):
-            raise InputError(f"out must be a file in a folder that exists, not {quoted(path)}.", "out")
-        lock = filelock.FileLock(real.with_name(f".{real.name}.lock"))
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            raise InputError(f"Another runner is writing {quoted(path)}. Let it finish, or stop it.", "out") from None
-    try:
+    with ExitStack() as cleanup:
         with _file_errors(path):
+            if not real.parent.is_dir() or (real.exists() and not real.is_file()):
+                raise InputError(f"out must be a file in a folder that exists, not {quoted(path)}.", "out")
+            cleanup.enter_context(filelock.FileLock(real.with_name(f".{real.name}.lock"), blocking=False))
             file.read()
+        cleanup.callback(file.sync)
         yield file
-    finally:
-        try:
-            file.sync()
-        finally:
-            lock.release()

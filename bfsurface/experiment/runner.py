@@ -61,9 +61,9 @@ def run(
     """
     plan = {"design": design, "points": points, "replicates": replicates, "seed": seed}
     execution = {"timeout": timeout, "workers": workers, "scheduler": scheduler, "design_only": design_only}
-    refining = {"refine": refine, "batch": batch, "threshold": threshold}
+    extension = {"refine": refine, "batch": batch, "threshold": threshold, "recheck": recheck}
     with progress.bar():
-        return run_experiment(function, vary, fixed, out, plan | execution | refining | {"recheck": recheck})
+        return run_experiment(function, vary, fixed, out, plan | execution | extension)
 
 
 def run_experiment(target: Any, vary: Any, fixed: Mapping[str, Any], out: Any, given: Mapping[str, Any]) -> Runs:
@@ -126,22 +126,17 @@ def _recheck(file: runfile.RunFile, submit: executors.Submit) -> None:
 
 def _make_runs(runs: Sequence[Run], submit: executors.Submit, file: runfile.RunFile, total: int) -> None:
     ended: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
-    failures = [number for number, result in file.results.items() if result.log_bf is None]
-    end = len(file.results) + len(runs)
+    done, end = len(file.results), len(file.results) + len(runs)
 
     def record(future: Future[RunResult]) -> None:
         # On the executor's thread, so that Ctrl-C cannot come between the end of a run and its row.
         try:
-            file.add(result := future.result())
+            file.add(future.result())
         except BaseException as error:
             ended.put(error)
-            return
-        if result.log_bf is None:
-            failures.append(result.run.number)
         if len(file.results) == end:
             ended.put(None)
 
-    done = len(file.results)
     for run in runs:
         submit(run).add_done_callback(record)
     while done < end:
@@ -149,5 +144,7 @@ def _make_runs(runs: Sequence[Run], submit: executors.Submit, file: runfile.RunF
             if error := ended.get(timeout=SYNC_SECONDS):
                 raise error
         file.sync()
-        done, failed = len(file.results), f", {len(failures):,} failed" if failures else ""
+        results = list(file.results.values())
+        done, failures = len(results), sum(result.log_bf is None for result in results)
+        failed = f", {failures:,} failed" if failures else ""
         progress.report(done / max(total, end), f"{done:,} of {total:,} runs{failed}")

@@ -143,7 +143,7 @@ def _age(path: Path) -> float:
 @lru_cache(maxsize=16)
 def _read_result(log: Path) -> Reduction:
     lines = log.read_text().split("\n")[:-1]
-    message = json.loads(lines[-1]) if lines else {"progress": [0, "Waiting for a worker"]}
+    message: Any = json.loads(lines[-1]) if lines else {"progress": [0, "Waiting for a worker"]}
     understood = (
         TypeAdapter(Understanding).validate_python(message["understood"]) if message.get("understood") else None
     )
