@@ -3,7 +3,7 @@
 A child reads bytes from its standard input and answers in lines of JSON. pebble and loky answer in pickles, which a
 process that has parsed a visitor's file must not send, and their children survive `kill -9` of the parent.
 
-Run as a script, this file is a child's watchdog, so it imports nothing of the package.
+A watchdog runs this file as a script to kill its child, so the file imports nothing of the package.
 """
 
 import json
@@ -20,6 +20,8 @@ from contextlib import suppress
 from typing import IO, Any, Self
 
 POLL_SECONDS, DRAIN_SECONDS = 0.1, 5.0
+# It loads nothing until its input ends, so that it is cheap to start.
+WATCHDOG = "import sys; sys.stdin.read(); import runpy, site; site.main(); runpy.run_path(sys.argv[2], {}, '__main__')"
 
 
 class ProcessEnded(Exception):
@@ -38,7 +40,7 @@ class ChildProcess:
 
     def __init__(self, *arguments: str, env: Mapping[str, str] | None = None, stderr: IO[bytes] | None = None) -> None:
         self.process = _start(arguments, stdout=subprocess.PIPE, stderr=stderr, env={**os.environ, **(env or {})})
-        self._watchdog = _start(["-P", __file__, str(self.process.pid)], stdout=subprocess.DEVNULL)
+        self._watchdog = _start(["-SPc", WATCHDOG, str(self.process.pid), __file__], stdout=subprocess.DEVNULL)
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._reader = threading.Thread(target=self._read, args=(self.process.stdout,), daemon=True)
         self._reader.start()
@@ -122,5 +124,4 @@ def _kill_tree(pid: int) -> None:
 
 
 if __name__ == "__main__":
-    os.read(0, 1)
     _kill_tree(int(sys.argv[1]))
