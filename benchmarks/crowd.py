@@ -16,7 +16,7 @@ import psutil
 import bfsurface
 from benchmarks.harness import DATA, ROOT, Row, duration
 from bfsurface.text.display import Display
-from tests.serving import SERVE, ask, send_file, serving
+from tests.serving import SERVE, request, send_file, serving, table_state
 
 VISITORS, SECONDS = 20, 60
 GUNICORN = (sys.executable, "-m", "gunicorn", "app:server", "--workers", "2", "--bind", "127.0.0.1:PORT")
@@ -26,29 +26,25 @@ def drag(address, visitor, until):
     """Each reply's seconds, and the prior and Bayes factor that it showed."""
     x, noise = np.random.default_rng(visitor).normal(size=(2, 40 + visitor)).round(4)
     rows = "".join(f"{a},{a / 2 + b:.4f}\n" for a, b in zip(x, noise, strict=True))
-    state = {"model": "regression", "source": "table", "uploads": send_file(address, f"x,y\n{rows}".encode())}
+    uploads = send_file(address, f"x,y\n{rows}".encode())
     replies = []
     while time.time() < until:
         start, a = time.perf_counter(), 1 + len(replies)
-        moved = state | {"values": {"prior": {"a": str(a)}}}
-        assert ask(address, "view", state=moved, moving=True)["figures"]
+        moved = table_state("regression", uploads, a=str(a))
+        assert request(address, "view", state=moved, moving=True)["figures"]
         seconds, parts = (
             time.perf_counter() - start,
-            ask(address, "beside", state=moved, moving=True, slices=False)["parts"],
+            request(address, "beside", state=moved, moving=True, slices=False)["parts"],
         )
         replies.append((seconds, a, json.dumps(parts["outcome"], ensure_ascii=False)))
     return f"x,y\n{rows}", replies
 
 
 def sample(address, until):
-    state = {
-        "model": "heavy-tails",
-        "source": "table",
-        "uploads": send_file(address, (DATA / "tails.csv").read_bytes()),
-    }
+    uploads = send_file(address, (DATA / "tails.csv").read_bytes())
     fits = 0
     while time.time() < until:
-        reply = ask(address, "view", state=state | {"run": "one", "values": {"data-table": {"seed": str(fits)}}})
+        reply = request(address, "view", state=table_state("heavy-tails", uploads, seed=str(fits)) | {"run": "one"})
         assert "problem" not in reply
         fits += "figures" in reply
         time.sleep(0.3)

@@ -19,7 +19,7 @@ import bfsurface
 from benchmarks.cases import inputs
 from benchmarks.harness import Row, best, duration, output
 from bfsurface.report import FORMATS
-from tests.serving import Visitor, ask, chromium, serving
+from tests.serving import Visitor, chromium, request, serving
 
 # Started from a small process, because a child's peak memory would otherwise count its parent's.
 MEASURE = """
@@ -108,7 +108,7 @@ def uploads(visitor, folder):
 
 def results(visitor, folder):
     surface = bfsurface.model("regression").surface()
-    reply = best(partial(ask, visitor.address, "verdict", link="regression"), 3)
+    reply = best(partial(request, visitor.address, "verdict", link="regression"), 3)
     yield row("verdict, with influence", best(surface.verdict, 3), ["surface", "regression"], reply)
     yield row("influence alone", best(surface.influence, 3))
     visitor.open().click("Export")

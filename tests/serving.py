@@ -16,6 +16,7 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
 SERVE = (sys.executable, "-m", "bfsurface", "serve", "--port", "PORT")
+JSON = {"Content-Type": "application/json"}
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -143,10 +144,25 @@ class Visitor:
         return self.page.evaluate("frames_drawn")
 
 
-def ask(address, lane, **message):
-    """A request as the page makes it, without a browser."""
-    with fetch(f"{address}/_ask/{lane}", json.dumps(message).encode()) as reply:
+def request(address, queue, **message):
+    """A request as one of the page's queues makes it, without a browser."""
+    with fetch(f"{address}/_reply/{queue}", json.dumps(message).encode()) as reply:
         return json.load(reply)
+
+
+def call(address, name, **message):
+    """Sends a message to a Dash callback that has no Output, and gives what it tells the page."""
+    sent = {"id": f"{name}-message", "property": "data-message"}
+    with fetch(f"{address}/_dash-dependencies") as listed:
+        (output,) = (each["output"] for each in json.load(listed) if each["inputs"] == [sent])
+    body = {"output": output, "inputs": [sent | {"value": message}], "changedPropIds": [".".join(sent.values())]}
+    with fetch(f"{address}/_dash-update-component", json.dumps(body).encode(), JSON) as reply:
+        return json.load(reply)["sideUpdate"][sent["id"]]["data-reply"]
+
+
+def table_state(model, uploads, **words):
+    """The state of a tab that has uploaded these files."""
+    return {"request": {"model": model, "words": list(words.items())}, "source": "table", "uploads": uploads}
 
 
 def send_file(address, content):

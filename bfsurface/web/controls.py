@@ -15,27 +15,43 @@ MOST_LISTED = 300  # With more columns than this, names are typed.
 
 
 def identifier(group: str, name: str) -> str:
+    """The id of a control."""
     return f"{group}-" + re.sub(r"[^a-zA-Z0-9_]", lambda found: f"-{ord(found[0]):x}", name)
 
 
-def marked(**data: Any) -> dict[str, Any]:
+def data_attributes(**data: Any) -> dict[str, Any]:
     """HTML data attributes."""
     return {f"data-{name}": value for name, value in data.items()}
 
 
 def aria(**data: Any) -> dict[str, Any]:
+    """ARIA attributes."""
     return {f"aria-{name}": value for name, value in data.items()}
 
 
 def button(label: Any, action: str, style: str = "", **data: Any) -> html.Button:
-    return html.Button(label, type="button", className=style, **marked(action=action, **data))
+    """A button for an action of assets/actions.js, or else for the callback whose message has that name."""
+    return html.Button(label, type="button", className=style, **data_attributes(action=action, **data))
+
+
+def link(label: Any, relative: str, style: str = "") -> html.A:
+    """A link that opens within the page. Every page lies directly under the app's address, so it can be relative."""
+    return html.A(label, href=f"./{relative}", className=style, **data_attributes(action="open"))
+
+
+def drop_zone(title: str, hint: str) -> html.Div:
+    """A button that picks files, with a place for an upload's problem."""
+    drop = button([html.B(title), html.Small(hint)], "browse", "drop")
+    return html.Div(
+        [drop, html.P(className="problem", role="alert")], className="field", **data_attributes(name="upload")
+    )
 
 
 def _field(group: str, item: Input, kind: str, *children: Any) -> html.Div:
     own = identifier(group, item.name)
     notes = [html.P(item.help, className="help")] if item.help else []
     notes.append(html.P(className="problem", role="alert"))
-    data = marked(group=group, name=item.name, kind=kind)
+    data = data_attributes(group=group, name=item.name, kind=kind)
     return html.Div([*children, *notes], key=own, className=f"field {kind}", **data)
 
 
@@ -46,7 +62,7 @@ def _label(group: str, item: Input) -> html.Label:
 
 def _input(own: str, style: str, **properties: Any) -> html.Div:
     """Where the page puts an input with these properties. Dash's own forgets its value when its part is sent again."""
-    return html.Div(id=f"{own}-holder", className=style, **marked(input=json.dumps({"id": own, **properties})))
+    return html.Div(id=f"{own}-holder", className=style, **data_attributes(input=json.dumps({"id": own, **properties})))
 
 
 def _box(group: str, item: Input) -> html.Div:
@@ -56,10 +72,12 @@ def _box(group: str, item: Input) -> html.Div:
 
 
 def text(group: str, item: Input) -> html.Div:
+    """A text box."""
     return _field(group, item, "number" if isinstance(item, Number) else "text", _label(group, item), _box(group, item))
 
 
 def slider(group: str, item: Number) -> html.Div:
+    """A slider, with a box that holds its exact value."""
     own = identifier(group, item.name) + "-slider"
     track = _input(own, "track", type="range", max=SLIDER_STEPS)
     name = html.Label(f"{item.label} slider", htmlFor=own, className="unseen")
@@ -67,23 +85,26 @@ def slider(group: str, item: Number) -> html.Div:
 
 
 def seed(group: str, item: Number) -> html.Div:
+    """A box for a seed, with a button that draws another."""
     draw = button(f"New {item.label.lower()}", "reseed")
     return _field(group, item, "seed", _label(group, item), draw, _box(group, item))
 
 
 def select(group: str, item: Input, options: Mapping[str, str]) -> html.Div:
+    """A menu of labels, by value."""
     menu = [html.Option(label, value=value) for value, label in options.items()]
     return _field(group, item, "select", _label(group, item), html.Select(menu, id=identifier(group, item.name)))
 
 
 def buttons(group: str, item: Input, options: Mapping[str, str], kind: str = "pills") -> html.Div:
     """One of the options is picked from "pills", and any number from "chips"."""
-    row = [html.Button(label, type="button", **marked(value=value)) for value, label in options.items()]
+    row = [html.Button(label, type="button", **data_attributes(value=value)) for value, label in options.items()]
     choices = html.Div(row, className="choices", role="group", **aria(label=item.label))
     return _field(group, item, kind, html.Span(item.label, className="label"), choices)
 
 
 def control(group: str, item: Input, table: Outline | None = None) -> html.Div:
+    """The control that suits this input. With a table, its columns are offered."""
     if isinstance(item, Number):
         return slider(group, item) if item.view else seed(group, item) if item.seed else text(group, item)
     if isinstance(item, Choice):
@@ -92,7 +113,7 @@ def control(group: str, item: Input, table: Outline | None = None) -> html.Div:
     if isinstance(item, Column) and table and len(table.columns) <= MOST_LISTED:
         columns = {name: name for name in (table.numeric if item.holds == "numbers" else table.columns)}
         if item.many:
-            return buttons(group, item, columns, "chips")
+            return buttons(group, item, {item.write([name]): name for name in columns}, "chips")
         # A column that is not read as numbers can still be picked, to learn why.
         others = {name: f"{name} (text)" for name in table.columns if name not in columns}
         return select(group, item, {"": "Choose a column" if item.required else "None"} | columns | others)
@@ -100,4 +121,5 @@ def control(group: str, item: Input, table: Outline | None = None) -> html.Div:
 
 
 def controls(group: str, items: Iterable[Input], values: Mapping[str, Any], table: Outline | None = None) -> list[Any]:
+    """A control for each visible input that applies under these values."""
     return [control(group, item, table) for item in items if not item.hidden and item.applies(values)]

@@ -31,13 +31,14 @@ class TableKey:
 
     @classmethod
     def of(cls, state: State) -> "TableKey | None":
+        """The key of a state's table, if it has one."""
         uploads = tuple((upload.key, upload.name) for upload in state.uploads)
         for key, _ in uploads:
             UPLOADS.find(key)  # An expired file is not served from memory either.
         if uploads:
-            return cls("", uploads, None, str(state.group("table").get("sheet", "")) or None)
-        has_file = state.example and models.example(models.find(state.model), state.example).file
-        return cls(state.model, (), state.example, None) if has_file else None
+            return cls("", uploads, None, state.sheet or None)
+        has_file = state.example and models.example(models.find(state.request.model), state.example).file
+        return cls(state.request.model, (), state.example, None) if has_file else None
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Outline:
 
 @lru_cache(maxsize=2)
 def table(key: TableKey) -> Table:
+    """The table, with several files stacked."""
     if key.uploads:
         return _stacked(key)
     found = with_example(models.find(key.model), {"example": key.example})[1]
@@ -74,48 +76,51 @@ def _stacked(key: TableKey) -> Table:
 
 @lru_cache(maxsize=128)
 def outline(key: TableKey) -> Outline:
+    """The table's columns, size and first rows."""
     found = table(key)
     return Outline(found.columns, found.numeric, found.count, found.preview(4), found.sheets, found.sheet)
 
 
 @lru_cache(maxsize=32)
 def reduction(model: str, key: TableKey, inputs: str) -> Reduction:
+    """The table reduced to a model's statistics, for inputs given as JSON."""
     return models.reduce(models.find(model), table(key), json.loads(inputs))
 
 
-def _kept(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Caches a function whose first argument is held data: many results, but only two that come from large files."""
+def _cached_by_size(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Caches a function whose first argument is a `DataRef`: many results, but only two that come from large files."""
     many, few = lru_cache(maxsize=32)(function), lru_cache(maxsize=2)(function)
 
-    def cached(held: DataRef | None, *others: Hashable) -> Result:
-        store = {"stored": SHARED, "surface": UPLOADS}.get(held.kind) if held else None
-        large = held and store and store.find(held.key).stat().st_size > LARGE  # An expired file is refused here.
-        return (few if large else many)(held, *others)
+    def cached(ref: DataRef | None, *others: Hashable) -> Result:
+        store = {"stored": SHARED, "surface": UPLOADS}.get(ref.kind) if ref else None
+        large = ref and store and store.find(ref.key).stat().st_size > LARGE  # An expired file is refused here.
+        return (few if large else many)(ref, *others)
 
     return cached
 
 
-@_kept
-def held_inputs(held: DataRef, model: str) -> Mapping[str, Any]:
-    if held.kind == "stored":
-        return links.stored_inputs(held.key)
-    if held.kind == "surface":
-        return gallery.read(UPLOADS.get(held.key)).model.words()
+@_cached_by_size
+def referenced_inputs(ref: DataRef, model: str) -> Mapping[str, Any]:
+    """The inputs that a reference stands for."""
+    if ref.kind == "stored":
+        return links.stored_inputs(ref.key)
+    if ref.kind == "surface":
+        return gallery.read(UPLOADS.get(ref.key)).model.words()
     found = models.find(model)
-    return split(found, models.example(found, held.key).settings)[0]
+    return split(found, models.example(found, ref.key).settings)[0]
 
 
 def expired(state: State) -> bool:
     """Whether a file that this visitor uploaded has gone."""
     keys = [upload.key for upload in state.uploads]
-    keys += [state.held.key] if state.held and state.held.kind == "surface" else []
+    keys += [state.data_ref.key] if state.data_ref and state.data_ref.kind == "surface" else []
     try:
         return not all(UPLOADS.find(key) for key in keys)
     except InputError:
         return True
 
 
-class Same:
+class ByIdentity:
     """Makes a large object a cheap cache key, by its identity."""
 
     def __init__(self, value: Any) -> None:
@@ -125,11 +130,11 @@ class Same:
         return id(self.value)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Same) and other.value is self.value
+        return isinstance(other, ByIdentity) and other.value is self.value
 
 
-@_kept
-def built(held: DataRef | None, model: str, inputs: str, reduced: Same) -> Model:
-    """Models are kept because their set-up, done once, is what makes their sliders quick."""
-    given = {**(held_inputs(held, model) if held else {}), **json.loads(inputs)}
+@_cached_by_size
+def build_model(ref: DataRef | None, model: str, inputs: str, reduced: ByIdentity) -> Model:
+    """The model for these inputs, given as JSON. It is cached because its set-up is the slow part."""
+    given = {**(referenced_inputs(ref, model) if ref else {}), **json.loads(inputs)}
     return models.build(models.find(model), given, reduced.value)

@@ -6,21 +6,21 @@ from typing import Any
 from dash import html
 
 from bfsurface import models
-from bfsurface.analysis.settings import NOTE, POINTS, SETTINGS, SWITCHES, THRESHOLD, TITLE, VIEW
-from bfsurface.models.base import Input, Model, Number, Text
+from bfsurface.analysis.settings import SETTINGS, VIEW
+from bfsurface.models.base import Input, Model, Number
 from bfsurface.tables import MAX_BYTES
 from bfsurface.text.numbers import format_exact
 from bfsurface.web import controls
-from bfsurface.web.controls import aria, button, marked
+from bfsurface.web.controls import aria, button, data_attributes, link
 from bfsurface.web.data import Outline
 from bfsurface.web.page import Incomplete, Page, tabs
 from bfsurface.web.state import group_of
 
 PREVIEW_COLUMNS = 30
-PASTE = Text("paste", "Or paste a result", limit=500)
 
 
 def picker(kind: type[Model] | None = None) -> html.Div:
+    """The menu of models. One that cannot be picked is listed only while it is open."""
     groups: list[Any] = [
         html.Optgroup([html.Option(each.title, value=each.name) for each in kinds], label=question)
         for question, kinds in models.by_question().items()
@@ -28,15 +28,7 @@ def picker(kind: type[Model] | None = None) -> html.Div:
     if kind and not kind.question:
         groups.insert(0, html.Option(kind.title, value=kind.name))
     menu = [html.Label("Model", htmlFor="model"), html.Select(groups, id="model")]
-    return html.Div(menu, className="field select", **marked(group="page", name="model", kind="select"))
-
-
-def display_controls() -> list[Any]:
-    return controls.controls("settings", (*SWITCHES, THRESHOLD, POINTS), {})
-
-
-def share_controls() -> list[Any]:
-    return controls.controls("settings", (TITLE, NOTE), {})
+    return html.Div(menu, className="field select", **data_attributes(group="page", name="model", kind="select"))
 
 
 def parts(page: Page) -> dict[str, Any]:
@@ -63,9 +55,7 @@ def parts(page: Page) -> dict[str, Any]:
 
 def _sources(page: Page) -> list[Any]:
     state = page.state
-    linked = {state.held.source if state.held else ""} | {
-        source.name for source in page.kind.sources if state.group(group_of(source.name))
-    }
+    linked = {state.source, state.data_ref and state.data_ref.source, *filter(state.drafts.get, state.drafts)}
     options = {source.name: source.label for source in page.kind.sources if not source.hidden or source.name in linked}
     item = Input("source", "Source of the data")
     if len(options) == 1:
@@ -80,10 +70,9 @@ def _file(page: Page) -> list[Any]:
     names = ", ".join(upload.name for upload in page.state.uploads) or ("Example file" if page.table else "")
     kinds = f"CSV, TSV, Excel, SPSS or Stata, up to {MAX_BYTES // 10**6} MB"
     size = page.table and f"{page.table.count:,} rows, {len(page.table.columns):,} columns. Drop another here."
-    drop = button([html.B(names or "Drop a file here, or browse"), html.Small(size or kinds)], "browse", "drop")
-    found = [html.Div([drop, html.P(className="problem", role="alert")], className="field", **marked(name="upload"))]
+    found = [controls.drop_zone(names or "Drop a file here, or browse", size or kinds)]
     if page.table and len(page.table.sheets) > 1:
-        found.append(controls.select("table", Input("sheet", "Sheet"), {name: name for name in page.table.sheets}))
+        found.append(controls.select("page", Input("sheet", "Sheet"), {name: name for name in page.table.sheets}))
     return found + ([_preview(page.table)] if page.table and page.table.columns and page.state.uploads else [])
 
 
@@ -114,11 +103,6 @@ def _notes(page: Page) -> list[Any]:
     return found
 
 
-def link(label: Any, relative: str, style: str = "") -> html.A:
-    """A link that opens within the page. Every page lies directly under the app's address, so it can be relative."""
-    return html.A(label, href=f"./{relative}", className=style, **marked(action="open"))
-
-
 def _axes(model: Model) -> list[Any]:
     options = {name: number.title for name, number in model.parameters.items()}
     if len(options) == 1:
@@ -140,30 +124,31 @@ def _ranges(model: Model, vary: list[str]) -> list[Any]:
     return [row(model.parameters[name]) for name in vary if name in model.parameters] + more
 
 
-def _defaults(items: Iterable[Input]) -> dict[str, Any]:
-    return {item.name: "" if item.default is None else item.write(item.read(item.default)) for item in items}
+def _shown(items: Iterable[Input], words: Mapping[str, str]) -> dict[str, str]:
+    return {
+        item.name: words.get(item.name) or ("" if item.default is None else item.write(item.read(item.default)))
+        for item in items
+    }
 
 
-def values(page: Page) -> dict[str, dict[str, Any]]:
+def values(page: Page) -> dict[str, dict[str, str]]:
     """What every control shows, by group and name: what was typed, or else the default."""
-    state, source, model = page.state, group_of(page.source.name), page.model
-    shown: dict[str, dict[str, Any]] = {
-        "page": {"model": state.model, "source": state.source},
-        "table": {"sheet": page.table.sheet if page.table else ""},
-        source: _defaults(page.source.inputs) | page.inputs,
-        "options": _defaults(page.kind.options),
-        "settings": _defaults(SETTINGS) | {"points": str(page.analysis.points) if page.analysis else ""},
+    state, model, analysis, words = page.state, page.model, page.analysis, page.state.words()
+    sheet = state.sheet or (page.table and page.table.sheet) or ""
+    used = {"points": words.get("points", str(analysis.points)), "view": analysis.view} if analysis else {}
+    shown = {
+        "page": {"model": page.kind.name, "source": state.source, "sheet": sheet},
+        group_of(state.source): _shown(page.source.inputs, page.inputs | words),
+        "options": _shown(page.kind.options, words),
+        "settings": _shown(SETTINGS, words | used),
     }
     if model:
-        shown["prior"] = _defaults(model.hyperparameters.values())
-        for index, end in enumerate(("low", "high")):
-            shown[end] = {name: format_exact(item.view[index]) for name, item in model.parameters.items() if item.view}
-    shown = {group: defaults | state.group(group) for group, defaults in shown.items()}
-    if model:
-        vary = page.analysis.vary if page.analysis else [*state.group("axes").values()] or [*model.hyperparameters]
+        vary, typed = analysis.vary if analysis else state.vary() or [*model.hyperparameters], state.ranges()
+        shown["prior"] = _shown(model.hyperparameters.values(), words)
         shown["axes"] = dict(zip("xy", (*vary, ""), strict=False))
-    if page.analysis:
-        shown["settings"]["view"] = page.analysis.view
+        views = {name: item.view for name, item in model.parameters.items() if item.view}
+        for index, end in enumerate(("low", "high")):
+            shown[end] = {name: typed.get(name, ("", ""))[index] or format_exact(views[name][index]) for name in views}
     return shown
 
 
@@ -173,11 +158,7 @@ def sliders(page: Page) -> dict[str, dict[str, Any]]:
     numbers |= page.model.hyperparameters if page.model else {}
     ranges = {name: (axis.low, axis.high) for name, axis in page.analysis.ranges.items()} if page.analysis else {}
     return {
-        name: {
-            "ends": list(map(float, ranges.get(name, number.view))),
-            "log": number.log,
-            "whole": number.domain.integer,
-        }
-        for name, number in numbers.items()
-        if number.view
+        name: {"ends": [*map(float, ranges.get(name, item.view))], "log": item.log, "integer": item.domain.integer}
+        for name, item in numbers.items()
+        if item.view
     }

@@ -4,13 +4,15 @@ from typing import Any
 
 from dash import html
 
-from bfsurface.analysis.settings import VIEW
+from bfsurface.analysis.settings import NOTE, POINTS, SWITCHES, THRESHOLD, TITLE, VIEW
+from bfsurface.models.base import Text
 from bfsurface.report import FORMATS
 from bfsurface.tables import MAX_BYTES
 from bfsurface.version import VERSION
-from bfsurface.web import controls, form
-from bfsurface.web.controls import aria, button, marked
+from bfsurface.web import controls
+from bfsurface.web.controls import aria, button, data_attributes, link
 
+PASTE = Text("paste", "Or paste a result", limit=500)
 LOCAL = (
     "bfsurface is running on your own computer, so this link opens only here. To reach a reviewer, send the report "
     "from Export, or make the link on a public server."
@@ -29,37 +31,31 @@ def _top(title: str, *others: Any) -> html.Div:
     return html.Div([html.H2(title), *others], className="top")
 
 
+def _row(title: str, *children: Any, **properties: Any) -> html.Section:
+    return html.Section([_top(title), *children], className="card row", **properties)
+
+
 def _header() -> html.Header:
-    return html.Header(
-        [
-            form.link([html.Span(className="logo"), "bfsurface"], "", "brand"),
-            html.Span("Does the Bayes factor survive other priors?", className="motto"),
-            html.Nav(
-                [
-                    form.link("Gallery", "gallery", "button quiet"),
-                    button(html.Span("Light or dark", className="unseen"), "theme", "quiet theme"),
-                    button("Export", "exports", "needs-result"),
-                    button("Share", "share", "primary needs-result"),
-                ]
-            ),
-        ]
-    )
+    buttons = [
+        link("Gallery", "gallery", "button quiet"),
+        button(html.Span("Light or dark", className="unseen"), "theme", "quiet theme"),
+        button("Export", "dialog", "needs-result", dialog="exports"),
+        button("Share", "share", "primary needs-result"),
+    ]
+    motto = html.Span("Does the Bayes factor survive other priors?", className="motto")
+    return html.Header([link([html.Span(className="logo"), "bfsurface"], "", "brand"), motto, html.Nav(buttons)])
 
 
 def _rail() -> html.Aside:
-    paste = html.Details(
-        [html.Summary("Paste a result from a paper"), controls.text("page", form.PASTE), *_parts("readings")]
-    )
+    paste = [html.Summary("Paste a result from a paper"), controls.text("page", PASTE), *_parts("readings")]
+    readout = html.B(id="readout", **aria(hidden="true"))
     sections: list[list[Any]] = [
-        [*_parts("picker"), paste],
+        [*_parts("picker"), html.Details(paste)],
         [_top("Data"), *_parts("sources", "file", "inputs", "data-notes")],
-        [
-            _top("Your prior", html.B(id="readout", **aria(hidden="true")), button("Reset", "reset", "quiet small")),
-            *_parts("prior"),
-        ],
+        [_top("Your prior", readout, button("Reset", "reset", "quiet small")), *_parts("prior")],
         [_top("The test"), *_parts("options")],
         [_top("Axes"), *_parts("axes", "ranges")],
-        [_top("Display"), *form.display_controls()],
+        [_top("Display"), *controls.controls("settings", (*SWITCHES, THRESHOLD, POINTS), {})],
     ]
     return html.Aside([html.Section(section) for section in sections], id="rail", **aria(label="Controls"))
 
@@ -70,70 +66,44 @@ def _results() -> html.Div:
         *(_figures(f"stage-{view}") for view in VIEW.options),
     ]
     checks = [html.Summary(html.H2("Check and compare the methods")), *_parts("downloads"), _figures("checks")]
-    return html.Div(
-        [
-            html.Section([*_parts("notice", "heading"), html.P(id="headline", **aria(live="polite"))], id="opening"),
-            html.Div([html.P(id="message", role="alert"), *_parts("progress")], id="status"),
-            html.Section(stage, id="stage", className="card"),
-            html.Section(_parts("outcome"), id="numbers", className="card"),
-            html.Section([*_parts("marks"), _figures("charts")], id="beside", className="card"),
-            html.Section(
-                [_top("One at a time"), html.P(id="slices-caption", className="help"), _figures("slices")],
-                className="card row",
-            ),
-            html.Section(
-                [_top("The verdict"), html.Div(_parts("facts", "paragraph"), className="pair")],
-                id="verdict",
-                className="card row",
-            ),
-            html.Section(
-                [_top("Which hyperparameter matters?"), *_parts("influence-text"), _figures("influence")],
-                id="sway",
-                className="card row",
-            ),
-            html.Details(checks, id="checking", className="card row"),
-            html.Section([_top("The model"), *_parts("about"), _credit()], className="card row"),
-        ],
-        id="results",
-    )
-
-
-def _credit() -> html.P:
-    text = f"bfsurface {VERSION}. The method is that of Franck and Gramacy (2020), arXiv 1809.05580."
-    return html.P(text, className="help")
+    credit = f"bfsurface {VERSION}. The method is that of Franck and Gramacy (2020), arXiv 1809.05580."
+    sections = [
+        html.Section([*_parts("notice", "heading"), html.P(id="headline", **aria(live="polite"))], id="opening"),
+        html.Div([html.P(id="message", role="alert"), *_parts("progress")], id="status"),
+        html.Section(stage, id="stage", className="card"),
+        html.Section(_parts("outcome"), id="numbers", className="card"),
+        html.Section([*_parts("marks"), _figures("charts")], id="beside", className="card"),
+        _row("One at a time", html.P(id="slices-caption", className="help"), _figures("slices")),
+        _row("The verdict", html.Div(_parts("facts", "paragraph"), className="pair"), id="verdict"),
+        _row("Which hyperparameter matters?", *_parts("influence-text"), _figures("influence"), id="sway"),
+        html.Details(checks, id="checking", className="card row", **data_attributes(callback="checks")),
+        _row("The model", *_parts("about"), html.P(credit, className="help")),
+    ]
+    return html.Div(sections, id="results")
 
 
 def _dialog(name: str, title: str, *children: Any) -> html.Dialog:
     problem = html.P(className="problem", role="alert")
     body = [_top(title, button("Close", "close", "quiet")), *children, problem]
-    return html.Dialog(body, id=name, **aria(label=title))
+    return html.Dialog(body, id=name, **aria(label=title), **data_attributes(callback=name))
 
 
 def layout() -> html.Div:
-    link = html.Div(
-        [html.P(id="link", className="code", tabIndex=0), button("Copy link", "copy-link", "primary")], id="link-row"
-    )
+    """The header, the three screens (workbench, gallery, failure) and the dialogs."""
+    copy = [html.P(id="link", className="code", tabIndex=0), button("Copy link", "copy-link", "primary")]
+    link_row, titles = html.Div(copy, id="link-row"), controls.controls("settings", (TITLE, NOTE), {})
     local = html.P(LOCAL, id="local", className="banner", hidden=True)
     formats = [button(label, "export", format=extension) for extension, (label, _) in FORMATS.items()]
     failure = [
         html.H1("This link cannot be opened"),
         html.P(id="failure-text"),
-        form.link("Start from the example", "", "button primary"),
+        link("Start from the example", "", "button primary"),
     ]
-    return html.Div(
-        [
-            _header(),
-            html.Main(
-                [
-                    html.Div([_results(), _rail()], id="workbench"),
-                    html.Div(id="gallery"),
-                    html.Div(failure, id="failure"),
-                    html.P("Loading…", id="loading"),
-                ]
-            ),
-            _dialog("share", "Share this view", *form.share_controls(), *_parts("sharing"), link, local),
-            _dialog("exports", "Export", html.Div(formats, className="formats"), *_parts("recipes")),
-        ],
-        id="page",
-        **marked(limit=MAX_BYTES),
-    )
+    screens = [html.Div([_results(), _rail()], id="workbench"), *_parts("gallery"), html.Div(failure, id="failure")]
+    children = [
+        _header(),
+        html.Main([*screens, html.P("Loading…", id="loading")]),
+        _dialog("share", "Share this view", *titles, html.Div(id="sharing", className="fresh"), link_row, local),
+        _dialog("exports", "Export", html.Div(formats, className="formats"), html.Div(id="recipes", className="fresh")),
+    ]
+    return html.Div(children, id="page", **data_attributes(limit=MAX_BYTES))

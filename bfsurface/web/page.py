@@ -1,21 +1,23 @@
 """From a tab's state to the analysis that it shows, as far as the state allows."""
 
 import json
+import logging
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bfsurface import models
 from bfsurface.analysis import Analysis, links
 from bfsurface.analysis.analysis import analyse
+from bfsurface.analysis.loading import split
 from bfsurface.analysis.request import Word
-from bfsurface.analysis.settings import VIEW
+from bfsurface.analysis.settings import SETTINGS, VIEW
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base import Budget, Input, Model, Reduction, Source
 from bfsurface.models.base.declarations import read_all
 from bfsurface.plots import views
 from bfsurface.web import data
 from bfsurface.web.jobs import JobQueue, Unfinished
-from bfsurface.web.state import DataRef, State, Value, group_of
+from bfsurface.web.state import DataRef, State
 
 MOST_POINTS = 501
 VERDICT_POINTS = 600  # about the fewest that a verdict evaluates
@@ -41,8 +43,8 @@ class Page:
 
 
 def resolve(state: State, pool: JobQueue) -> Page:
-    kind = models.find(state.model)
-    page = Page(state, kind, source_of(kind, state.source))
+    """Builds the state's table, model and analysis, stopping at the first problem or unfinished fit."""
+    page = Page(state, models.find(state.request.model), source_of(state))
     try:
         page.model = _build(page, pool)
         page.analysis = _analyse(page.model, state, page.table.columns if page.table else ())
@@ -50,38 +52,45 @@ def resolve(state: State, pool: JobQueue) -> Page:
         page.problem = error
     except Unfinished as unfinished:
         page.unfinished = unfinished
+    state.running = bool(page.unfinished)
     return page
 
 
-def source_of(kind: type[Model], name: str) -> Source:
-    for source in kind.sources:
-        if source.name == name:
+def problem(error: Exception) -> dict[str, Any]:
+    """An error as the page shows it. One that is not the visitor's is logged, and its text withheld."""
+    if not isinstance(error, InputError):
+        logging.getLogger(__name__).error("A request failed", exc_info=error)
+        error = InputError("The server failed on this input, which is a fault in bfsurface.")
+    return {"problem": {"text": str(error), "name": error.name, "mild": isinstance(error, Incomplete)}}
+
+
+def source_of(state: State) -> Source:
+    """The source of data that the state names."""
+    for source in models.find(state.request.model).sources:
+        if source.name == state.source:
             return source
-    raise InputError(f"{kind.name} has no source of data called {quoted(name)}.")
+    raise InputError(f"{state.request.model} has no source of data called {quoted(state.source)}.")
 
 
 def _build(page: Page, pool: JobQueue) -> Model:
     state, source = page.state, page.source
-    page.inputs = _applying(source.inputs, state.group(group_of(source.name)))
-    held = state.held if state.held and state.held.source == source.name else None
-    names = {item.name for item in source.inputs}
-    carried = {name: value for name, value in state.group("carried").items() if name in names}
+    page.inputs = _applying(source.inputs, state)
+    ref = state.data_ref if state.data_ref and state.data_ref.source == source.name else None
     key = _open_table(page) if source.reduce else None
-    given = {*page.inputs, *(data.held_inputs(held, state.model) if held else ())}
+    given = {*page.inputs, *(data.referenced_inputs(ref, page.kind.name) if ref else ())}
     if needed := [item for item in source.inputs if item.required and item.name not in given]:
         read_all((item for item in source.inputs if item.name in page.inputs), page.inputs)  # Mistakes come first.
         raise Incomplete(f"Still needed under Data: {', '.join(item.label for item in needed)}.")
-    options = _applying(page.kind.options, state.group("options"))
+    options = _applying(page.kind.options, state)
     reduced = _reduce(page, key, pool) if key else None
-    inputs = options if reduced else carried | page.inputs | options
-    return data.built(held, state.model, json.dumps(inputs, sort_keys=True), data.Same(reduced))
+    inputs = options if reduced else page.inputs | options
+    return data.build_model(ref, page.kind.name, json.dumps(inputs, sort_keys=True), data.ByIdentity(reduced))
 
 
-def _applying(items: tuple[Input, ...], given: dict[str, Value]) -> dict[str, Any]:
+def _applying(items: tuple[Input, ...], state: State) -> dict[str, Any]:
     """What was typed in a control that another choice has since hidden does not count."""
-    choices = {item.name: item.default for item in items} | given
-    hidden = {item.name for item in items if not item.applies(choices)}
-    return {name: value for name, value in given.items() if name not in hidden}
+    choices = {item.name: item.default for item in items} | state.words(items)
+    return state.words(item for item in items if item.applies(choices))
 
 
 def _open_table(page: Page) -> data.TableKey:
@@ -121,14 +130,14 @@ def _is_first_example(page: Page, key: data.TableKey) -> bool:
 def _analyse(model: Model, state: State, columns: tuple[str, ...]) -> Analysis:
     # Hyperparameters come and go with the options, and with the columns where they are named after them.
     idle = {*model.accepted, *columns} - model.parameters.keys()
-    lows, highs = state.group("low"), state.group("high")
-    ranges = {}
-    for name in (lows | highs).keys() - idle:
-        low, high = model.parameter(name).view or (None, None)
-        ranges[name] = (lows.get(name, low), highs.get(name, high))
-    vary = [name for name in state.values.get("axes", {}).values() if name and str(name) not in idle]
-    given = {name: value for name, value in state.group("prior").items() if name not in idle} | state.group("settings")
-    analysis = analyse(model, {**given, "range": ranges, "vary": dict.fromkeys(map(str, vary))})
+    ranges = {
+        name: [typed or usual for typed, usual in zip(ends, model.parameter(name).view or ends, strict=True)]
+        for name, ends in state.ranges().items()
+        if name not in idle and any(ends)
+    }
+    given = {name: text for name, text in split(type(model), state.words())[1].items() if name not in idle}
+    vary = dict.fromkeys(name for name in state.vary() if name not in idle)
+    analysis = analyse(model, {**given, **state.words(SETTINGS), "range": ranges, "vary": vary})
     if len(analysis.vary) > 2:
         raise InputError(f"The page shows one or two axes, but vary names {len(analysis.vary)}.", "vary")
     if analysis.points > MOST_POINTS:
@@ -144,6 +153,7 @@ def _analyse(model: Model, state: State, columns: tuple[str, ...]) -> Analysis:
 
 
 def tabs(analysis: Analysis) -> dict[str, str]:
+    """The label of each view that the analysis offers."""
     found = {"surface": "Surface", "mesh": "3-D"} if len(analysis.vary) == 2 else {"surface": "Curve"}
     if views.comparable(analysis):
         first, second, *_ = analysis.model.variables.values()
@@ -151,16 +161,12 @@ def tabs(analysis: Analysis) -> dict[str, str]:
     return found | {"error": "Error"}
 
 
-def untitled(analysis: Analysis) -> Analysis:
-    return replace(analysis, title="", note="")
-
-
 def share_link(page: Page, analysis: Analysis) -> str | None:
     """The relative link that anyone can open, or None while its data has yet to be stored."""
     words, state = links.data_words(analysis.model), page.state
     if links.fits(analysis):
         return _link(page, list(words.items()), analysis)
-    if state.stored and data.held_inputs(DataRef(kind="stored", key=state.stored, source=""), state.model) == words:
+    if state.stored and data.referenced_inputs(DataRef(kind="stored", key=state.stored), page.kind.name) == words:
         return _link(page, [("stored", state.stored)], analysis)
     return None
 

@@ -1,4 +1,4 @@
-"""The app's own addresses: the lanes, files in and out, and Plotly itself; and the limits and headers of all."""
+"""The app's own addresses: the request queues, uploads and Plotly itself; and the limits and headers of all."""
 
 import gzip
 from functools import cache
@@ -10,13 +10,13 @@ from dash.development.base_component import Component
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from bfsurface import report
-from bfsurface.analysis import surface as surfaces
-from bfsurface.errors import InputError, quoted
+from bfsurface.errors import InputError
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.tables import MAX_BYTES
 from bfsurface.web import data, jobs
-from bfsurface.web.replies import LANES, PageRequest, Responder, answer, problem
+from bfsurface.web.context import PageRequest
+from bfsurface.web.page import problem
+from bfsurface.web.replies import QUEUES, answer
 from bfsurface.web.state import MOST_FILES, DataRef
 
 MOST_REQUEST_BYTES = 2**18
@@ -39,6 +39,7 @@ def _plain(value: Component | np.generic) -> object:
 
 
 def blueprint(pool: jobs.JobQueue, script_hashes: str) -> flask.Blueprint:
+    """The routes. `script_hashes` are those of the inline scripts that the security policy allows."""
     routes = flask.Blueprint("bfsurface", __name__)
     policy = (
         f"default-src 'self'; script-src 'self' {script_hashes}; style-src 'self' 'unsafe-inline'; "
@@ -62,22 +63,22 @@ def blueprint(pool: jobs.JobQueue, script_hashes: str) -> flask.Blueprint:
         response.headers["Referrer-Policy"] = "no-referrer"  # The address holds the analysis.
         return response
 
-    @routes.errorhandler(InputError)
+    @routes.app_errorhandler(InputError)
     def refuse(error: InputError, status: int = 400) -> tuple[dict[str, object], int]:
-        return {"problem": problem(error)}, status
+        return problem(error), status
 
-    @routes.errorhandler(ValidationError)
+    @routes.app_errorhandler(ValidationError)
     def misunderstand(_: ValidationError) -> tuple[dict[str, object], int]:
         return refuse(InputError("The request is not understood. Reload the page."))
 
-    @routes.errorhandler(413)
+    @routes.app_errorhandler(413)
     def too_large(_: Exception) -> tuple[dict[str, object], int]:
         limit = f"{MAX_BYTES // 10**6} MB for files and {MOST_REQUEST_BYTES // 1024} kB for what is typed"
         return refuse(InputError(f"That is too large. The limit is {limit}."), 413)
 
-    @routes.post(f"/_ask/<any({', '.join(LANES)}):lane>")
-    def ask(lane: str) -> flask.Response:
-        reply = answer(lane, pool, PageRequest.model_validate_json(flask.request.get_data()))
+    @routes.post(f"/_reply/<any({', '.join(QUEUES)}):queue>")
+    def respond(queue: str) -> flask.Response:
+        reply = answer(queue, pool, PageRequest.model_validate_json(flask.request.get_data()))
         return flask.Response(to_json(reply, inf_nan_mode="null", fallback=_plain), mimetype="application/json")
 
     @routes.get("/_plotly/<version>.js")
@@ -95,7 +96,7 @@ def blueprint(pool: jobs.JobQueue, script_hashes: str) -> flask.Blueprint:
         uploads = tuple((UPLOADS.put(file.read()), (file.filename or "")[-200:]) for file in files)
         try:
             if len(uploads) == 1 and uploads[0][1].lower().endswith(".json"):
-                data.held_inputs(DataRef(kind="surface", key=uploads[0][0], source=""), "")
+                data.referenced_inputs(DataRef(kind="surface", key=uploads[0][0]), "")
                 return {"saved": uploads[0][0]}
             data.outline(data.TableKey("", uploads, None, None))
         except InputError:
@@ -103,20 +104,5 @@ def blueprint(pool: jobs.JobQueue, script_hashes: str) -> flask.Blueprint:
                 UPLOADS.find(key).unlink()
             raise
         return {"uploads": [{"key": key, "name": name} for key, name in uploads]}
-
-    @routes.post("/_export/<extension>")
-    def export(extension: str) -> flask.Response:
-        extension = report.checked(extension)
-        request = PageRequest.model_validate_json(flask.request.get_data())
-        analysis = Responder(request, pool).standing.analysis
-        if request.text:
-            tables = analysis.model.downloads(analysis.prior, analysis.threshold)
-            if request.text not in tables:
-                raise InputError(f"There is no table {quoted(request.text)}.")
-            content, extension = report.table_csv(tables[request.text]), "csv"
-        else:
-            content = report.export(surfaces.compute(analysis), extension)
-        headers = {"Content-Disposition": f'attachment; filename="{analysis.model.name}.{extension}"'}
-        return flask.Response(content, headers=headers, content_type=report.FORMATS[extension][1])
 
     return routes

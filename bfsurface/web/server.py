@@ -1,8 +1,10 @@
 """Builds the Dash app, and serves it."""
 
 import contextlib
+import importlib
 import logging
 import os
+import pkgutil
 import re
 import threading
 import time
@@ -16,14 +18,15 @@ import waitress
 
 from bfsurface.errors import InputError
 from bfsurface.storage.stores import UPLOADS
-from bfsurface.web import jobs, routes
+from bfsurface.web import callbacks, features, jobs, routes
 from bfsurface.web.layout import layout
 
 INDEX = """<!DOCTYPE html>
 <html lang="en">
-<head>{%metas%}<title>{%title%}</title><link rel="icon" href="ASSETS/icon.svg">{%css%}
+<head>{%metas%}<title>{%title%}</title><link rel="icon" href="ASSETS/icon.svg">{%css%}MODULES
 <link id="plotly" rel="preload" as="script" fetchpriority="low" href="PLOTLY"></head>
-<body>{%app_entry%}<noscript>bfsurface needs JavaScript.</noscript>{%config%}{%scripts%}{%renderer%}</body>
+<body>{%app_entry%}<noscript>bfsurface needs JavaScript.</noscript>{%config%}{%scripts%}
+<script type="module" src="ASSETS/main.js"></script>{%renderer%}</body>
 </html>"""
 
 
@@ -34,31 +37,42 @@ def _assets() -> Path:
 
 
 class App(dash.Dash):
+    """Dash with a lighter page."""
+
     def interpolate_index(self, *args: Any, **parts: Any) -> str:
-        """Without the components that the page does not use, and without Dash's polyfill for Internet Explorer, which
-        swaps string methods for slow ones under Plotly."""
+        """The page without the components that it does not use, and without Dash's polyfill for Internet Explorer,
+        which swaps string methods for slow ones under Plotly."""
         unused = r'<script src="[^"]*/(polyfill@|dcc/|dash_table/)[^>]*></script>'
         return re.sub(unused, "", super().interpolate_index(*args, **parts))
 
 
 def create_app() -> dash.Dash:
+    """A new app, with the callbacks of every module in `features`."""
     app = App(
         __name__,
         title="bfsurface",
         update_title=None,
         assets_folder=str(_assets()),
+        assets_ignore=r"\.js$",  # Dash would load each a second time, under another address than its imports use.
+        prevent_initial_callbacks=True,
+        on_error=callbacks.on_error,
         compress=True,
         health_endpoint="healthz",
         enable_mcp=False,
     )
     plotly = app.get_relative_path(f"/_plotly/{metadata.version('plotly')}.js")
-    app.index_string = INDEX.replace("ASSETS/", app.get_asset_url("")).replace("PLOTLY", plotly)
-    app.layout = layout()
-    pool = jobs.JobQueue()
-    app.clientside_callback(dash.ClientsideFunction("page", "start"), dash.Input("page", "id"))
-    app.server.register_blueprint(
-        routes.blueprint(pool, " ".join(app.csp_hashes())), url_prefix=app.config.routes_pathname_prefix
+    modules = (path.name for path in _assets().glob("*.js") if path.name != "main.js")
+    index = INDEX.replace("MODULES", "".join(f'<link rel="modulepreload" href="ASSETS/{name}">' for name in modules))
+    app.index_string = index.replace("ASSETS/", app.get_asset_url("")).replace("PLOTLY", plotly)
+    app.renderer = 'addEventListener("DOMContentLoaded", () => new DashRenderer());'  # By then the modules have run.
+    app.layout, pool = layout(), jobs.JobQueue()
+    app.clientside_callback(
+        dash.ClientsideFunction("page", "start"), dash.Input("page", "id"), prevent_initial_call=False
     )
+    for feature in pkgutil.iter_modules(features.__path__):
+        importlib.import_module(f"{features.__name__}.{feature.name}").register(app, pool)
+    blueprint = routes.blueprint(pool, " ".join(app.csp_hashes()))
+    app.server.register_blueprint(blueprint, url_prefix=app.config.routes_pathname_prefix)
     threading.Thread(target=_sweep, daemon=True).start()
     return app
 
@@ -78,6 +92,7 @@ def serve(
     browse: bool = False,
     app: dash.Dash | None = None,
 ) -> None:
+    """Serves the app with waitress until interrupted. With `browse`, opens it in a browser."""
     app = app or create_app()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     try:

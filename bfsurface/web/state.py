@@ -1,14 +1,20 @@
 """What a browser tab remembers and sends with every request. The server keeps nothing of a visitor but uploads."""
 
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-Value = str | list[str]
+from bfsurface.analysis.axis import pair, split_axis
+from bfsurface.analysis.request import REPEATABLE, Request
+from bfsurface.models.base import Input
+
 MOST_FILES = 16
 
 
 class Upload(BaseModel):
+    """A file in the store of uploads, and the name that it had on the visitor's computer."""
+
     key: str
     name: str = Field(max_length=300)
 
@@ -18,30 +24,58 @@ class DataRef(BaseModel, frozen=True):
 
     kind: Literal["example", "stored", "surface"]
     key: str
-    source: str
+    source: str = ""
 
 
 class State(BaseModel):
-    """`values` holds what was typed or picked, by group and name. What it lacks follows the defaults.
+    """A `Request`, as in a link or on the command line, and what belongs to this tab alone.
 
-    The groups are one for each source (see `group_of`), "carried" (a link's optional hidden inputs), "table",
-    "options", "prior", "low", "high", "axes" and "settings".
+    The request holds what was typed or picked, mistakes included; what it lacks follows the defaults. Its `vary` words
+    are bare names, and an empty end in a `range` word stands for the default.
     """
 
-    model: str
+    request: Request
     source: str
-    values: dict[str, dict[str, Value]] = {}
+    drafts: dict[str, dict[str, str]] = {}  # What was typed under the model's other sources.
     uploads: list[Upload] = Field(default=[], max_length=MOST_FILES)
+    sheet: str = ""
     example: str | None = None  # Its file is the table, unless there are uploads.
-    held: DataRef | None = None
+    data_ref: DataRef | None = None
     stored: str | None = None  # Where Share last stored the data.
     author: str | None = None  # The signed link that was opened.
     altered: bool = False
     run: str | None = None  # Set, to a value of this visitor's own, once a slow fit is asked for.
+    running: bool = False
 
-    def group(self, name: str) -> dict[str, Value]:
-        return {key: value for key, value in self.values.get(name, {}).items() if value not in ("", [])}
+    def words(self, items: Iterable[Input] | None = None) -> dict[str, str]:
+        """The request's words by name, without `vary` and `range`: all of them, or those for these inputs."""
+        words = {name: text for name, text in self.request.words if name not in REPEATABLE}
+        return words if items is None else {item.name: words[item.name] for item in items if item.name in words}
+
+    def vary(self) -> list[str]:
+        """The names of the axes that were chosen."""
+        return [text for name, text in self.request.words if name == "vary"]
+
+    def ranges(self) -> dict[str, list[str]]:
+        """The low and high text of each range that was given."""
+        given = (split_axis(text) for name, text in self.request.words if name == "range")
+        return {name: pair(name, ends) for name, ends in given}
+
+    def put(self, words: Mapping[str, Any]) -> None:
+        """Replaces the words of these names, each with a text or a list of texts. Empty text or None removes one."""
+        new = [
+            (name, text) for name, given in words.items() for text in (given if isinstance(given, list) else [given])
+        ]
+        kept = [word for word in self.request.words if word[0] not in words]
+        self.request = Request(self.request.model, tuple(word for word in kept + new if word[1]))
+
+    def put_ranges(self, ranges: Mapping[str, Iterable[str]]) -> None:
+        """Replaces all ranges. A colon within an end would split the word, so it becomes a ratio sign."""
+        self.put(
+            {"range": [":".join([name, *(end.replace(":", "∶") for end in ends)]) for name, ends in ranges.items()]}
+        )
 
 
 def group_of(source: str) -> str:
+    """The group of the controls for this source's inputs, with which their ids begin."""
     return f"data-{source}"

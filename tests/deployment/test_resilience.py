@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from tests.serving import ask, send_file, serving
+from tests.serving import call, request, send_file, serving, table_state
 
 STUDIES = ("effect,se\n" + "".join(f"{0.1 + i / 701},{0.3 + i / 907}\n" for i in range(120))).encode()
 CACHED = "regression?points=401&a={}"
@@ -21,28 +21,23 @@ def folders(tmp_path):
 
 
 def author(address):
-    return {
-        "model": "meta",
-        "source": "table",
-        "uploads": send_file(address, STUDIES),
-        "values": {"settings": {"points": "5"}},
-    }
+    return table_state("meta", send_file(address, STUDIES), points="5")
 
 
 def share(address, state):
     """The link, and the Bayes factor that its author saw."""
-    reply = ask(address, "view", state=state | {"stored": ask(address, "store", state=state)["stored"]})
+    reply = request(address, "view", state=state, edits=call(address, "store", state=state)["edits"])
     return reply["link"], reply["parts"]["outcome"][1]
 
 
 def assert_all_open(address, handed_out):
     assert handed_out
     for link, outcome in handed_out:
-        assert ask(address, "view", link=link)["parts"]["outcome"][1] == outcome
+        assert request(address, "view", link=link)["parts"]["outcome"][1] == outcome
 
 
 def full_surface(address, link):
-    return ask(address, "verdict", link=link)["figures"]["stage-surface"][0]["data"][0]["z"]
+    return request(address, "verdict", link=link)["figures"]["stage-surface"][0]["data"][0]["z"]
 
 
 def test_a_server_killed_while_sharing_and_caching(folders, tmp_path):
@@ -84,8 +79,8 @@ def test_a_disk_that_takes_no_more(folders):
         handed_out = [share(server.address, state)]
         process = psutil.Process(server.pid)
         process.rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
-        assert "could not store" in ask(server.address, "store", state=state)["problem"]["text"]
-        assert ask(server.address, "view", link=CACHED.format(2))["figures"]
+        assert "could not store" in call(server.address, "store", state=state)["problem"]["text"]
+        assert request(server.address, "view", link=CACHED.format(2))["figures"]
         assert_all_open(server.address, handed_out)
         process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
         assert_all_open(server.address, [share(server.address, state)])

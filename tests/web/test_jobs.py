@@ -9,7 +9,9 @@ import bfsurface
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.text.display import Display
 from bfsurface.web import jobs
-from bfsurface.web.replies import PageRequest, answer
+from bfsurface.web.context import PageRequest
+from bfsurface.web.replies import answer
+from tests.serving import table_state
 
 
 @pytest.fixture
@@ -23,13 +25,12 @@ def fit(data, pool):
     """Asks about a visitor's fit, as the page does."""
     uploads, runs = [{"key": UPLOADS.put((data / "tails.csv").read_bytes()), "name": "tails.csv"}], set()
 
-    def ask(run, draws="20000"):
+    def request(run, draws="20000"):
         runs.add(run)
-        values = {"data-table": {"y": "y", "draws": draws}}
-        state = {"model": "heavy-tails", "source": "table", "uploads": uploads, "values": values, "run": run}
+        state = table_state("heavy-tails", uploads, y="y", draws=draws) | {"run": run}
         return answer("view", pool, PageRequest(state=state))
 
-    yield ask
+    yield request
     for run in runs:
         jobs.cancel(run)
     until(lambda: not workers())
@@ -57,7 +58,7 @@ def test_a_full_queue_says_so_and_cancelling_makes_room(fit, pool):
     (running,) = until(workers)
     assert answer("view", pool, PageRequest(link="regression"))["figures"]
     for visitor in range(1 + jobs.WAITING):
-        answer("cancel", pool, PageRequest(cancel=str(visitor)))
+        answer("view", pool, PageRequest(state=fit(str(visitor))["state"], edits=[{"name": "run"}]))
     until(lambda: not running.is_running())
     assert until(lambda: fit("late").get("unfinished"))
 

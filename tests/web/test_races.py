@@ -4,7 +4,7 @@ import json
 import random
 import re
 
-from tests.serving import ask
+from tests.serving import request
 
 MODELS = ["anova", "binomial", "coefficient", "correlation", "regression", "ttest", "zellner-siow"]
 JITTER = """(delays) => {
@@ -32,8 +32,9 @@ POKE = """([which, how]) => {
     }
     return `${control.id || control.textContent} ${control.value}`;
 }"""
-SHOWN = """() => ({
-    state: bf.page.state,
+OPEN = """async (link) => ((await import("/assets/state.js")).open({ link, state: null }, `/${link}`), link)"""
+SHOWN = """async () => ({
+    state: (await import("/assets/state.js")).state,
     dark: document.documentElement.dataset.theme === "dark",
     stale: document.body.classList.contains("stale"),
     dimmed: [...document.querySelectorAll(".awaited, .outdated:not(#checks)")].map((part) => part.id),
@@ -60,7 +61,7 @@ def act(page, chance, files):
         return page.select_option("#model", chance.choice(MODELS))
     if draw < 0.2:
         link = chance.choice(MODELS)
-        return page.evaluate("(link) => (bf.open({ link, state: null }, `/${link}`), link)", link)
+        return page.evaluate(OPEN, link)
     if draw < 0.25:
         return page.set_input_files("input[type=file]", chance.choice(files))
     if draw < 0.3:  # The first entry is the blank page that the tab began on.
@@ -72,12 +73,12 @@ def check(visitor):
     """The page must show what a patient visitor with the same state would see."""
     shown = visitor.settle().page.evaluate(SHOWN)
     view, verdict = (
-        ask(visitor.address, lane, state=shown["state"], dark=shown["dark"]) for lane in ("view", "verdict")
+        request(visitor.address, queue, state=shown["state"], dark=shown["dark"]) for queue in ("view", "verdict")
     )
     assert shown["stale"] == ("problem" in view)
     for group, name, text in shown["boxes"]:
         wanted = view["values"].get(group, {}).get(name, text)
-        assert text == (wanted if isinstance(wanted, str) else ",".join(wanted)), (group, name, text, wanted)
+        assert text == wanted, (group, name, text, wanted)
     if not shown["stale"]:
         assert shown["dimmed"] == []
         assert shown["texts"] == {name: text_of((view["parts"] | verdict["parts"])[name]) for name in shown["texts"]}

@@ -10,9 +10,11 @@ import bfsurface
 from bfsurface.analysis import links
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.text.display import Display
-from bfsurface.web import data as held
+from bfsurface.web import data as web_data
 from bfsurface.web import jobs
-from bfsurface.web.replies import PageRequest, answer
+from bfsurface.web.context import PageRequest
+from bfsurface.web.replies import answer
+from tests.serving import table_state
 
 COLUMNS = {"y": "response", "x": "dose"}
 
@@ -22,8 +24,8 @@ def view(**message):
 
 
 def changed(reply, group, /, **values):
-    state = reply["state"]
-    return view(state=state | {"values": state["values"] | {group: state["values"].get(group, {}) | values}})
+    edits = [{"group": group, "name": name, "value": value} for name, value in values.items()]
+    return view(state=reply["state"], edits=edits)
 
 
 def text(reply, part):
@@ -104,7 +106,7 @@ def test_a_corrected_workbook_keeps_its_sheet_and_the_direction_of_the_test(tmp_
         pd.DataFrame({"u": [1, 2, 3], "v": [3, 1, 2]}).to_excel(book, sheet_name="Pilot", index=False)
         pd.DataFrame({"y": [1, 2, 3, 7, 8, 9], "arm": [*"bbbaaa"]}).to_excel(book, sheet_name="Main", index=False)
     content = (tmp_path / "study.xlsx").read_bytes()
-    reply = changed(view(state=view(link="ttest")["state"], uploads=uploaded(content, "a.xlsx")), "table", sheet="Main")
+    reply = changed(view(state=view(link="ttest")["state"], uploads=uploaded(content, "a.xlsx")), "page", sheet="Main")
     for baseline in "ab":
         reply = changed(changed(reply, "data-table", y="y", group="arm", baseline=baseline), "options", side="less")
         assert text(view(state=reply["state"], uploads=uploaded(content, "a.xlsx")), "outcome") == text(
@@ -125,7 +127,7 @@ def test_a_sheet_with_no_table_leaves_the_menu_of_sheets(slope):
     with pd.ExcelWriter(book := io.BytesIO()) as writer:
         pd.read_csv(io.BytesIO(slope)).to_excel(writer, sheet_name="Trial", index=False)
         pd.DataFrame().to_excel(writer, sheet_name="Blank")
-    reply = changed(dropped("regression", book.getvalue()), "table", sheet="Blank")
+    reply = changed(dropped("regression", book.getvalue()), "page", sheet="Blank")
     assert reply["problem"]["name"] == "sheet"
     assert "Trial" in text(reply, "file")
 
@@ -144,20 +146,20 @@ def test_the_address_of_an_example_remembers_an_emptied_input(monkeypatch):
 
 
 def test_the_limit_holds_for_files_that_were_uploaded_apart(slope, monkeypatch):
-    monkeypatch.setattr(held, "MAX_BYTES", 2 * len(slope))
-    state = {"model": "regression", "source": "table", "uploads": uploaded(slope) * 16}
+    monkeypatch.setattr(web_data, "MAX_BYTES", 2 * len(slope))
+    state = table_state("regression", uploaded(slope) * 16)
     assert "Together the files" in view(state=state)["problem"]["text"]
 
 
 def test_few_large_saved_surfaces_stay_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(held, "LARGE", 0)
+    monkeypatch.setattr(web_data, "LARGE", 0)
     bfsurface.model("binomial", successes=3, trials=20).surface(points=5).save(tmp_path / "ours.json")
     states = [view(saved=UPLOADS.put((tmp_path / "ours.json").read_bytes()))["state"] for _ in range(4)]
-    first, *_, last = (held.Held(**state["held"]) for state in states)
-    monkeypatch.setattr(held.gallery, "read", lambda raw: 1 / 0)
-    assert held.held_inputs(last, "saved")
+    first, *_, last = (web_data.DataRef(**state["data_ref"]) for state in states)
+    monkeypatch.setattr(web_data.gallery, "read", lambda raw: 1 / 0)
+    assert web_data.referenced_inputs(last, "saved")
     with pytest.raises(ZeroDivisionError):
-        held.held_inputs(first, "saved")
+        web_data.referenced_inputs(first, "saved")
 
 
 def test_a_named_prior_sets_all_its_hyperparameters():

@@ -7,7 +7,9 @@ import json
 import pytest
 
 from bfsurface.web import jobs, routes, server
-from bfsurface.web.replies import PageRequest, answer
+from bfsurface.web.context import PageRequest
+from bfsurface.web.replies import answer
+from tests.serving import table_state
 
 
 @pytest.fixture(scope="module")
@@ -40,21 +42,27 @@ def test_health_and_security_headers(client):
     ],
     ids=lambda value: value[:30],
 )
-def test_a_link_cannot_ask_for_too_much(link, message):
+def test_a_link_cannot_reply_for_too_much(link, message):
     assert message in problem({"link": link})
 
 
 @pytest.mark.parametrize(
     "message",
-    [None, [], {"link": "?title=\ud83d"}, {"state": {"model": 3}}, {"state": {"model": "regression", "source": "x"}}],
+    [
+        None,
+        [],
+        {"link": "?title=\ud83d"},
+        {"state": {"request": 3}},
+        {"state": table_state("regression", []) | {"source": "x"}},
+    ],
 )
 def test_a_garbled_request_gets_a_message(client, message):
-    assert "fault in bfsurface" not in client.post("/_ask/view", data=json.dumps(message)).json["problem"]["text"]
+    assert "fault in bfsurface" not in client.post("/_reply/view", data=json.dumps(message)).json["problem"]["text"]
 
 
 def test_an_upload_is_reached_only_by_its_key(client, data):
     uploads = client.post("/_upload", data={"file": (data / "slope.csv").open("rb")}).json["uploads"]
-    state = {"model": "regression", "source": "table", "values": {"data-table": {"y": "response", "x": "dose"}}}
+    state = table_state("regression", [], y="response", x="dose")
     reply = answer("view", jobs.JobQueue(), PageRequest(state=state | {"uploads": uploads}))
     assert uploads[0]["key"] not in reply["address"]
     for key in ("0" * 32, "../shared", ""):
@@ -62,7 +70,7 @@ def test_an_upload_is_reached_only_by_its_key(client, data):
 
 
 def test_bodies_past_their_limits_are_refused(client, monkeypatch):
-    callback = "/_ask/view"
+    callback = "/_reply/view"
     assert client.post(callback, json={"x": "x" * routes.MOST_REQUEST_BYTES}).status_code == 413
     zipped = gzip.compress(json.dumps({}).encode())
     assert client.post(callback, data=zipped, headers={"Content-Encoding": "gzip"}).status_code == 415

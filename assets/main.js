@@ -1,0 +1,18 @@
+// Starts the page once Dash has laid it out. The two functions below are all that Dash calls.
+import { complain, copyLink, startActions } from "./actions.js";
+import { startCallbacks } from "./callbacks.js";
+import { startControls } from "./controls.js";
+import { change, receiveCallback, setTheme, startState } from "./state.js";
+
+const darkByDefault = matchMedia("(prefers-color-scheme: dark)");
+setTheme(darkByDefault.matches);
+darkByDefault.addEventListener("change", ({ matches }) => setTheme(matches));
+
+(window.dash_clientside ??= {}).page = Object.freeze({
+  start: () => [startCallbacks, () => startControls(change), startActions, startState].forEach((start) => start()),
+  receive(reply) {
+    if (!receiveCallback(reply)) return;
+    if (reply.problem) complain(reply.problem.text);
+    if (reply.copy_link) copyLink();
+  },
+});

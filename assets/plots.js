@@ -1,0 +1,140 @@
+// Draws figures in plain elements: those in sight one at a time, and the rest once nothing has changed for a moment.
+// It needs only Plotly and legends.js, and speaks through the events "drawn", "plotclick" and "plotsqueued".
+import { showKey, showLegend } from "./legends.js";
+
+const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
+const pending = new Map();
+const inSight = new Set();
+const TOUCH = matchMedia("(hover: none)");
+const CALM = 700;
+let timer = null;
+let idle = null;
+let plotly = null;
+
+const draw = (plot) => {
+  const figure = pending.get(plot);
+  pending.delete(plot);
+  // Plotly has no public way to the live camera, or to the axes' pixels below. tests/web/test_exploring.py guards both.
+  const camera = plot._fullLayout?.scene?._scene?.getCamera();
+  if (camera) figure.layout.scene.camera = camera;
+  const margin = { ...figure.layout.margin, t: 8, r: 22 };
+  const data = figure.data.map((trace) => (trace.type === "heatmap" ? { ...trace, showscale: false } : trace));
+  // A finger's tap moves the prior, and would leave behind a label for the nearest cell, with another value.
+  const hovermode = TOUCH.matches && figure.moves?.length ? false : "closest";
+  Plotly.react(plot, data, { ...figure.layout, ...plot.size, margin, hovermode, showlegend: false }, CONFIG);
+  plot.dispatchEvent(new Event("drawn", { bubbles: true }));
+};
+
+const drawable = (plot) => window.Plotly && plot.size;
+const next = () => [...pending.keys()].find((plot) => inSight.has(plot) && drawable(plot));
+
+const schedule = () => {
+  if (timer === null && next()) {
+    timer = setTimeout(() => {
+      const plot = next();
+      timer = null;
+      if (plot) draw(plot);
+      schedule();
+    }, 8);
+  }
+  clearTimeout(idle);
+  idle = setTimeout(drawUnseen, CALM);
+  document.dispatchEvent(new Event("plotsqueued"));
+};
+
+const drawUnseen = () => {
+  const plot = [...pending.keys()].find((waiting) => drawable(waiting) && waiting.offsetParent);
+  const calm = document.body.dataset.state !== "busy";
+  if (plot && calm) draw(plot);
+  if (plot) idle = setTimeout(drawUnseen, calm ? 30 : CALM);
+};
+
+const sight = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) inSight[isIntersecting ? "add" : "delete"](target);
+    schedule();
+  },
+  { rootMargin: "60px" },
+);
+
+// Knowing the size saves Plotly from measuring the page at every frame.
+const sizes = new ResizeObserver((entries) => {
+  for (const { target: plot, contentRect: box } of entries) {
+    if (!box.width || !box.height) continue;
+    plot.size = { width: Math.floor(box.width), height: Math.floor(box.height) };
+    if (plot.figure) pending.set(plot, plot.figure);
+  }
+  schedule();
+});
+
+const reportClick = (plot, event) => {
+  const box = plot.getBoundingClientRect();
+  const { xaxis, yaxis } = plot._fullLayout ?? {};
+  if (!xaxis || !plot.figure.moves?.length) return;
+  const x = (event.clientX - box.left - xaxis._offset) / xaxis._length;
+  const y = 1 - (event.clientY - box.top - yaxis._offset) / yaxis._length;
+  if (Math.min(x, y) < 0 || Math.max(x, y) > 1) return;
+  plot.dispatchEvent(new CustomEvent("plotclick", { bubbles: true, detail: { moves: plot.figure.moves, at: [x, y] } }));
+};
+
+const create = (holder) => {
+  const figure = holder.appendChild(document.createElement("figure"));
+  const [, , plot] = ["h3", "ul", "div", "div", "figcaption"].map((tag) => figure.appendChild(document.createElement(tag)));
+  plot.className = "plot";
+  plot.role = "img";
+  // Plotly covers the page while a button is down and then fakes a click, so the press itself is used.
+  plot.addEventListener("pointerdown", (down) => {
+    const release = (up) => {
+      const still = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < 6;
+      if (still && down.button === 0 && up.timeStamp - down.timeStamp < 1500) reportClick(plot, down);
+    };
+    window.addEventListener("pointerup", release, { once: true, capture: true });
+  });
+  sight.observe(plot);
+  sizes.observe(plot);
+  return figure;
+};
+
+const remove = (figure) => {
+  const plot = figure.children[2];
+  for (const watcher of [sight, sizes]) watcher.unobserve(plot);
+  for (const list of [pending, inSight]) list.delete(plot);
+  window.Plotly?.purge(plot);
+  figure.remove();
+};
+
+const describe = ({ title, layout }) => {
+  const axes = layout.scene ? [layout.scene.zaxis, layout.scene.xaxis, layout.scene.yaxis] : [layout.yaxis, layout.xaxis];
+  return `${title || "Chart"}: ${axes.map((axis) => axis.title.text).filter(Boolean).join(" against ")}`;
+};
+
+const write = (element, text) => {
+  if (element.textContent !== text) element.textContent = text;
+};
+
+// Plotly is most of what a visitor downloads and takes a second to run, so the words and numbers are painted first.
+export const loadPlotly = (src) => {
+  if (plotly) return;
+  const onerror = () => document.body.classList.add("undrawable");
+  plotly = Object.assign(document.createElement("script"), { src, onload: schedule, onerror });
+  requestAnimationFrame(() => document.head.append(plotly));
+};
+
+// Fills `holder` with figures, each {title, caption, data, layout}. If `urgent`, they are drawn before this returns.
+export const showFigures = (holder, figures, urgent = false) => {
+  while (holder.children.length > figures.length) remove(holder.lastChild);
+  figures.forEach((figure, index) => {
+    const [title, legend, plot, key, caption] = (holder.children[index] ?? create(holder)).children;
+    write(title, figure.title);
+    showLegend(legend, figure.data);
+    showKey(key, figure.data.find((trace) => trace.type === "heatmap"));
+    write(caption, figure.caption);
+    Object.assign(plot, { figure, ariaLabel: describe(figure) }).classList.toggle("movable", Boolean(figure.moves?.length));
+    pending.set(plot, figure);
+    if (urgent && drawable(plot)) draw(plot);
+  });
+  schedule();
+};
+
+export const clearFigures = () => document.querySelectorAll(".figures > figure").forEach(remove);
+export const isDrawing = () => timer !== null || [...pending.keys()].some((plot) => !drawable(plot) && plot.offsetParent);

@@ -1,0 +1,49 @@
+// Requests to the server, and the sign that the page is busy.
+const TIMEOUT = 90000;
+const RETRY = 1500;
+const busyChecks = [];
+
+export const base = JSON.parse(document.getElementById("_dash-config").textContent).requests_pathname_prefix;
+export const busyWhile = (check) => busyChecks.push(check);
+
+export const showActivity = () => {
+  const state = busyChecks.some((check) => check()) ? "busy" : "settled";
+  if (document.body.dataset.state !== state) document.body.dataset.state = state;
+};
+
+// Gives the response, or throws an error whose message is for the visitor.
+export const post = async (path, body) => {
+  const response = await fetch(base + path, { method: "POST", body }).catch(() => null);
+  if (response?.ok) return response;
+  const reply = await response?.json().catch(() => null);
+  const refusal = response?.status === 413 ? "The upload is larger than this server allows." : "The server did not answer.";
+  throw new Error(reply?.problem.text ?? refusal);
+};
+
+// Keeps one request in flight and then sends the newest, so that a drag draws frames however slow the connection is.
+export class RequestQueue {
+  // `message()` makes the request when it is sent. `receive(reply, request)` takes its reply.
+  constructor(name, message, receive) {
+    Object.assign(this, { name, message, receive, serial: 0, sent: false, wanted: false });
+    busyWhile(() => this.wanted || this.sent);
+  }
+
+  request() {
+    this.wanted = true;
+    if (!this.sent) this.send();
+    showActivity();
+  }
+
+  async send() {
+    Object.assign(this, { wanted: false, sent: true });
+    const request = { ...this.message(), serial: ++this.serial };
+    const options = { method: "POST", body: JSON.stringify(request), signal: AbortSignal.timeout(TIMEOUT) };
+    const reply = await fetch(`${base}_reply/${this.name}`, options).then((response) => response.json()).catch(() => null);
+    document.body.classList.toggle("offline", !reply);
+    if (!reply) return setTimeout(() => this.send(), RETRY);
+    this.sent = false;
+    this.receive(reply, request);
+    if (this.wanted && !this.sent) this.send();
+    showActivity();
+  }
+}

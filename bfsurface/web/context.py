@@ -1,0 +1,125 @@
+"""A request from the page, and all that follows from it. Every reply and every callback starts here."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from bfsurface.analysis import Analysis, links
+from bfsurface.charts import Chart
+from bfsurface.errors import InputError
+from bfsurface.plots import interactive
+from bfsurface.plots.theme import DARK, LIGHT
+from bfsurface.web import data, opening
+from bfsurface.web.edits import Edit, apply
+from bfsurface.web.jobs import JobQueue
+from bfsurface.web.page import Page, resolve
+from bfsurface.web.state import MOST_FILES, State, Upload
+
+
+class PageRequest(BaseModel):
+    """A state and the edits made since. `link`, `uploads`, `saved` (a surface) and `switch` (a model) open anew."""
+
+    state: State | None = None
+    edits: list[Edit] = Field([], max_length=500)
+    link: str | None = None
+    uploads: list[Upload] = Field([], max_length=MOST_FILES)
+    saved: str | None = None
+    switch: str | None = None
+    moving: bool = False  # Only a slider has moved, so the form stays as it is.
+    slices: bool = True
+    dark: bool = False
+    text: str = Field("", max_length=500)  # What was pasted, or the `data-text` of the button that was pressed.
+
+
+@dataclass(frozen=True)
+class AuthorComparison:
+    """The analysis on show, compared with the one in the signed link that opened it.
+
+    `marker` is the author's prior, if it lies on this surface. `log_bf` is the author's log Bayes factor, if it is for
+    the same data under another prior or test.
+    """
+
+    analysis: Analysis
+    author: Analysis | None = None
+    unchanged: bool = False
+    marker: dict[str, float] | None = None
+    log_bf: float | None = None
+
+
+class Context:
+    """Resolves a `PageRequest`, or its JSON form, as far as its caller needs."""
+
+    def __init__(self, request: PageRequest | dict[str, Any], pool: JobQueue) -> None:
+        self.request, self.pool = PageRequest.model_validate(request), pool
+        self.theme = DARK if self.request.dark else LIGHT
+
+    @cached_property
+    def page(self) -> Page:
+        """The page after the edits, or for what the request opens."""
+        request, state = self.request, self.request.state
+        if state:
+            for edit in request.edits:
+                apply(state, edit)
+        if request.saved:
+            state = opening.from_saved(request.saved)
+        elif request.switch:
+            state = opening.switched(request.switch, state.uploads if state else [])
+        elif request.uploads and state:
+            state = opening.with_files(state, request.uploads)
+        elif request.link is not None:
+            return self._reopened(request.link, state)
+        if not state:
+            raise InputError("The request names nothing to show.")
+        return resolve(state, self.pool)
+
+    def _reopened(self, link: str, remembered: State | None) -> Page:
+        """After a reload the tab's own state comes first, since it knows the upload. If that has gone, the link."""
+        if not remembered:
+            return self._without_defaults(opening.from_link(link))
+        page = resolve(remembered, self.pool)
+        if page.problem and data.expired(remembered):
+            with suppress(InputError):
+                marks = {"author": remembered.author, "altered": remembered.altered}
+                if (linked := self._without_defaults(opening.from_link(link).model_copy(update=marks))).analysis:
+                    return linked
+        return page
+
+    def _without_defaults(self, state: State) -> Page:
+        opening.drop_defaults(resolve(state, self.pool))
+        return resolve(state, self.pool)
+
+    @cached_property
+    def comparison(self) -> AuthorComparison:
+        """How the page differs from its author's view. Raises the page's problem if it has no analysis."""
+        state, analysis, author = self.page.state, self.page.analysis, None
+        if not analysis:
+            raise self.page.problem or InputError("The fit has not finished.")
+        if state.author:
+            with suppress(InputError):
+                author = resolve(
+                    opening.from_link(state.author).model_copy(update={"run": state.run}), self.pool
+                ).analysis
+        if not author:
+            return AuthorComparison(analysis)
+        if replace(analysis, view=author.view, title=author.title, note=author.note).request == author.request:
+            titled = replace(analysis, title=analysis.title or author.title, note=analysis.note or author.note)
+            return AuthorComparison(titled, author, unchanged=True)
+        same_data = links.data_words(author.model) == links.data_words(analysis.model)
+        same_test, same_prior = author.model.words() == analysis.model.words(), author.prior == analysis.prior
+        marker = dict(author.prior) if same_test and not same_prior else None
+        log_bf = float(author.own.masked) if same_data and not (same_test and same_prior) else None
+        return AuthorComparison(analysis, author, marker=marker, log_bf=log_bf)
+
+    @property
+    def analysis(self) -> Analysis:
+        """The analysis on show, under its author's title while it is unchanged."""
+        return self.comparison.analysis
+
+    def draw(self, charts: Iterable[Chart]) -> list[dict[str, Any]]:
+        """Charts as the figures that assets/plots.js takes."""
+        display, theme = self.analysis.display, self.theme
+        return [{"title": one.title, "caption": one.caption} | interactive.draw(one, display, theme) for one in charts]

@@ -1,0 +1,45 @@
+"""The Export dialog: code that repeats the analysis, and the files."""
+
+from typing import Any
+
+import flask
+from dash import Dash, Output, html
+
+from bfsurface import report
+from bfsurface.analysis import surface as surfaces
+from bfsurface.errors import InputError, quoted
+from bfsurface.web.callbacks import message
+from bfsurface.web.context import Context, PageRequest
+from bfsurface.web.controls import button
+from bfsurface.web.jobs import JobQueue
+
+
+def _quotable(label: str, text: str) -> html.Div:
+    top = html.Div([html.H3(label), button("Copy", "copy", text=text)], className="top")
+    return html.Div([top, html.P(text, className="code", tabIndex=0)], className="quotable")
+
+
+def recipes(context: Context) -> list[Any]:
+    """The Python and the command line that repeat the analysis, each with a button that copies it."""
+    python, command = report.recipes(context.analysis)
+    holds = f"The report, the saved surface and this code hold {context.analysis.model.source.contains}."
+    return [html.P(holds, className="help"), _quotable("Python", python), _quotable("Command line", command)]
+
+
+def register(app: Dash, pool: JobQueue) -> None:
+    """Files have a route: a callback would lose one download as soon as a second was asked for."""
+    app.callback(Output("recipes", "children"), message(app, "exports"))(lambda sent: recipes(Context(sent, pool)))
+
+    @app.server.post(f"{app.config.routes_pathname_prefix}_export/<extension>")
+    def export(extension: str) -> flask.Response:
+        extension, request = report.checked(extension), PageRequest.model_validate_json(flask.request.get_data())
+        analysis = Context(request, pool).analysis
+        if request.text:
+            tables = analysis.model.downloads(analysis.prior, analysis.threshold)
+            if request.text not in tables:
+                raise InputError(f"There is no table {quoted(request.text)}.")
+            content, extension = report.table_csv(tables[request.text]), "csv"
+        else:
+            content = report.export(surfaces.compute(analysis), extension)
+        headers = {"Content-Disposition": f'attachment; filename="{analysis.model.name}.{extension}"'}
+        return flask.Response(content, headers=headers, content_type=report.FORMATS[extension][1])
