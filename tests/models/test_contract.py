@@ -17,6 +17,8 @@ from bfsurface.cli import catalogue
 from bfsurface.models.base import POSITIVE, Description, Example, Model, Number, Source, exact, whole
 from bfsurface.plots import interactive, views
 from bfsurface.web import jobs, replies
+from bfsurface.web.context import Context, PageRequest
+from bfsurface.web.features import export
 
 
 class Counts(Model):
@@ -110,11 +112,11 @@ def test_the_verdict_brackets_the_surface(analysis):
 
 def test_the_page_opens_it(analysis):
     pool = jobs.JobQueue()
-    reply = replies.answer("view", pool, replies.PageRequest(link=links.write(analysis)))
+    reply = replies.answer("view", pool, PageRequest(link=links.write(analysis)))
     assert "problem" not in reply
     assert "/" + reply["link"] == links.write(analysis) or "stored=" in reply["link"]
-    for lane in ("beside", "recipes"):
-        assert "problem" not in replies.answer(lane, pool, replies.PageRequest(state=reply["state"]))
+    assert "problem" not in replies.answer("beside", pool, PageRequest(state=reply["state"]))
+    assert export.recipes(Context({"state": reply["state"]}, pool))
 
 
 def test_a_model_defined_elsewhere_gets_everything(tmp_path):

@@ -8,6 +8,8 @@ from plotly.io.json import to_json_plotly
 
 import bfsurface
 from bfsurface.analysis import links
+from bfsurface.analysis.opening import resolve
+from bfsurface.analysis.request import Request
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.text.display import Display
 from bfsurface.web import data as web_data
@@ -76,6 +78,27 @@ def test_under_another_test_the_authors_number_is_still_the_authors(authors):
 def test_a_links_usual_grid_does_not_bar_a_slower_method():
     reply = changed(view(link=view(link="regression")["link"]), "options", method="supermodel")
     assert reply["link"] == view(link="regression?method=supermodel")["link"]
+
+
+def test_the_state_holds_a_request_that_opens_anywhere():
+    reply = changed(changed(view(link="ttest?t=2&n1=30&vary=scale"), "prior", scale="2"), "high", location="4")
+    reply = changed(reply, "low", location="-1")
+    analysis = resolve(Request(**reply["state"]["request"]))
+    assert (analysis.prior["scale"], analysis.ranges["location"].word) == (2, "location:-1:4")
+    assert links.write(analysis) == "/" + reply["link"]
+
+
+def test_numbers_typed_under_another_source_wait_there():
+    reply = changed(changed(view(link="regression"), "data-simulation", n="77"), "page", source="summary")
+    reply = changed(changed(reply, "data-summary", n="12"), "data-simulation", n="5")  # The last comes too late.
+    assert reply["values"]["data-summary"]["n"] == "12"
+    assert changed(reply, "page", source="simulation")["link"] == view(link="regression?n=77")["link"]
+
+
+def test_a_mistyped_end_of_a_range_can_be_corrected():
+    reply = changed(view(link="regression"), "high", mu="1:2")
+    assert reply["problem"]["name"] == "range:mu"
+    assert changed(reply, "high", mu="")["link"] == view(link="regression")["link"]
 
 
 def test_a_hidden_box_does_not_count():

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 
 import pytest
 
@@ -28,6 +29,30 @@ def test_health_and_security_headers(client):
     assert "unsafe-eval" not in page.headers["Content-Security-Policy"]
     assert (page.headers["X-Content-Type-Options"], page.headers["Referrer-Policy"]) == ("nosniff", "no-referrer")
     assert '"ui":false' in page.text
+
+
+def test_the_page_loads_only_the_scripts_that_it_uses(client):
+    """This fails when Dash renames or adds a bundle, which `App.interpolate_index` must then learn of."""
+    scripts = re.findall(r'<script[^>]* src="[^"]*/([a-z_-]+)[^"/]*"', client.get("/").text)
+    assert scripts == [
+        "react",
+        "react-dom",
+        "react-shim",
+        "prop-types",
+        "dash_renderer",
+        "dash_html_components",
+        "main",
+    ]
+
+
+def test_a_second_app_has_the_same_callbacks_and_one_that_fails_says_why(client):
+    other = server.create_app().server.test_client()
+    assert other.get("/_dash-dependencies").json == client.get("/_dash-dependencies").json
+    sent = {"id": "exports-message", "property": "data-message", "value": {"link": "ttest?t=many&n1=9"}}
+    body = {"output": "recipes.children", "inputs": [sent], "changedPropIds": ["exports-message.data-message"]}
+    body["outputs"] = {"id": "recipes", "property": "children"}
+    reply = other.post("/_dash-update-component", json=body).json["sideUpdate"]["exports-message"]["data-reply"]
+    assert reply["problem"]["name"] == "t"
 
 
 @pytest.mark.parametrize(
