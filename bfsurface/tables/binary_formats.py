@@ -1,4 +1,4 @@
-"""Workbooks, SPSS and Stata files."""
+"""Workbooks, and the files of SPSS, Stata, R and ArviZ."""
 
 import io
 import json
@@ -30,6 +30,7 @@ from bfsurface.tables.limits import (
 )
 from bfsurface.tables.message_lists import name_list
 from bfsurface.tables.table import Table
+from bfsurface.text.grammar import capital
 
 
 def read_workbook(raw: bytes, sheet: str | None) -> Table:
@@ -41,7 +42,7 @@ def read_workbook(raw: bytes, sheet: str | None) -> Table:
     for part in parts:
         check_size(*part["shape"])
         try:
-            tables[part["name"]] = _sheet_table(part["rows"])
+            tables[part["name"]] = _sheet_table(part["rows"], part["hidden"])
         except InputError as error:
             errors.append(error)
     if errors and not tables:
@@ -53,17 +54,18 @@ def read_workbook(raw: bytes, sheet: str | None) -> Table:
     return replace(tables[name], _notes=(*tables[name]._notes, *notes), sheets=sheets, sheet=name)
 
 
-def read_dataset(raw: bytes, program: str) -> Table:
-    """A file saved by `program`, SPSS or Stata. Values that it declares as missing are missing."""
-    (part,) = _unpack(raw, program)
+def read_dataset(raw: bytes, program: str, encoding: str | None) -> Table:
+    """A file saved by `program`: SPSS, Stata, R or ArviZ. Each row is data, and all that the file declares holds."""
+    (part,) = _unpack(raw, program, encoding=encoding)
     check_size(*part["shape"])
-    columns = [
-        TableColumn(cell_text(name), _array(cells), value_labels=dict(sorted(part["labels"].get(name, ()))))
-        for name, cells in part["columns"].items()
-    ]
+    columns = []
+    for name, cells in part["columns"].items():
+        labels, measure = dict(part["labels"].get(name, ())), part["measures"].get(name, "")
+        columns.append(TableColumn(cell_text(name), _array(cells), ".", labels, measure, verbatim=program == "R"))
     count = len(columns[0].cells) if columns else 0
     check_size(count, len(columns))
-    return Table(named_columns(columns), np.arange(1, count + 1))
+    rows = np.arange(1, count + 1)
+    return Table(named_columns(columns), rows, encoding=part.get("encoding"), declared_weights=part.get("weights"))
 
 
 def _holds_data(table: Table) -> bool:
@@ -71,11 +73,11 @@ def _holds_data(table: Table) -> bool:
     return bool(table.numeric) and table.count > 1
 
 
-def _sheet_table(rows: list[list[object]]) -> Table:
+def _sheet_table(rows: list[list[object]], hidden: list[int]) -> Table:
     first = next((i for i, row in enumerate(rows) if any(row)), 0)
     header = find_header(rows[: first + TOP_ROWS])
     cells = [_array([row[j] for row in rows[header.start :]]) for j in range(len(rows[0]))]
-    return sheet_table(header, cells)
+    return sheet_table(header, cells, hidden)
 
 
 def _array(cells: Sequence[Any]) -> np.ndarray:
@@ -84,14 +86,19 @@ def _array(cells: Sequence[Any]) -> np.ndarray:
     return np.array([str(cell) if isinstance(cell, bool) else cell for cell in cells], object)
 
 
-def _unpacked_size(raw: bytes) -> int:
+def _unpacked_size(raw: bytes, kind: str) -> int:
     if not raw.startswith(b"PK"):
-        # Compressed SPSS files do not say how large they become.
-        return len(raw) * (20 if raw.startswith(b"$FL3") else 1)
+        # Compressed files do not say how large they become.
+        return len(raw) * (20 if raw.startswith(b"$FL3") or kind in ("R", "ArviZ") else 1)
     try:
-        size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(raw)).infolist())
+        members = zipfile.ZipFile(io.BytesIO(raw)).infolist()
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         raise InputError("The workbook is damaged or cut short. Save it again.") from None
+    if not any(member.filename.startswith(("xl/", "content.xml")) for member in members):
+        raise InputError(
+            "The file is a zip archive but no workbook, as JASP's and jamovi's are. Export its data as CSV."
+        )
+    size = sum(member.file_size for member in members)
     if size > MAX_UNPACKED_BYTES:
         raise InputError(
             f"The workbook unpacks to {size / 1e6:,.0f} MB; the limit is {MAX_UNPACKED_BYTES // 10**6} MB."
@@ -99,25 +106,33 @@ def _unpacked_size(raw: bytes) -> int:
     return size
 
 
-def _unpack(raw: bytes, kind: str, sheet: str | None = None) -> list[dict[str, Any]]:
+def _unpack(raw: bytes, kind: str, sheet: str | None = None, encoding: str | None = None) -> list[dict[str, Any]]:
     """The messages of unpack.py, which is given memory and time in proportion to the file."""
-    size = _unpacked_size(raw)
+    size = _unpacked_size(raw, kind)
     limits = {"rows": MAX_ROWS, "columns": MAX_COLUMNS, "cells": MAX_CELLS, "sheets": MAX_SEARCHED_SHEETS}
-    budget = {"memory": min(2 * 10**8 + 100 * size, 4 * 10**9), "output": 3 * 10**6 + 20 * size}
-    request = json.dumps({"format": kind, "sheet": sheet and sheet[:200], **limits, **budget})
+    budget = {
+        "memory": min((5 if kind in ("R", "ArviZ") else 2) * 10**8 + 100 * size, 4 * 10**9),
+        "output": 3 * 10**6 + 20 * size,
+    }
+    request = json.dumps({"format": kind, "sheet": sheet and sheet[:200], "encoding": encoding, **limits, **budget})
     script, env = str(Path(__file__).with_name("unpack.py")), {"OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"}
     deadline, parts = time.monotonic() + min(30 + size / 1e6, 300), []
-    with tempfile.TemporaryFile() as errors, ChildProcess("-P", script, request, env=env, stderr=errors) as child:
+    with (
+        tempfile.TemporaryFile() as errors,
+        ChildProcess("-P", "-Wignore", script, request, env=env, stderr=errors) as child,
+    ):
         child.send(raw, last=True)
         with suppress(ProcessEnded, TimeoutError):
             while part := child.receive(deadline):
                 parts.append(part)
             return parts
         errors.seek(0)
-        if re.search(b"(?i)memory|limit exceeded", errors.read()):
-            raise InputError(
-                f"The file claims far more cells than it holds, or more than the limit of {MAX_CELLS:,}. "
-                "Look for a stray cell far from the table."
-            )
-    what = kind if kind == "workbook" else f"{kind} file"
-    raise InputError(f"The {what} cannot be read: it is damaged or has a password. Save it again as CSV.")
+        said = errors.read().decode(errors="replace").strip()
+    cause = re.sub(r"^[\w.]+: ", "", said.rpartition("\n")[2])[:200].rstrip(".")
+    if re.search("(?i)memory ?(error|alloc)|allocate|limit exceeded", said):
+        raise InputError(
+            f"The file claims far more cells than it holds, or more than the limit of {MAX_CELLS:,}. "
+            "Look for a stray cell far from the table."
+        )
+    cause = "It takes too long to unpack" if time.monotonic() >= deadline else cause or "It is damaged"
+    raise InputError(f"The {kind if kind == 'workbook' else f'{kind} file'} cannot be read. {capital(cause)}.")

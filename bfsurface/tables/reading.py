@@ -23,6 +23,13 @@ from bfsurface.tables.understanding import LeftOut
 if TYPE_CHECKING:
     import pandas as pd
 
+_SIGNATURES = {
+    "SPSS": (b"$FL2", b"$FL3"),
+    "Stata": (b"<stata_dta>",),
+    "R": (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"X\n\0\0"),
+    "ArviZ": (b"\x89HDF",),
+}
+
 
 def read_table(
     source: "str | os.PathLike[str] | pd.DataFrame", sheet: str | None = None, encoding: str | None = None
@@ -79,10 +86,11 @@ def _parse(raw: bytes, filename: str, sheet: str | None, encoding: str | None) -
     """The first bytes decide the format, since many an .xls file is text. Only old Stata files have no signature."""
     if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(raw, sheet or None)
-    if raw.startswith((b"$FL2", b"$FL3")):
-        return read_dataset(raw, "SPSS")
-    if raw.startswith(b"<stata_dta>") or PurePath(filename).suffix.lower() == ".dta":
-        return read_dataset(raw, "Stata")
+    if raw.startswith(b"\x1f\x8b") and not filename.lower().endswith(".rds"):
+        raise InputError("The file is compressed. Unpack it; or if it is R's, save one object as .rds with saveRDS.")
+    for program, signatures in _SIGNATURES.items():
+        if raw.startswith(signatures) or (program == "Stata" and PurePath(filename).suffix.lower() == ".dta"):
+            return read_dataset(raw, program, encoding or None)
     return read_index(raw, filename) or read_delimited(raw, encoding or None)
 
 

@@ -99,7 +99,7 @@ def _mark_by_numbers(numeric: list[TableColumn], certain: np.ndarray, doubtful: 
         # Cells may be saved as they are shown, rounded, beside a sum of their exact values.
         is_sum = abs(claimed - totals) <= np.minimum(2 * tolerance * sizes**0.5, 1e-3 * abs(claimed))
         is_mean, first = abs(claimed - totals / sizes) <= tolerance, values[: min(starts[0], _EDGE)]
-        sums += is_sum & (abs(claimed) > np.fmax.reduce(abs(first))) & (np.count_nonzero(abs(first) > 0) > 2)
+        sums += is_sum & (abs(claimed) > np.fmax.reduce(abs(first))) & (np.sum(abs(values[:_EDGE]) > 0) > 3)
         spread = np.fmax.reduce(first) - np.fmin.reduce(first)
         chance *= np.where(is_mean, np.fmin(1, 4 * tolerance / spread), 1)
         chance[~(is_sum | is_mean | np.isnan(claimed))] = np.nan

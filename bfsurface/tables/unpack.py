@@ -1,15 +1,20 @@
-"""A program that unpacks a workbook, SPSS or Stata file from standard input to lines of JSON on standard output.
+"""A program that unpacks a file in a binary format from standard input to lines of JSON on standard output.
 
 A few bytes in these formats can claim billions of cells, and their compiled readers then take all memory or abort.
-In a process of its own, with capped memory, that does no harm. It imports nothing of the package, to start quickly.
+In a process of its own, with capped memory, that does no harm. It imports little, to start quickly.
 """
 
 import contextlib
+import html
 import io
 import json
+import re
+import struct
 import sys
+import zipfile
 from collections.abc import Iterator
 from typing import Any
+from xml.etree import ElementTree
 
 
 def _fits(rows: int, columns: int, request: dict[str, Any]) -> bool:
@@ -44,21 +49,115 @@ def _workbook(file: io.BytesIO, request: dict[str, Any]) -> Iterator[dict[str, A
                 if left == right < width and top < len(rows) and isinstance(rows[top][left], str):
                     for row in rows[top + 1 : bottom + 1]:
                         row[left] = rows[top][left]
-        yield {"name": name, "shape": (height - 1, width), "rows": rows}
+        yield {"name": name, "shape": (height - 1, width), "rows": rows, "hidden": _hidden_rows(file, name, height)}
+
+
+def _hidden_rows(file: io.BytesIO, name: str, height: int) -> list[int]:
+    """The numbers of a sheet's hidden and filtered rows, of which calamine says nothing. Only .xlsx and .ods tell."""
+    archive = zipfile.ZipFile(file) if zipfile.is_zipfile(file) else None
+    if archive and "xl/workbook.xml" in archive.namelist():
+        book, links = (
+            ElementTree.XML(archive.read(f"xl/{part}")) for part in ("workbook.xml", "_rels/workbook.xml.rels")
+        )
+        own = next(sheet.attrib.values() for sheet in book.iterfind(".//{*}sheet") if sheet.get("name") == name)
+        path = next(link.attrib["Target"] for link in links if link.get("Id") in own)
+        text = archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
+        tags = re.findall(rb'<(?:\w+:)?row [^<>]*hidden="(?:1|true)"[^<>]*', text) if b'hidden="' in text else []
+        return [int(number) for tag in tags for number in re.findall(rb' r="(\d+)"', tag)]
+    hidden, row, inside = [], 1, False
+    text = archive.read("content.xml") if archive and "content.xml" in archive.namelist() else b""
+    for is_row, tag in re.findall("<table:table(-row)?(?=[ >])([^<>]*)", text.decode()):
+        if not is_row:
+            inside = f'table:name="{name}"' in html.unescape(tag)
+        elif inside:
+            first, row = row, row + int([*re.findall(r'rows-repeated="(\d+)"', tag), 1][0])
+            hidden += range(first, min(row, height + 1)) if re.search('visibility="(collapse|filter)"', tag) else ()
+    return hidden
 
 
 def _dataset(file: io.BytesIO, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
     import pyreadstat
 
     read = pyreadstat.read_sav if request["format"] == "SPSS" else pyreadstat.read_dta
-    _, meta = read(file, metadataonly=True, output_format="dict")
+    _, meta = read(file, metadataonly=True, output_format="dict", encoding=request["encoding"])
     shape = meta.number_rows or 0, meta.number_columns or 0
     columns: dict[str, Any] = {}
     if _fits(*shape, request):
         file.seek(0)
-        columns, meta = read(file, output_format="dict")
-    labels = {name: list(pairs.items()) for name, pairs in meta.variable_value_labels.items()}
-    yield {"shape": shape, "columns": {name: list(cells) for name, cells in columns.items()}, "labels": labels}
+        columns, meta = read(file, output_format="dict", encoding=request["encoding"])
+    # Stata's labels for its missing values .a to .z come with letters for codes.
+    labels = {
+        name: sorted(own.items(), key=lambda pair: (isinstance(pair[0], str), pair[0]))
+        for name, own in meta.variable_value_labels.items()
+    }
+    yield {
+        "shape": shape,
+        "columns": {name: list(cells) for name, cells in columns.items()},
+        "labels": labels,
+        "measures": {name: measure for name, measure in meta.variable_measure.items() if measure != "unknown"},
+        "weights": _weight_variable(file.getvalue(), meta.original_variable_types)
+        if request["format"] == "SPSS"
+        else None,
+        "encoding": meta.file_encoding,
+    }
+
+
+def _weight_variable(raw: bytes, formats: dict[str, str]) -> str | None:
+    """The variable that SPSS's header points to. It counts in units of 8 bytes, and text comes in parts of 252."""
+    (wanted,), place = struct.unpack_from("<i" if raw[64] else ">i", raw, 76), 1
+    for name, form in formats.items():
+        if place == wanted:
+            return name
+        width = int(form[1:]) if re.fullmatch(r"A\d+", form) else 8
+        parts = (width - 1) // 252 if width > 255 else 0
+        place += 32 * parts + (width - 252 * parts + 7) // 8
+    return None
+
+
+def _r_object(file: io.BytesIO) -> Any:
+    """A data frame; or draws as a matrix, a list of them, or an array of iterations, chains and parameters."""
+    import pandas as pd
+    import rdata
+    import xarray
+
+    found = rdata.conversion.convert(
+        rdata.parser.parse_data(file.getvalue(), extension=".rds"), default_encoding="utf-8"
+    )
+    if isinstance(found, pd.DataFrame):
+        return found
+    if isinstance(found, xarray.DataArray):
+        found = list(found.transpose(found.dims[1], ...)) if found.ndim == 3 else [found]
+    if not (isinstance(found, list) and all(isinstance(own, xarray.DataArray) and own.ndim == 2 for own in found)):
+        sys.exit(
+            "It holds no data frame or named draws. Save as.data.frame(x) or posterior::as_draws_df(x) with saveRDS"
+        )
+    chains = [chain.to_pandas() for chain in found]
+    return chains[0] if len(chains) == 1 else pd.concat([own.assign(chain=i) for i, own in enumerate(chains, 1)])
+
+
+def _inference_data(file: io.BytesIO) -> Any:
+    import h5py
+    import xarray
+
+    from bfsurface.tables.draws import posterior_frame
+
+    # HDF5 can point into any other file on this machine.
+    def outside(name: str, link: object) -> bool | None:
+        stored = root[name] if isinstance(link, h5py.HardLink) else None
+        return stored is None or (isinstance(stored, h5py.Dataset) and (stored.external or stored.is_virtual)) or None
+
+    with h5py.File(file) as root:
+        if root.visititems_links(outside):
+            sys.exit("It has links to data elsewhere. Save it whole, with to_netcdf")
+    return posterior_frame(xarray.open_datatree(file, engine="h5netcdf"))
+
+
+def _frame(file: io.BytesIO, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    frame = _r_object(file) if request["format"] == "R" else _inference_data(file)
+    items = [(str(name), own) for name, own in frame.items()] if _fits(*frame.shape, request) else []
+    labels = {name: [(level, level) for level in own.cat.categories] for name, own in items if own.dtype == "category"}
+    columns = {name: own.astype(object).where(own.notna(), None).tolist() for name, own in items}
+    yield {"shape": frame.shape, "columns": columns, "labels": labels, "measures": dict.fromkeys(labels, "factor")}
 
 
 def main() -> None:
@@ -69,7 +168,7 @@ def main() -> None:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_DATA, (request["memory"], request["memory"]))
-    unpack = _workbook if request["format"] == "workbook" else _dataset
+    unpack = {"workbook": _workbook, "SPSS": _dataset, "Stata": _dataset}.get(request["format"], _frame)
     for part in unpack(io.BytesIO(sys.stdin.buffer.read()), request):
         line = json.dumps(part, default=str)
         request["output"] -= len(line)

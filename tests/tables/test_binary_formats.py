@@ -1,17 +1,21 @@
-"""Workbooks, SPSS and Stata files, and their limits."""
+"""Workbooks, the files of SPSS, Stata, R and ArviZ, and their limits."""
 
+import datetime
 import io
 import struct
 import zipfile
 from pathlib import Path
 
+import h5py
+import numpy as np
 import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
+import xarray
 
-from bfsurface.errors import InputError
-from bfsurface.tables import MAX_UNPACKED_BYTES, parse_table, read_table
+from bfsurface.errors import InputError, Question
+from bfsurface.tables import MAX_UNPACKED_BYTES, ReadingOptions, parse_table, read_table
 
 ROWS = [["group", "y"], ["a", 1.234], ["b", 0.1 + 0.7], ["a", "3,5"]]
 
@@ -129,5 +133,86 @@ def test_a_workbook_that_unpacks_to_too_much():
 
 @pytest.mark.parametrize("start", [b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"$FL2", b"<stata_dta>"])
 def test_damaged_files(start):
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(InputError, match=r"damaged|cannot be read\. \w"):
         parse_table(start + bytes(range(256)), "a")
+
+
+def test_a_jasp_file_is_named_as_one():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("manifest.json", "{}")
+    with pytest.raises(InputError, match="JASP"):
+        parse_table(file.getvalue(), "a.jasp")
+
+
+def test_hidden_rows_of_an_open_document():
+    row = '<table:table-row {}><table:table-cell office:value-type="float" office:value="{}"/></table:table-row>'
+    rows = (
+        row.format('table:number-rows-repeated="2"', 2.5)
+        + row.format('table:visibility="filter"', 1)
+        + row.format("", 3)
+    )
+    table = parse_table(open_document(rows), "a.ods")
+    with pytest.raises(Question, match="row 3 cannot be seen"):
+        table.select(["column 1"])
+    assert [table.read_as(ReadingOptions(hidden_rows=way)).count for way in ("drop", "keep")] == [3, 4]
+
+
+def test_excel_durations_are_days():
+    rows = [["t"], [datetime.timedelta(hours=6)], [datetime.timedelta(hours=36)], [datetime.time(12)]]
+    assert parse_table(workbook(Data=rows), "a.xlsx").select(["t"]).numbers["t"].tolist() == [0.25, 1.5, 0.5]
+
+
+def test_what_spss_declares(tmp_path):
+    item = [1, 2, 3, 4, 8, 5]
+    frame = pd.DataFrame({"memo": "x" * 300, "name": "nine char", "w": [2, 1, 1, 1, 1, 1], "place": [1, 2, 3] * 2})
+    frame = frame.assign(item=item, twice=[1, 2, 3] * 2, age=[20.5, 31, 44, 50, 28, 61])
+    labels = {"item": {1: "nie", 5: "immer", 8: "en osaa sanoa"}, "twice": {1: "yes", 2: "no", 3: "no"}}
+    measures = {"place": "nominal", "age": "nominal"}
+    pyreadstat.write_sav(frame, path := tmp_path / "a.sav", variable_value_labels=labels, variable_measure=measures)
+    raw = bytearray(path.read_bytes())
+    struct.pack_into("<i", raw, 76, 32 + 6 + 2 + 1)  # the weight's place, after 300 and 9 characters
+    table = parse_table(bytes(raw), "a.sav")
+    table.select(either=["place", "twice"])
+    assert table.understood.columns["place"].counts == {"1": 3, "2": 2, "3": 2}
+    assert table.understood.columns["twice"].counts == {"yes": 3, "no": 4}
+    assert table.understood.remarks == ["In twice, merged codes that share the label 'no'."]
+    with pytest.raises(Question, match=r"8 \('en osaa sanoa'\)"):
+        table.select(["item"])
+    with pytest.raises(Question, match="declared as nominal"):
+        table.select(either=["age"])
+    plain = table.read_as(ReadingOptions(weights="none", missing=("8",)))
+    assert plain.select(["item"]).numbers["item"].tolist() == [1, 2, 3, 4, 5]
+
+
+R_FILES = Path(__file__).parents[1] / "data" / "r"
+
+
+def test_an_r_data_frame():
+    table = read_table(R_FILES / "frame.rds")
+    selection = table.select(either=["arm", "y", "day", "ok"])
+    assert (selection.labels["arm"].levels, selection.labels["arm"].order) == (("treated", "control"), "declared")
+    assert (selection.numbers["y"].tolist(), selection.numbers["day"].tolist()) == ([1.5, 2], [19723, 19724])
+    assert table.select(labels=["who"]).labels["who"].levels == ("b", "d", "é")
+    with pytest.raises(InputError, match="no data frame"):
+        read_table(R_FILES / "list.rds")
+
+
+@pytest.mark.parametrize("name", ["draws_array", "draws_df", "mcmc_list"])
+def test_draws_from_r(name):
+    """Each holds array((1:24) / 8, c(4, 2, 3)): four iterations of two chains."""
+    found = read_table(R_FILES / f"{name}.rds").select(["b[1]", "chain"]).numbers
+    assert (found["b[1]"].tolist(), found["chain"].tolist()) == ([i / 8 for i in range(9, 17)], [1] * 4 + [2] * 4)
+
+
+def test_draws_from_arviz(tmp_path):
+    draws = np.arange(12).reshape(2, 3, 2) / 4
+    posterior = xarray.Dataset({"b": (("chain", "draw", "term"), draws)}, {"term": ["age", "dose"]})
+    stats = xarray.Dataset({"diverging": (("chain", "draw"), np.eye(2, 3, dtype=bool))})
+    xarray.DataTree.from_dict({"posterior": posterior, "sample_stats": stats}).to_netcdf(path := tmp_path / "a.nc")
+    found = read_table(path).select(["b[dose]", "divergent__"]).numbers
+    assert (found["b[dose]"].tolist(), found["divergent__"].sum()) == (draws[..., 1].ravel().tolist(), 2)
+    (other := tmp_path / "other").write_bytes(bytes(8))
+    with h5py.File(path, "a") as file:
+        file["posterior"].create_dataset("c", (1,), float, external=[(other, 0, 8)])
+    with pytest.raises(InputError, match="links to data elsewhere"):
+        read_table(path)

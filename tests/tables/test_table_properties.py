@@ -1,14 +1,19 @@
-"""Any table survives any dialect, and any bytes give a table or an InputError."""
+"""Any table survives any dialect, its form never changes a result, and any bytes give a table or an InputError."""
 
 import contextlib
 import csv
 import io
 
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import bfsurface
 from bfsurface.errors import InputError
-from bfsurface.tables import parse_table
+from bfsurface.tables import parse_table, read_table
 
 LABELS = st.sampled_from(["a", "low dose", "Zürich", "x,y", "p;q", 'say "hi"', "#1", "None"])
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
@@ -66,3 +71,63 @@ def test_an_empty_row_never_costs_a_row_of_data(rows, place):
     with contextlib.suppress(InputError):
         table = parse_table("\n".join(["g,y,remark", *lines[:place], "", *lines[place:]]).encode(), "table")
         assert table.select(["y"]).count == len(rows)
+
+
+ANALYSES = {
+    "ttest": {"y": "y", "group": "arm"},
+    "two-proportions": {"y": "cured", "group": "arm"},
+    "regression": {"y": "y", "x": "x", "covariates": "place,day"},
+    "zellner-siow": {"y": "y", "predictors": "place,x", "covariates": "arm"},
+    "anova": {"y": "y", "factors": "place"},
+    "correlation": {"y": "y", "x": "x"},
+}
+
+
+def trial(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"x": rng.normal(size=36).round(2), "y": rng.normal(size=36).round(2)})
+    frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(300, size=36), "D")
+    for name, levels in {"arm": "ab", "cured": "cd", "place": "efg"}.items():
+        frame[name] = rng.permutation(np.resize(list(levels), 36))
+    frame.loc[rng.integers(36), "y"] = np.nan
+    return frame
+
+
+def log_bfs(table, **words):
+    found = []
+    for name, inputs in ANALYSES.items():
+        kind = bfsurface.models.find(name)
+        model = bfsurface.models.build(kind, {}, bfsurface.models.reduce(kind, table, inputs | words))
+        found.append(float(model.evaluate({}).log_bf))
+    return found
+
+
+@settings(max_examples=10, deadline=None)
+@given(
+    st.integers(0, 2**32), st.permutations(range(36)), st.permutations(["Zeta", "low", "é", "B 2", "x", "10 mg", "Q"])
+)
+def test_the_order_of_rows_and_the_names_of_categories_change_nothing(seed, order, names):
+    frame = trial(seed)
+    changed = frame.iloc[list(order)].replace(dict(zip("abcdefg", names, strict=True)))
+    table = parse_table(changed.to_csv(index=False).encode(), "a.csv")
+    assert log_bfs(table, keep_rows="2-37") == pytest.approx(log_bfs(read_table(frame)), abs=1e-6)
+
+
+def test_weights_are_repeated_rows():
+    frame = trial(0).assign(w=np.arange(36) % 4)
+    repeated = frame.loc[frame.index.repeat(frame.w)]
+    assert log_bfs(read_table(frame), weights="w") == pytest.approx(log_bfs(read_table(repeated)), abs=1e-6)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "sav", "dta"])
+@settings(max_examples=2, deadline=None)
+@given(seed=st.integers(0, 2**32))
+def test_the_format_changes_nothing(tmp_path_factory, suffix, seed):
+    frame, path = trial(seed), tmp_path_factory.mktemp("formats") / f"a.{suffix}"
+    if suffix in ("csv", "xlsx"):
+        (frame.to_csv if suffix == "csv" else frame.to_excel)(path, index=False)
+    else:
+        coded = frame.assign(place=frame.place.map({"e": 3, "f": 1, "g": 2}))
+        write = pyreadstat.write_sav if suffix == "sav" else pyreadstat.write_dta
+        write(coded, path, variable_value_labels={"place": {3: "e", 1: "f", 2: "g"}})
+    assert log_bfs(read_table(path)) == pytest.approx(log_bfs(read_table(frame)), abs=1e-6)

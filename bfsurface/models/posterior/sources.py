@@ -18,7 +18,7 @@ FEWEST_DRAWS = 100
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     """The histogram of one parameter's draws, with its edges in units of the fitted prior's scale."""
-    from bfsurface.tables.draws import read_draws
+    from bfsurface.models.posterior.draws_table import read_draws
 
     name, draws, chain, notes = read_draws(table, inputs["parameter"])
     unit = inputs["fitted_scale"]
