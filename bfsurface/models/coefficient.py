@@ -11,7 +11,7 @@ from scipy import special
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError
 from bfsurface.models._shared import reported_results
-from bfsurface.models._shared.effect import Effect
+from bfsurface.models._shared.effect import Effect, effect_options
 from bfsurface.models._shared.integrated import IntegratedEffect
 from bfsurface.models.base import Description, Domain, Example, Number, Reading, Source
 from bfsurface.numerics.effect.likelihood_table import Likelihood
@@ -19,6 +19,7 @@ from bfsurface.numerics.effect.likelihoods import normal_likelihood
 from bfsurface.text.numbers import format_exact, format_number
 
 SIGNED, SIZE = Domain(-1e40, 1e40), Domain(1e-40, 1e40)
+RATIO_SCALE = math.log(2)  # A ratio has no units, so its prior can have a default: ratios of ½ to 2.
 LARGEST_Z = 1e9
 MOST_ASYMMETRY = 0.25  # How far, as a share of its half-width, an interval's middle may be from the estimate.
 RATIOS = r"a?(?:OR|HR|I?RR)|AOR|(?i:(?:odds|hazard|risk|rate) ratio|relative risk)|Exp\(B\)"
@@ -53,6 +54,7 @@ class Coefficient(IntegratedEffect):
     title = "Any estimate or ratio"
     question = "Is a reported effect real?"
     sources = (STANDARD_ERROR, INTERVAL, RATIO)
+    options = effect_options(unit="the estimate's units or log ratios")
     examples = (
         Example(
             "minimum-wage",
@@ -137,11 +139,20 @@ class Coefficient(IntegratedEffect):
     def effect(self) -> Effect:
         estimate, se = self.estimate_and_se
         size = max(abs(estimate), 2 * se)
-        label, help = "Effect (θ)", "Give the size of effect that H₁ expects, in the estimate's units."
-        if self.source == RATIO:
-            label, help = "Log ratio (θ)", "Give the size of log ratio that H₁ expects: 0.69 for a ratio of 2 or ½."
-        name = "log ratio" if self.source == RATIO else "effect"
-        return Effect(name, "θ", label, None, (-1.5 * size, 1.5 * size), (size / 30, size * 30), help)
+        reach, scales = 1.5 * size, (size / 30, size * 30)
+        if self.source != RATIO:
+            help = "Give the size of effect that H₁ expects, in the estimate's units."
+            return Effect("effect", "θ", "Effect (θ)", None, (-reach, reach), scales, help, unit="the estimate's units")
+        reach, scales = max(reach, RATIO_SCALE), (min(scales[0], RATIO_SCALE / 10), max(scales[1], RATIO_SCALE * 10))
+        help = "The size of log ratio that H₁ expects: 0.69 for a ratio of 2 or ½."
+        return Effect("log ratio", "θ", "Log ratio (θ)", RATIO_SCALE, (-reach, reach), scales, help, unit="log ratios")
+
+    @property
+    def null_text(self) -> str:
+        """For a ratio, also as the ratios themselves."""
+        if self.source != RATIO or self.null_width > math.log(SIZE.high):
+            return super().null_text
+        return f"{super().null_text} (a factor of {format_number(math.exp(self.null_width), 4)})"
 
     def likelihood(self, *shared: Floats) -> Likelihood:
         return normal_likelihood(*self.estimate_and_se, self.inputs["null_width"])

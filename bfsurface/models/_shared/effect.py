@@ -33,16 +33,28 @@ SIDE = Choice(
 NULL_WIDTH = Number(
     "null_width", "Negligible up to", "Above 0, H₀ is every effect smaller than this.", Domain(0, 1e50), default=0
 )
+SDS = "SDs"
+LONGEST_NAME = 20  # of a group, on an axis
 
 
-def effect_options(family: str = "cauchy") -> tuple[Input, ...]:
-    """`prior`, with this default, `side` and `null_width`."""
-    return Choice("prior", "Prior on the effect", "", FAMILIES, default=family), SIDE, NULL_WIDTH
+def effect_options(family: str = "cauchy", unit: str = "the effect's units") -> tuple[Input, ...]:
+    """`prior`, with this default, `side`, and `null_width` in this unit."""
+    width = replace(NULL_WIDTH, label=f"{NULL_WIDTH.label}, in {unit}")
+    return Choice("prior", "Prior on the effect", "", FAMILIES, default=family), SIDE, width
+
+
+def difference(name: str, baseline: str) -> str:
+    """The direction of an effect between two groups, short enough for an axis unless that would hide which is which."""
+    short = [each if len(each) <= LONGEST_NAME else each[: LONGEST_NAME - 1] + "…" for each in (name, baseline)]
+    return " − ".join(short if short[0] != short[1] else (name, baseline))
 
 
 @dataclass(frozen=True)
 class Effect:
-    """The tested quantity. `name` fits "a positive ...", and `label` an axis. The rest set the controls."""
+    """The tested quantity. `name` fits "a positive ...", and `label` an axis. The rest set the controls.
+
+    `unit` fits "in ...", as "SDs" or "the estimate's units" do. `direction` is a `difference` of groups, if any.
+    """
 
     name: str = "effect"
     symbol: str = "δ"
@@ -52,6 +64,24 @@ class Effect:
     scales: Span = (0.01, 10)
     scale_help: str = "How far from its location the effect may be."
     domain: Domain = EFFECT
+    unit: str = ""
+    direction: str = ""
+
+    @property
+    def self_explanatory(self) -> bool:
+        """Whether the effect is its own unit, as a log ratio is."""
+        return self.unit == f"{self.name}s"
+
+    def amount(self, number: str) -> str:
+        """A size of this effect with its unit, where that adds something."""
+        if not self.unit or self.self_explanatory:
+            return number
+        return f"{number} {SDS}" if self.unit == SDS else f"{number} in {self.unit}"
+
+    def titled(self, label: str, signed: bool = True) -> str:
+        """An axis's label with the unit and, for a quantity that has a sign, the direction."""
+        directed = f"{label}, {self.direction}" if signed and self.direction else label
+        return f"{directed}, in {self.unit}" if self.unit else directed
 
 
 class EffectModel(Model):
@@ -64,12 +94,22 @@ class EffectModel(Model):
     @property
     def effect(self) -> Effect:
         """The tested quantity: by default a standardised effect size."""
-        return Effect(domain=STANDARDISED)
+        return Effect(label="Effect (δ)", domain=STANDARDISED, unit=SDS)
+
+    @property
+    def null_width(self) -> float:
+        """How far H0 reaches to either side of 0, in the effect's units."""
+        return self.inputs["null_width"]
+
+    @property
+    def null_text(self) -> str:
+        """`null_width` with its unit."""
+        return self.effect.amount(format_number(self.null_width, 6))
 
     @cached_property
     def regions(self) -> tuple[Region, Region]:
         """Where H1 and H0 put the effect. H0's is empty for a point null."""
-        return regions(self.inputs["side"], self.inputs["null_width"])
+        return regions(self.inputs["side"], self.null_width)
 
     def prior_at(self, values: Mapping[str, Any]) -> Student:
         """The prior, before any cut, at these values of the hyperparameters."""
@@ -84,11 +124,17 @@ class EffectModel(Model):
         effect = self.effect
         expected = f"The {effect.name} that H₁ finds most likely."
         location = Number(
-            "location", "Prior location", expected, effect.domain, symbol="m", default=0, view=effect.locations
+            "location",
+            effect.titled("Prior location"),
+            expected,
+            effect.domain,
+            symbol="m",
+            default=0,
+            view=effect.locations,
         )
         scale = Number(
             "scale",
-            "Prior scale",
+            effect.titled("Prior scale", signed=False),
             effect.scale_help,
             SPREAD,
             symbol="r",
@@ -106,15 +152,16 @@ class EffectModel(Model):
     def description(self, data: str, nuisance: str = "", notes: tuple[str, ...] = ()) -> Description:
         """The hypotheses and prior in words. `nuisance` is a prior that both hypotheses share."""
         name, symbol, side = self.effect.name, self.effect.symbol, self.inputs["side"]
-        width = format_number(self.inputs["null_width"], 6)
+        width, margin = format_number(self.null_width, 6), self.null_text
         signed = {"two": "", "greater": "positive ", "less": "negative "}[side] + name
         h1, h0 = _indefinite(signed), f"no {name}"
         cut = {"two": f"|{symbol}| > {width}", "greater": f"{symbol} > {width}", "less": f"{symbol} < −{width}"}[side]
         family = {"cauchy": "Cauchy(m, r)", "normal": "Normal(mean m, SD r)", "student": "Student t(m, r, ν)"}
         prior = f"{symbol} ~ {family[self.inputs['prior']]}"
-        if self.inputs["null_width"]:
-            beyond = {"two": f"beyond ±{width}", "greater": f"above {width}", "less": f"below −{width}"}[side]
-            h1, h0 = f"{_indefinite(name)} {beyond}", f"{_indefinite(name)} within ±{width}"
+        prior += f" in {self.effect.unit}" if self.effect.unit else ""
+        if self.null_width:
+            beyond = {"two": f"beyond ±{margin}", "greater": f"above {margin}", "less": f"below −{margin}"}[side]
+            h1, h0 = f"{_indefinite(name)} {beyond}", f"{_indefinite(name)} within ±{margin}"
             prior += f", cut to {cut} under H₁ and to |{symbol}| < {width} under H₀"
         elif side != "two":
             prior += f", cut to {cut.replace('−', '')}"
@@ -123,15 +170,17 @@ class EffectModel(Model):
     def reworded(self, description: Description, h1: tuple[str, str, str], h0: str) -> Description:
         """Plainer words for a point null, with H1's for the sides "two", "greater" and "less"."""
         own = dict(zip(SIDE.options, h1, strict=True))[self.inputs["side"]]
-        return description if self.inputs["null_width"] else replace(description, h1=own, h0=h0)
+        return description if self.null_width else replace(description, h1=own, h0=h0)
 
     def prior_chart(self, values: Mapping[str, float], log_likelihood: Callable[[Floats], Floats], span: Span) -> Chart:
         """H1's prior against a likelihood that lies mostly within `span`."""
         prior, region = self.prior_at(values), self.regions[0]
         peak, reach = float(prior.peak(region)), 4 * float(np.exp(prior.log_normaliser(region)) / 2)
         low, high = max(peak - reach, region[0][0]), min(peak + reach, region[-1][1])
+        effect = self.effect
+        label = (replace(effect, unit="") if effect.self_explanatory else effect).titled(effect.label)
         return prior_against_likelihood(
-            self.effect.label, 0, lambda x: prior.log_density(x, region), (low, high), log_likelihood, span
+            label, 0, lambda x: prior.log_density(x, region), (low, high), log_likelihood, span
         )
 
 

@@ -39,7 +39,7 @@ class IntegratedEffect(EffectModel):
     @property
     def cost(self) -> Cost:
         """Each setting of the shared hyperparameters needs a likelihood of its own."""
-        integrals = 2 if self.inputs["null_width"] else 1
+        integrals = 2 if self.null_width else 1
         cell = 1.5e-6 if self.inputs["prior"] == "cauchy" else 5e-6
         return Cost(cell * integrals, point=1e-5 * integrals, nuisance=self.shared)
 

@@ -11,7 +11,7 @@ from bfsurface.arrays import Floats, Integers
 from bfsurface.charts import Chart, Layer, Line, Points, Rule, Scale
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.densities import Span
-from bfsurface.models._shared.effect import CONVENTIONS, STANDARDISED, effect_options
+from bfsurface.models._shared.effect import CONVENTIONS, STANDARDISED, Effect, effect_options
 from bfsurface.models._shared.integrated import IntegratedEffect
 from bfsurface.models.base import Choice, Column, Cost, Description, Domain, Example, Number, Numbers, Reduction, Source
 from bfsurface.models.meta.random_effects import Studies
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 MOST_STUDIES, NAMED_STUDIES, DRAWN_STUDIES = 5000, 12, 300
 ERROR = Domain(1e-6, 1e6)
 Z95 = 1.959964
+UNIT = "the studies' units"
 POOLINGS = {"averaged": "Average of both", "fixed": "Fixed effect", "random": "Random effects"}
 
 
@@ -89,7 +90,7 @@ class Meta(IntegratedEffect):
         Choice(
             "pooling", "Pooling", "Random effects let the studies' true effects differ.", POOLINGS, default="averaged"
         ),
-        *effect_options(),
+        *effect_options(unit=UNIT),
     )
     accepted = ("df", "tau_shape", "tau_scale")
     conventions = CONVENTIONS
@@ -124,6 +125,10 @@ class Meta(IntegratedEffect):
     def studies(self) -> Studies:
         """The effects and their standard errors."""
         return Studies(self.inputs["effects"], self.inputs["standard_errors"])
+
+    @property
+    def effect(self) -> Effect:
+        return replace(super().effect, unit=UNIT)
 
     @property
     def averaged(self) -> bool:

@@ -130,7 +130,8 @@ class Posterior(EffectModel):
         reach = rounded(1.1 * max(map(abs, ends)), 2)
         scales = rounded(min(spread, scale) / 10, 2), rounded(max(3 * reach, 3 * scale), 2)
         name = self.inputs["parameter"]
-        return Effect(symbol=name, label=name, scale=scale, locations=(-reach, reach), scales=scales)
+        unit = "the parameter's units"
+        return Effect(symbol=name, label=name, scale=scale, locations=(-reach, reach), scales=scales, unit=unit)
 
     def declare(self) -> tuple[Number, ...]:
         """The prior's hyperparameters, whose defaults are the fitted values."""

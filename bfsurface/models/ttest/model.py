@@ -16,10 +16,31 @@ from bfsurface.arrays import Floats
 from bfsurface.charts import Chart, Rule
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared import reported_results
-from bfsurface.models._shared.effect import CONVENTIONS
+from bfsurface.models._shared.effect import (
+    CONVENTIONS,
+    NULL_WIDTH,
+    SDS,
+    SPREAD,
+    STANDARDISED,
+    Effect,
+    difference,
+    effect_options,
+)
 from bfsurface.models._shared.groups import NAME_LENGTH, estimates_chart, order_labels, rows_with, two_labels
 from bfsurface.models._shared.integrated import IntegratedEffect
-from bfsurface.models.base import Column, Description, Domain, Example, Number, Reading, Reduction, Source, Text, whole
+from bfsurface.models.base import (
+    Column,
+    Description,
+    Domain,
+    Example,
+    Flag,
+    Number,
+    Reading,
+    Reduction,
+    Source,
+    Text,
+    whole,
+)
 from bfsurface.models.ttest.likelihood import t_likelihood
 from bfsurface.numerics.effect.likelihood_table import Likelihood
 from bfsurface.numerics.special import EPSILON
@@ -29,6 +50,7 @@ if TYPE_CHECKING:
     from bfsurface.tables import Table
 
 T, SD = Domain(-1e9, 1e9), Domain(0, 1e100)
+WIDEST_NULL = 2  # SDs. A wider null is most likely a margin in the outcome's units, typed in the wrong place.
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
@@ -102,6 +124,15 @@ TABLE = Source(
     ),
     reduce,
 )
+NULL_MARGIN = replace(
+    NULL_WIDTH,
+    name="null_margin",
+    label="Or in the outcome's units",
+    help="The same margin, for means or a file. It is divided by the sample's SD.",
+    default=None,
+    optional=True,
+)
+WIDE_NULL = Flag("wide_null", f"Allow a null_width above {WIDEST_NULL} SDs", optional=True, hidden=True)
 
 
 @dataclass(frozen=True)
@@ -120,6 +151,7 @@ class TTest(IntegratedEffect):
     title = "t-test"
     question = "Do means differ?"
     sources = (STATISTIC, MEANS, TABLE)
+    options = (*effect_options(unit=SDS), NULL_MARGIN, WIDE_NULL)
     conventions = CONVENTIONS
     examples = (
         Example(
@@ -168,6 +200,47 @@ class TTest(IntegratedEffect):
             raise InputError("sd1 must be above 0: constant data have no spread to test against.", "sd1")
         if not T.contains(np.asarray(self.statistic.t)):
             raise InputError("sd1 is too small for these means: t would be beyond ±10⁹.", "sd1")
+        self._check_margin()
+
+    def _check_margin(self) -> None:
+        width, margin = self.inputs["null_width"], self.inputs["null_margin"]
+        if margin and width:
+            raise InputError(
+                "Give null_width, in SDs, or null_margin, in the outcome's units, not both.", "null_margin"
+            )
+        if margin and self.source == STATISTIC:
+            problem = "null_margin needs means or a file, since a t statistic has no units"
+            raise InputError(f"{problem}. Give null_width, in SDs, instead.", "null_margin")
+        if margin and not SPREAD.low <= self.null_width <= STANDARDISED.high:
+            sds = format_number(self.null_width)
+            raise InputError(f"null_margin must come to between 10⁻⁵⁰ and 10⁶ SDs, not {sds}.", "null_margin")
+        if width > WIDEST_NULL and self.source == MEANS and not self.inputs["wide_null"]:
+            shown, raw = format_number(width, 6), format_number(width * self.pooled_sd)
+            raise InputError(
+                f"null_width is in SDs, and at most {WIDEST_NULL}: {shown} would call a difference of {raw} "
+                f"negligible. For a margin of {shown} in the outcome's units, give null_margin={shown}.",
+                "null_width",
+            )
+
+    @property
+    def effect(self) -> Effect:
+        return replace(super().effect, direction=difference(*self.names) if self.inputs["n2"] else "")
+
+    @property
+    def null_width(self) -> float:
+        margin = self.inputs["null_margin"]
+        return margin / self.pooled_sd if margin else super().null_width
+
+    @property
+    def null_text(self) -> str:
+        """With means, in both units, and first in the one that was given."""
+        if self.source == STATISTIC:
+            return super().null_text
+        y, margin = self.inputs["y_name"], self.inputs["null_margin"]
+        unit = f"units of {y}" if y else "the outcome's units"
+        if margin:
+            return f"{format_number(margin, 6)} in {unit} ({format_number(self.null_width)} {SDS})"
+        return f"{super().null_text} ({format_number(self.null_width * self.pooled_sd)} in {unit})"
 
     @cached_property
     def samples(self) -> Floats:
@@ -188,8 +261,8 @@ class TTest(IntegratedEffect):
         statistic = Statistic(self.inputs.get("t", 0), *((n1 + n2 - 2, n1 * n2 / (n1 + n2)) if n2 else (n1 - 1, n1)))
         if self.source == STATISTIC:
             return statistic
-        difference = self.inputs["mean1"] - (self.inputs["mean2"] or 0) - self.inputs["null"]
-        return replace(statistic, t=difference / self.pooled_sd * statistic.size**0.5)
+        distance = self.inputs["mean1"] - (self.inputs["mean2"] or 0) - self.inputs["null"]
+        return replace(statistic, t=distance / self.pooled_sd * statistic.size**0.5)
 
     def likelihood(self, *shared: Floats) -> Likelihood:
         return t_likelihood(self.statistic.t, self.statistic.df, self.statistic.size)

@@ -11,7 +11,7 @@ from bfsurface.arrays import Floats
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models._shared import reported_results
-from bfsurface.models._shared.effect import Effect, effect_options
+from bfsurface.models._shared.effect import Effect, difference, effect_options
 from bfsurface.models._shared.groups import NAME_LENGTH, estimates_chart, order_labels, rows_with, two_labels
 from bfsurface.models._shared.integrated import IntegratedEffect
 from bfsurface.models.base import (
@@ -88,7 +88,7 @@ class TwoProportions(IntegratedEffect):
     title = "Two proportions"
     question = "Do rates differ?"
     sources = (COUNTS, TABLE)
-    options = effect_options("normal")
+    options = effect_options("normal", "log odds ratios")
     examples = (
         Example(
             "progesterone",
@@ -146,7 +146,8 @@ class TwoProportions(IntegratedEffect):
     @property
     def effect(self) -> Effect:
         help = "How far from its location the log odds ratio may be."
-        return Effect("log odds ratio", "ψ", "Log odds ratio (ψ)", 1.0, (-1.5, 1.5), scale_help=help, domain=LOGIT)
+        effect = Effect("log odds ratio", "ψ", "Log odds ratio (ψ)", 1.0, (-1.5, 1.5), scale_help=help, domain=LOGIT)
+        return replace(effect, unit="log odds ratios", direction=difference(*self.names[::-1]))
 
     @property
     def shared(self) -> tuple[str, ...]:
