@@ -26,8 +26,8 @@ def from_version_1(request: Request) -> Request:
     judged = {name: f"{name}:{FIXED}" for name in others if name not in axes}
     judged |= {name: text for name, text in axes.items() if text != name}
     stated = {split_axis(text)[0] for name, text in request.words if name == "plausible"}
-    meant = models.find(request.model).version_1_defaults if request.model in models.names() else {}
     given = dict(request.words)
+    meant = models.find(request.model).version_1_defaults(given) if request.model in models.names() else {}
     words = [(name, text) for name, text in {**DISPLAY, **meant}.items() if name not in given]
     words += [("plausible", text) for name, text in judged.items() if name not in stated]
     return Request(request.model, (*request.words, *words))

@@ -22,6 +22,7 @@ def regression_slope() -> Surface:
 def school_slopes() -> Surface:
     """The surface for the hierarchical model of the schools data."""
     return bfsurface.model("hierarchical", example="schools").surface(
+        vary={"g": (0.1, 307_200), "mu_slope": None},  # Wide enough for the textbook choices of g.
         points=81,
         title="Do maths scores rise with socioeconomic status within schools?",
         note="7,185 students in 160 schools, from the 1982 High School and Beyond survey (Raudenbush and Bryk 2002).",

@@ -23,8 +23,11 @@ class InputHooks:
     """More ways to give data, and checks of them."""
 
     accepted: ClassVar[tuple[str, ...]] = ()  # Hyperparameters that some options have no use for, and then ignore.
-    # The words that a link of format version 1 took for granted, where today's defaults differ.
-    version_1_defaults: ClassVar[Mapping[str, str]] = {}
+
+    @classmethod
+    def version_1_defaults(cls, words: Mapping[str, str]) -> Mapping[str, str]:
+        """What a link of format version 1 with these words took for granted, where today's defaults differ."""
+        return {}
 
     @classmethod
     def tabulate(cls, data: Any) -> Any:

@@ -2,6 +2,7 @@
 
 In group j, y_j ~ N(X_j β_j, I/γ) with β_j ~ N(θ, (g/γ)(X_j'X_j)⁻¹), θ ~ N(μ0, Λ0) and γ ~ Gamma(ν0/2, ν0 σ0²/2).
 H1: X_j = [1, x], with x centred in each group. H0: X_j = [1].
+That is `spread=shared`. With `separate`, the slope's variance in β_j has `g_slope` in place of g.
 """
 
 from collections.abc import Mapping
@@ -14,13 +15,33 @@ from bfsurface.arrays import Floats
 from bfsurface.charts import Chart, Layer, Line, Scale
 from bfsurface.errors import InputError
 from bfsurface.models._shared.densities import prior_against_likelihood
-from bfsurface.models.base import POSITIVE, Cost, Description, Domain, Evaluation, Example, Mark, Model, Number, exact
+from bfsurface.models.base import (
+    POSITIVE,
+    Choice,
+    Cost,
+    Description,
+    Domain,
+    Evaluation,
+    Example,
+    Mark,
+    Model,
+    Number,
+    exact,
+)
 from bfsurface.models.hierarchical.group_sums import EMPIRICAL, SUMS, TABLE
 from bfsurface.numerics.linear.precision import log_precision_mean
 from bfsurface.numerics.special import EPSILON
 from bfsurface.text.numbers import format_number
 
 CORRELATION = Domain(-1, 1, open=True)
+LEAST_G_SLOPE = 0.01
+SPREAD = Choice(
+    "spread",
+    "Spread of the slopes",
+    "The paper gives the slopes the spread of the means, which hides a real slope if only the means differ.",
+    {"separate": "Their own", "shared": "That of the means"},
+    default="separate",
+)
 
 
 class Hierarchical(Model):
@@ -30,17 +51,23 @@ class Hierarchical(Model):
     title = "Slopes in groups (hierarchical)"
     question = "Are variables related?"
     sources = (TABLE, SUMS)
+    options = (SPREAD,)
+    accepted = ("g_slope",)
     examples = (
         Example(
             "schools",
             "Do maths scores rise with socioeconomic status within schools?",
             "7,185 students in 160 schools, from the 1982 High School and Beyond survey "
             "(Raudenbush and Bryk 2002; MathAchieve in the R package nlme).",
-            {"y": "maths", "x": "ses", "group": "school"},
+            {"y": "maths", "x": "ses", "group": "school", "spread": "shared"},
             "high_school_and_beyond.csv",
         ),
     )
     references = ("Hoff (2009). A First Course in Bayesian Statistical Methods, chapter 11. Springer.",)
+
+    @classmethod
+    def version_1_defaults(cls, words: Mapping[str, str]) -> Mapping[str, str]:
+        return {"spread": "shared"}
 
     def check(self) -> None:
         n, groups, sloped, empirical = (self.inputs[name] for name in ("n", "groups", "sloped_groups", "empirical"))
@@ -73,13 +100,27 @@ class Hierarchical(Model):
         pooled = (g, sums["y_mean"], sums["slope"], variance, self.within / sums["x_squares"], 0.0, noise)
         return dict(zip(EMPIRICAL, pooled, strict=True))
 
+    @property
+    def separate(self) -> bool:
+        """Whether the slopes have a g of their own."""
+        return self.inputs["spread"] == "separate"
+
+    @cached_property
+    def slopes_f(self) -> float | None:
+        """The mean square between the groups' slopes over the residual one, if each has a degree of freedom."""
+        sums = self.inputs
+        between, residual = sums["sloped_groups"] - 1, sums["n"] - sums["groups"] - sums["sloped_groups"]
+        if not (between and residual):
+            return None
+        return sums["slope_squares"] / between / (max(sums["residual_squares"], EPSILON * self.within) / residual)
+
     def declare(self) -> tuple[Number, ...]:
-        defaults = self.defaults | {"nu0": 1.0}
-        g, cor = defaults["g"], max(0.9, abs(defaults["cor"]))
+        defaults = self.defaults | {"nu0": 1.0, "g_slope": max((self.slopes_f or 0) - 1, LEAST_G_SLOPE)}
+        cor = max(0.9, abs(defaults["cor"]))
 
         def number(name: str, symbol: str, label: str, help: str, view: tuple[float, float], **rest: Any) -> Number:
             ends = (float(view[0]), float(view[1]))
-            rest |= {"default": float(defaults[name]), "empirical": name in self.defaults}
+            rest |= {"default": float(defaults[name]), "empirical": name != "nu0"}
             return Number(name, label, help, symbol=symbol, view=ends, **rest)
 
         def mean(part: str, symbol: str, help: str) -> Number:
@@ -90,13 +131,22 @@ class Hierarchical(Model):
             view = (defaults[name] / 10, defaults[name] * 10)
             return number(name, symbol, label, help, view, domain=POSITIVE, log=True)
 
-        spread = (min(g, 1) / 10, 3 * max(g, *(mark.value for mark in self.marks())))
-        between = "How far the groups' lines scatter, in sampling variances."
+        def spread(name: str, symbol: str, what: str) -> Number:
+            """Below 1 a g changes little, so the view always goes well past that."""
+            view = (defaults[name] / 10, max(defaults[name], 1) * 30)
+            help = f"How far the groups' {what} scatter, in sampling variances."
+            return number(name, symbol, f"Spread of the {what}", help, view, domain=POSITIVE, log=True, kind="variance")
+
+        slope = mean("slope", "μ₁", f"The overall slope that H₁ expects, in {self.unit}.")
+        leading: tuple[Number, ...]
+        if self.separate:
+            leading = spread("g_slope", "g₁", "slopes"), slope, spread("g", "g", "means")
+        else:
+            leading = spread("g", "g", "lines"), slope
         weight = "The number of observations it is worth."
         linked = "Between the overall intercept and slope."
         return (
-            number("g", "g", "Spread between groups", between, spread, domain=POSITIVE, log=True),
-            mean("slope", "μ₁", "The overall slope that H₁ expects."),
+            *leading,
             variance("var_slope", "λ₁", "Prior variance of the slope", "How unsure H₁ is of the overall slope."),
             mean("intercept", "μ₀", "The overall mean that both hypotheses expect."),
             variance("var_intercept", "λ₀", "Prior variance of the intercept", "How unsure they are of that mean."),
@@ -104,6 +154,11 @@ class Hierarchical(Model):
             variance("sigma0_sq", "σ₀²", "Prior noise variance", "The expected variance about a group's line."),
             number("nu0", "ν₀", "Noise prior weight", weight, (0.1, 100), domain=Domain(1e-100, 1e12), log=True),
         )
+
+    @property
+    def unit(self) -> str:
+        """What a slope is measured in."""
+        return f"{self.inputs['y_name'] or 'y'} per unit of {self.inputs['x_name'] or 'x'}"
 
     def marks(self) -> tuple[Mark, ...]:
         """The textbook g's: the sample size, the squared number of parameters, and the larger of the two."""
@@ -116,18 +171,23 @@ class Hierarchical(Model):
         return Cost(cell=7e-7, point=1.2e-6)
 
     def compute(self, values: Mapping[str, Floats]) -> Evaluation:
-        """Given θ and γ, y_j ~ N(X_j θ, (I + g H_j)/γ). Then θ leaves a normal factor for each of its dimensions."""
-        sums, g = self.inputs, values["g"]
+        """Given θ and γ, y_j ~ N(X_j θ, (I + g H_1j + g_slope H_xj)/γ). Each dimension of θ leaves a normal factor."""
+        sums, g, g_slope = self.inputs, values["g"], values.get("g_slope", values["g"])
         shape = (values["nu0"] + sums["n"]) / 2
-        scatter = (sums["mean_squares"] + sums["slope_squares"]) / (1 + g)
+        scatter = sums["mean_squares"] / (1 + g) + sums["slope_squares"] / (1 + g_slope)
         rate = (values["nu0"] * values["sigma0_sq"] + sums["residual_squares"] + scatter) / 2
-        explained = (sums["slope_squares"] * (g / (1 + g)) + sums["x_squares"] * sums["slope"] ** 2) / 2
-        gain, penalty = shape * np.log1p(explained / rate), sums["sloped_groups"] / 2 * np.log1p(g)
-        intercept = sums["n"] * values["var_intercept"], sums["n"] ** 0.5 * (sums["y_mean"] - values["mu_intercept"])
-        slope = sums["x_squares"] * values["var_slope"], sums["x_squares"] ** 0.5 * (sums["slope"] - values["mu_slope"])
+        explained = (sums["slope_squares"] * (g_slope / (1 + g_slope)) + sums["x_squares"] * sums["slope"] ** 2) / 2
+        gain, penalty = shape * np.log1p(explained / rate), sums["sloped_groups"] / 2 * np.log1p(g_slope)
+
+        def standardised(part: str, estimate: float, weight: Floats) -> tuple[Floats, Floats]:
+            """The prior's variance and the estimate's distance from its mean, in the estimate's SDs at γ = 1."""
+            return weight * values[f"var_{part}"], np.sqrt(weight) * (estimate - values[f"mu_{part}"])
+
+        intercept = standardised("intercept", sums["y_mean"], sums["n"] / (1 + g))
+        slope = standardised("slope", sums["slope"], sums["x_squares"] / (1 + g_slope))
 
         def log_mean(rate: Floats, *axes: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
-            factors = [(variance / ((1 + g) * rate), miss**2 / (2 * variance)) for variance, miss in axes]
+            factors = [(variance / rate, miss**2 / (2 * variance)) for variance, miss in axes]
             return log_precision_mean(shape, factors)
 
         with_slopes, error = log_mean(rate, *principal_axes(intercept, slope, values["cor"]))
@@ -146,19 +206,25 @@ class Hierarchical(Model):
             )
         if flat := sums["groups"] - sums["sloped_groups"]:
             notes.append(f"The predictor is constant in {flat:,} of the groups, which therefore have a mean only.")
+        if self.separate and self.slopes_f is None:
+            notes.append("These data cannot tell how far the slopes differ, so by default they are nearly the same.")
+        notes.append("The groups' slopes may differ and cancel. To test the average slope, use the mixed model.")
+        spread = "g (g₁ for its slope)" if self.separate else "g"
         prior = (
-            "each group's line ~ Normal(θ, g × its sampling variance), θ ~ Normal(means μ₀ and μ₁, variances λ₀ and "
-            "λ₁, correlation ρ), and noise precision ~ Gamma(ν₀/2, ν₀σ₀²/2)"
+            f"each group's line ~ Normal(θ, {spread} × its sampling variance), θ ~ Normal(means μ₀ and μ₁, variances "
+            "λ₀ and λ₁, correlation ρ), and noise precision ~ Gamma(ν₀/2, ν₀σ₀²/2)"
         )
-        return Description("slopes within the groups", "group means alone", data, prior, tuple(notes))
+        h1 = "slopes within the groups (which may differ and cancel)"
+        return Description(h1, "group means alone", data, prior, tuple(notes))
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
         sums, mu, sd = self.inputs, prior["mu_slope"], prior["var_slope"] ** 0.5
-        noise = sums["residual_squares"] + (sums["mean_squares"] + sums["slope_squares"]) / (1 + prior["g"])
+        g, g_slope = prior["g"], prior.get("g_slope", prior["g"])
+        noise = sums["residual_squares"] + sums["mean_squares"] / (1 + g) + sums["slope_squares"] / (1 + g_slope)
         noise = (noise + prior["nu0"] * prior["sigma0_sq"]) / (sums["n"] + prior["nu0"])
-        se = np.sqrt((1 + prior["g"]) * noise / sums["x_squares"])
+        se = np.sqrt((1 + g_slope) * noise / sums["x_squares"])
         densities = prior_against_likelihood(
-            "Overall slope",
+            f"Overall slope ({self.unit})",
             0,
             lambda slope: -(((slope - mu) / sd) ** 2) / 2,
             (mu - 3.5 * sd, mu + 3.5 * sd),

@@ -187,6 +187,12 @@ class TTest(IntegratedEffect):
             x for result in reported_results.results(text, "t", 1) for x in _readings(result, welch)
         )
 
+    @classmethod
+    def version_1_defaults(cls, words: Mapping[str, str]) -> Mapping[str, str]:
+        """Version 1 took a `null_width` of any size."""
+        wide = "mean1" in words and NULL_WIDTH.read(words.get("null_width") or 0) > WIDEST_NULL
+        return {WIDE_NULL.name: "true"} if wide else {}
+
     def check(self) -> None:
         super().check()
         inputs = self.inputs

@@ -84,3 +84,13 @@ def test_a_ratio_has_a_default_prior_in_view(interval):
     ).surface()
     assert surface.prior["scale"] == math.log(2)
     assert surface.axes["scale"][0] < math.log(2) / 4 < math.log(2) * 4 < surface.axes["scale"][-1]
+
+
+def test_a_version_1_link_with_a_wide_null_still_opens_and_can_be_shared():
+    surface = bfsurface.load(
+        "/ttest?format=1&check=6a172ff5&mean1=75.1&sd1=11.4&n1=95&mean2=68&sd2=12&n2=96&null=0&prior=cauchy&side=two&"
+        "null_width=3&location=0&scale=0.7071067811865476&vary=location:-1.5:1.5&vary=scale:0.01:10&points=101&thresh"
+        "old=3&view=surface&direction=bf10&log_base=e&evidence=kass-raftery"
+    )
+    for each in (surface, bfsurface.load(surface.link())):
+        assert each.record.analysis.own.log_bf == pytest.approx(-134.6398815149507)

@@ -7,7 +7,6 @@ from scipy.special import logsumexp
 
 import bfsurface
 from bfsurface import InputError
-from bfsurface.models.base.sources import EXAMPLES
 from bfsurface.models.hierarchical.group_sums import DRAWN_GROUPS
 from bfsurface.models.hierarchical.model import principal_axes
 
@@ -19,16 +18,16 @@ def sample(sizes, seed=0):
     return pd.DataFrame({"g": group, "x": x, "y": intercept[group] + slope[group] * x + rng.normal(size=group.size)})
 
 
-def build(frame):
-    return bfsurface.model("hierarchical", frame, y="y", x="x", group="g")
+def build(frame, **options):
+    return bfsurface.model("hierarchical", frame, y="y", x="x", group="g", **options)
 
 
 def defaults(model):
     return {name: number.default for name, number in model.record.hyperparameters.items()}
 
 
-def dense_log_bf(frame, g, mu_intercept, mu_slope, var_intercept, var_slope, cor, nu0, sigma0_sq):
-    """y ~ N(Xμ, XΛX' + (I + g H)/γ) with the full n × n covariance, on a fine grid in log γ."""
+def dense_log_bf(frame, g, g_slope, mu_intercept, mu_slope, var_intercept, var_slope, cor, nu0, sigma0_sq):
+    """y ~ N(Xμ, XΛX' + (I + g H₁ + g_slope Hₓ)/γ) with the full n × n covariance, on a fine grid in log γ."""
     x = (frame.x - frame.groupby("g").x.transform("mean")).round(12).to_numpy()
     covariance = cor * np.sqrt(var_intercept * var_slope)
     mean, spread = np.array([mu_intercept, mu_slope]), np.array([[var_intercept, covariance], [covariance, var_slope]])
@@ -36,8 +35,8 @@ def dense_log_bf(frame, g, mu_intercept, mu_slope, var_intercept, var_slope, cor
     logs = []
     for p in (2, 1):
         design = np.c_[np.ones(x.size), x][:, :p]
-        blocks = np.hstack([members * column[:, None] for column in design.T])
-        noise = np.eye(x.size) + g * blocks @ np.linalg.pinv(blocks)
+        blocks = [members * column[:, None] for column in design.T]
+        noise = np.eye(x.size) + sum(w * b @ np.linalg.pinv(b) for w, b in zip((g, g_slope), blocks, strict=False))
         full = design @ spread[:p, :p] @ design.T + noise / np.exp(log_gamma)[:, None, None]
         miss = frame.y.to_numpy() - design @ mean[:p]
         squares = np.linalg.solve(full, miss) @ miss
@@ -54,6 +53,7 @@ RAGGED = sample([1, 2, 3, 4, 3, 5]).assign(x=lambda frame: frame.x.where(frame.g
 PRIORS = st.fixed_dictionaries(
     {
         "g": logs(-3, 4),
+        "g_slope": logs(-3, 4),
         "mu_intercept": st.floats(-100, 100),
         "mu_slope": st.floats(-50, 50),
         "var_intercept": logs(-3, 3),
@@ -68,6 +68,35 @@ PRIORS = st.fixed_dictionaries(
 @given(PRIORS)
 def test_it_matches_the_dense_covariance_formula(prior):
     assert build(RAGGED).log_bf(**prior) == pytest.approx(dense_log_bf(RAGGED, **prior), abs=1e-6)
+    shared = dense_log_bf(RAGGED, **prior | {"g_slope": prior["g"]})
+    assert build(RAGGED, spread="shared").log_bf(**prior) == pytest.approx(shared, abs=1e-6)
+
+
+def test_the_default_g_slope_is_the_excess_of_the_slopes_f_ratio():
+    frame = sample([1, 2, 5, 9, 4, 7, 12])
+    members = pd.get_dummies(frame.g).to_numpy(float)
+    designs = np.c_[members, frame.x], np.c_[members, members * frame.x.to_numpy()[:, None]]
+    (common, own), ranks = (
+        [((frame.y - each @ np.linalg.lstsq(each, frame.y)[0]) ** 2).sum() for each in designs],
+        [np.linalg.matrix_rank(each) for each in designs],
+    )
+    f = (common - own) / (ranks[1] - ranks[0]) / (own / (len(frame) - ranks[1]))
+    assert build(frame).defaults["g_slope"] == pytest.approx(f - 1)
+    assert build(FEW_LINES["pairs"]).defaults["g_slope"] == 0.01
+
+
+def test_a_common_slope_is_found_where_only_the_means_differ():
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(30), 20)
+    for _ in range(10):
+        x = rng.normal(size=600)
+        frame = pd.DataFrame({"g": group, "x": x, "y": 2 * rng.normal(size=30)[group] + 0.3 * x + rng.normal(size=600)})
+        assert build(frame).log_bf() > 5 > 0 > build(frame, spread="shared").log_bf()
+
+
+def test_the_wording_warns_that_slopes_may_cancel():
+    about = build(RAGGED).record.describe()
+    assert "differ and cancel" in about.h1
+    assert "mixed" in about.notes[-1]
 
 
 @given(logs(-60, 60), logs(-60, 60), st.floats(-5, 5), st.floats(-5, 5), st.floats(-0.999, 0.999))
@@ -84,7 +113,7 @@ def test_the_defaults_are_hoffs():
     fits = [np.polyfit(own.x - own.x.mean(), own.y, 1, full=True)[:2] for own in groups]
     slopes, intercepts = np.transpose([line for line, _ in fits])
     sizes = np.array([len(own) for own in groups])
-    assert defaults(build(frame)) == pytest.approx(
+    assert defaults(build(frame, spread="shared")) == pytest.approx(
         {
             "g": intercepts.var(ddof=1) / np.mean([own.y.var() for own in groups]) / np.mean(1 / sizes),
             "mu_intercept": intercepts.mean(),
@@ -133,11 +162,10 @@ def test_a_link_gives_the_same_model_and_only_the_pooled_line():
     assert [layer.label for layer in linked.record.charts(defaults(model))[0].layers] == ["Pooled fit"]
 
 
-def test_the_textbook_choices_of_g_are_in_view_and_reverse_the_schools_result():
-    model = bfsurface.model("hierarchical", EXAMPLES / "high_school_and_beyond.csv", y="maths", x="ses", group="school")
+def test_the_textbook_choices_of_g_reverse_the_schools_result():
+    model = bfsurface.model("hierarchical", example="schools")
     marks = [mark.value for mark in model.record.marks()]
     assert marks == [7185, 320**2]
-    assert max(marks) < model.record.hyperparameters["g"].view[1]
     assert model.record.inputs["slope"] == pytest.approx(2.191, abs=5e-4)  # As in Raudenbush and Bryk (2002).
     assert model.log_bf() > 5
     assert (model.log_bf(g=marks) < -5).all()
