@@ -96,9 +96,9 @@ def _fit(folder: Path, request: bytes) -> dict[str, Any]:
                 _append(folder, message)
                 message = worker.receive(deadline, lambda: _heartbeat(folder))
         except TimeoutError:
-            return {"error": [f"The fit took over {LONGEST // 60} minutes. Use the command line."]}
+            return {"error": [f"The fit took over {LONGEST // 60} minutes. Use the command line.", None]}
         except ProcessEnded:
-            return {"error": ["The fit stopped unexpectedly. Run it again."]}
+            return {"error": ["The fit stopped unexpectedly. Run it again.", None]}
     return message
 
 
