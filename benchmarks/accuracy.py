@@ -76,6 +76,9 @@ def binomial(dice):
     return Case("binomial", inputs, prior, lambda: precise.binomial(**inputs, **prior))
 
 
+SHARED = {"spread": "shared"}  # The model that the reference writes out.
+
+
 def _hierarchical_prior(dice, y_mean, slope, y_unit, x_unit):
     def variance(unit):
         return within_range(dice.size((-4, 4), (-100, 100)) * unit**2)
@@ -103,7 +106,9 @@ def ragged_groups(dice):
     table = pd.DataFrame({"g": group, "x": (x + x_mean) * x_unit, "y": y * y_unit})
     prior = _hierarchical_prior(dice, y_mean * y_unit, 0, y_unit, x_unit)
     inputs = {"y": "y", "x": "x", "group": "g"}
-    return Case("hierarchical", inputs, prior, lambda: precise.hierarchical(precise.from_rows(table), **prior), table)
+    return Case(
+        "hierarchical", inputs | SHARED, prior, lambda: precise.hierarchical(precise.from_rows(table), **prior), table
+    )
 
 
 def many_groups(dice):
@@ -116,7 +121,7 @@ def many_groups(dice):
     for name, df in (("mean_squares", groups - 1), ("slope_squares", sloped - 1)):
         sums[name] = df * y_unit**2 * dice.size((-0.5, 2), (-6, 9))
     prior = _hierarchical_prior(dice, sums["y_mean"], slope, y_unit, x_unit)
-    return Case("hierarchical", sums, prior, lambda: precise.hierarchical(precise.from_sums(**sums), **prior))
+    return Case("hierarchical", sums | SHARED, prior, lambda: precise.hierarchical(precise.from_sums(**sums), **prior))
 
 
 def one_way(dice):

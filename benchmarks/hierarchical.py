@@ -53,7 +53,9 @@ def by_quad(sums, g, mu_slope, var_slope, mu_intercept, var_intercept, cor, sigm
 
 
 def run():
-    model = bfsurface.model("hierarchical", EXAMPLES / "high_school_and_beyond.csv", y="maths", x="ses", group="school")
+    model = bfsurface.model(
+        "hierarchical", EXAMPLES / "high_school_and_beyond.csv", y="maths", x="ses", group="school", spread="shared"
+    )
     points, few = scattered(model, 100_000), 500
     priors = pd.DataFrame(points)[:few].to_dict("records")
     theirs = best(lambda: [by_quad(model.record.inputs, **prior) for prior in priors], 3) / few

@@ -240,7 +240,9 @@ def run():
     if folder := os.environ.get("BFSURFACE_PAPER_DATA"):
         yield from published_runs(Path(folder, "bfs_gamma.csv"), 2)
         yield from published_runs(Path(folder, "bfs_exp.csv"), 1)
-        students = bfsurface.model("hierarchical", Path(folder, "nels_math.csv"), y="math", x="ses", group="school")
+        students = bfsurface.model(
+            "hierarchical", Path(folder, "nels_math.csv"), y="math", x="ses", group="school", spread="shared"
+        )
         yield eight_axes("nels_math.csv", students)
     picture = ROOT / "docs" / "images" / "surrogate-check.png"
     schools = bfsurface.model("hierarchical", example="schools")
