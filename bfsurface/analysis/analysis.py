@@ -105,6 +105,8 @@ def analyse(model: Model, given: Mapping[str, Any]) -> Analysis:
     given = dict(given)
     entries = {setting: range_entries(setting, given.pop(setting, None)) for setting in REPEATABLE}
     model = model.in_terms_of({*given, *(name for listed in entries.values() for name, _ in listed)})
+    if not entries["vary"] or any(ends is None for _, ends in entries["vary"]):
+        model = model.framed
     varied, others, judged = (_read_ranges(model, setting, listed) for setting, listed in entries.items())
     settings = read_all(SETTINGS, {setting.name: given.pop(setting.name, None) for setting in SETTINGS})
     prior = {name: model.parameters[name].read(value) for name, value in model.complete(given).items()}

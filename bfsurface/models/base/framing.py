@@ -1,0 +1,56 @@
+"""Default views that leave room around the default prior, and reach a place where the conclusion turns."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from bfsurface.arrays import Floats
+from bfsurface.models.base.declarations import Number
+
+View = tuple[float, float]
+LogBayesFactor = Callable[[Mapping[str, Floats]], Floats]
+
+CUT = math.log(3)  # The default threshold. A view that followed yours would jump as you typed it.
+ROOM = 4.0  # A view holds this factor either side of the default: twice the plausible range of a scale.
+POINTS = 9  # along each axis, when looking for a turn in a view
+STEPS = 10 ** (np.arange(1, 7) / 2)  # Beyond a view, a turn is looked for at these factors: up to 1,000.
+
+
+def with_room(number: Number) -> View:
+    """The declared view, widened on a log axis until the default has room on both sides."""
+    assert number.view
+    if not number.log or number.default is None:
+        return number.view
+    low, high = number.view
+    return _valid(number, min(low, number.default / ROOM), max(high, number.default * ROOM))
+
+
+def reach_a_turn(axes: Sequence[Number], log_bf: LogBayesFactor) -> dict[str, View]:
+    """If the conclusion is the same all over these axes' views, the least widening of one that shows it turn."""
+    views = {axis.name: with_room(axis) for axis in axes}
+    grids = ((np.geomspace if axis.log else np.linspace)(*views[axis.name], POINTS) for axis in axes)
+    seen = _sides(log_bf(dict(zip(views, np.ix_(*grids), strict=True))))
+    seen = np.unique(seen[~np.isnan(seen)])
+    if seen.size != 1:
+        return {}
+    found = []
+    for axis in (axis for axis in axes if axis.log):
+        low, high = views[axis.name]
+        beyond = np.clip([low / STEPS, high * STEPS], *axis.domain.ends)
+        turned = np.abs(_sides(log_bf({axis.name: beyond})) - seen[0]) > 0
+        for end, step in np.argwhere(turned).tolist():
+            decade = math.log10(beyond[end, step])
+            wider = (low, 10.0 ** math.ceil(decade + 0.25)) if end else (10.0 ** math.floor(decade - 0.25), high)
+            found.append((step, axis.name, _valid(axis, *wider)))
+    return {name: view for _, name, view in sorted(found)[:1]}
+
+
+def _sides(log_bf: Floats) -> Floats:
+    """1 for evidence for H1, −1 for H0, 0 for neither and NaN for a masked value."""
+    return np.sign(log_bf) * (np.abs(log_bf) >= CUT)
+
+
+def _valid(number: Number, low: float, high: float) -> View:
+    first, last = number.domain.ends
+    return float(max(low, first)), float(min(high, last))
