@@ -5,7 +5,8 @@ from bfsurface.tables.default_columns import other_numbers
 from bfsurface.tables.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
 from bfsurface.tables.options import ReadingOptions
 from bfsurface.tables.reading import parse_table, read_table, stack_tables
-from bfsurface.tables.table import Selection, Table
+from bfsurface.tables.selection import Selection
+from bfsurface.tables.table import Table
 from bfsurface.tables.understanding import Understanding
 
 __all__ = [

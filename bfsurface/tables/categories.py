@@ -42,7 +42,8 @@ def read_labels(column: TableColumn, options: ReadingOptions, remarks: list[str]
         raise InputError(f"The labels in column {quoted(column.name)} have too many digits. Put a letter before them.")
     if not (column.has_text or column.value_labels):  # There is nothing to merge or to leave out.
         order = np.argsort(cells[:-1].astype(column.cells.dtype))
-        return Labels(np.append(np.argsort(order), -1)[codes], tuple(map(cell_text, cells[order])), "numerical")
+        spelled = map(cell_text if column.cells.dtype.kind == "f" else str, cells[order])
+        return Labels(np.append(np.argsort(order), -1)[codes], tuple(spelled), "numerical")
     labelled = [column.value_labels.get(cell, cell) for cell in cells]
     texts = [cell if column.verbatim and isinstance(cell, str) else cell_text(cell) for cell in labelled]
     sizes: dict[str, int] = defaultdict(int)

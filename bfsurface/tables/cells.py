@@ -61,6 +61,7 @@ def name_key(name: str) -> str:
 
 
 def is_missing(text: str) -> bool:
+    """Whether it is empty, or a code such as NA."""
     return text.casefold() in _MISSING
 
 
@@ -86,11 +87,13 @@ def read_number(text: str) -> ParsedCells:
 
 
 def is_number(text: str) -> bool:
+    """Whether it is a number with either decimal mark."""
     point, comma, _ = read_number(text)
     return not (math.isnan(point) and math.isnan(comma))
 
 
 def is_text(text: str) -> bool:
+    """Whether it is neither missing nor a number."""
     return not is_missing(text) and not is_number(text)
 
 

@@ -1,6 +1,5 @@
 """One column, read as numbers or as labels when it is first asked for."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,9 +9,8 @@ import numpy as np
 
 from bfsurface.errors import quoted
 from bfsurface.tables.cells import ParsedCells, cell_text, folded, is_missing, is_number, read_number
+from bfsurface.tables.dates import TIME, read_days
 
-_DATE = re.compile(r"(?:\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d)(?:[ T]\d\d?:\d\d.{0,25})?")
-_DURATION = re.compile(r"-?\d{1,5} days?(?:,? \+?\d\d?:\d\d:[\d.]+)?|\d{1,5}:\d\d:\d\d(?:\.\d+)?")
 _SAMPLE = 300
 
 
@@ -41,9 +39,11 @@ class TableColumn:
 
     @property
     def has_text(self) -> bool:
+        """Whether the cells are objects, which must be parsed to give numbers."""
         return self.cells.dtype == object
 
     def take(self, kept: np.ndarray | slice) -> "TableColumn":
+        """Some of the rows."""
         return replace(self, cells=self.cells[kept])
 
     def without(self, codes: Collection[str]) -> "TableColumn":
@@ -56,6 +56,7 @@ class TableColumn:
         return replace(self, cells=np.where(found, np.nan, self.cells)) if found.any() else self
 
     def text(self, index: int) -> str:
+        """One cell as a person reads it."""
         return cell_text(self.cells[index])
 
     def blank(self, indices: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -86,7 +87,7 @@ class TableColumn:
     def is_time(self) -> bool:
         """Whether most cells are dates or durations, which are read as days."""
         texts = self._sample if self.has_text else []
-        return 2 * sum(bool(_DATE.fullmatch(text) or _DURATION.fullmatch(text)) for text in texts) > len(texts)
+        return 2 * sum(bool(TIME.fullmatch(text)) for text in texts) > len(texts)
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -101,6 +102,7 @@ class TableColumn:
 
     @cached_property
     def numbers(self) -> ParsedNumbers:
+        """The column read as numbers."""
         if not self.has_text:
             return ParsedNumbers(self.cells.astype(float, copy=False))
         codes, cells = self.distinct
@@ -112,7 +114,8 @@ class TableColumn:
         """The distinct values in rising order if all are whole numbers, and otherwise none."""
         if not self.is_numeric or self.is_time or (abs(np.modf(self.numbers.values[:_SAMPLE])[0]) > 0).any():
             return np.empty(0)
-        values = np.unique(self.numbers.values[np.isfinite(self.numbers.values)])
+        values = np.unique(self.numbers.values)
+        values = values[np.isfinite(values)]
         return np.empty(0) if (values % 1).any() else values
 
 
@@ -154,20 +157,7 @@ def _read_numbers(name: str, cells: np.ndarray, file_mark: str | None) -> Parsed
 
 
 def _read_days(cells: np.ndarray) -> ParsedNumbers:
-    """Durations in days, and dates in days since 1970. Whether day or month comes first must be proved by the dates."""
-    import pandas as pd
-
-    texts = pd.Series([cell_text(cell) for cell in cells], dtype=object)
-    present, day = ~texts.map(is_missing).to_numpy(bool), pd.Timedelta(days=1)
-    if 2 * texts[present][:_SAMPLE].str.fullmatch(_DURATION).mean() > 1:
-        readings = [(pd.to_timedelta(texts.where(texts.str.fullmatch(_DURATION)), errors="coerce") / day).to_numpy()]
-    else:
-        last = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
-        orders = [texts] if texts[present].str.match(r"\d{4}").all() else []
-        orders = orders or [texts.str.replace(last, order, regex=True) for order in (r"\3-\2-\1", r"\3-\1-\2")]
-        dates = (pd.to_datetime(order, format="ISO8601", errors="coerce", utc=True) for order in orders)
-        readings = [((each - pd.Timestamp(0, unit="s", tz="UTC")) / day).to_numpy() for each in dates]
-    values, other = (sorted(readings, key=lambda days: np.isnan(days).sum()) * 2)[:2]
-    wrong = np.isnan(values) if np.isnan(other[present]).any() else values != other
+    values = read_days(texts := list(map(cell_text, cells)))
+    wrong = [i for i in np.flatnonzero(np.isnan(values)).tolist() if not is_missing(texts[i])]
     why = "which is no date or duration that can be read in one way only. Write it as 2024-01-31 or 1:30:00."
-    return ParsedNumbers(values, fault=(int((wrong & present).argmax()), why) if (wrong & present).any() else None)
+    return ParsedNumbers(values, fault=(wrong[0], why) if wrong else None)

@@ -17,6 +17,7 @@ _NO_ANSWER = re.compile(
     r"|wei(?:ß|ss) nicht|keine angabe|ne sai[st] pas|no sabe",
     re.IGNORECASE,
 )
+_MANY = 1000  # So many categories are identifiers.
 _SURELY_FAR = 10  # times the range of the other values
 
 
@@ -36,7 +37,9 @@ def without_codes(column: TableColumn, as_numbers: bool, options: ReadingOptions
         return column
     values, labels = column.numbers.values, column.value_labels
     sure, likely = [], _labelled_codes(column) if labels and as_numbers else []
-    if {np.fmin.reduce(values), np.fmax.reduce(values)} & _SENTINELS and (as_numbers or not labels):
+    if {np.fmin.reduce(values), np.fmax.reduce(values)} & _SENTINELS and (
+        as_numbers or not (labels or len(column.distinct[1]) > _MANY)
+    ):
         distinct, sizes = np.unique(values[np.isfinite(values)] / 2, return_counts=True)  # Halves cannot overflow.
         coded = np.isin(2 * distinct, list(_SENTINELS - {-1, 9})) | np.isin(2 * distinct, _short_codes(2 * distinct))
         rest = distinct[~coded]
@@ -75,7 +78,7 @@ def _labelled_codes(column: TableColumn) -> list[float]:
     labels, seen = column.value_labels, column.distinct[1][:-1].tolist()
     if column.has_text or column.measure == "factor":
         return []
-    scale = np.union1d(seen, [code for code in labels if not isinstance(code, str)])  # type: ignore[arg-type]
+    scale = np.union1d(seen, [code for code in labels if not isinstance(code, str)])
     runs = np.split(scale, np.flatnonzero(np.diff(scale) > 1) + 1)
     apart = [run for run in runs if len(run) < len(scale) / 2 and all(code in labels for code in run)]
     usual = {code for run in apart if all(c < 0 or c in (7, 8) or c in _SENTINELS for c in run) for code in run}

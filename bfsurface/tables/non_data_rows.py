@@ -9,7 +9,7 @@ import numpy as np
 from bfsurface.tables.cells import cell_text, folded, is_number, is_text
 from bfsurface.tables.column import TableColumn
 from bfsurface.tables.header import TOP_COLUMNS
-from bfsurface.tables.totals import find_totals, is_summary
+from bfsurface.tables.totals import breaks_pattern, find_totals, is_summary
 
 _FOOTNOTE = re.compile(r"(?:notes?|sources?|n\.?b)(?:[:.]| -)|[*†‡]+ ?[^\W\d]|\(\d+ rows", re.IGNORECASE)
 _MOST_FOOTNOTES, _MOST_GAPS, _MOST_TITLES, _MOST_RESULTS = 100, 100, 3, 30
@@ -117,6 +117,5 @@ def _results(columns: list[TableColumn], rows: np.ndarray) -> Iterator[SetAside]
         labels = [folded(next(filter(None, _texts(columns, i)), "")) for i in range(first, len(rows))]
         above, below = labels[: start - first], labels[start - first :]
         new = [label for label in below if is_text(label) and label not in above and below.count(label) == 1]
-        patterned = 2 * len(set(above)) <= len(above) or all(map(is_number, above))
-        if new and (patterned or any(map(is_summary, new))):
+        if any(is_summary(label) or breaks_pattern(label, above) for label in new):
             yield SetAside(np.arange(start, len(rows)), "results below the table", "drop_rows")

@@ -29,7 +29,7 @@ def is_categorical(
     """Whether the column is categories, where the user has not said. With evidence both ways, that is asked."""
     labels = column.value_labels
     if not column.is_numeric or column.measure in ("scale", "factor"):
-        return not needs_numbers and column.measure != "scale"
+        return not needs_numbers and not (column.is_numeric and column.measure == "scale")
     labelled = bool(labels) and all(cell in labels for cell in column.distinct[1][:-1])
     if needs_numbers:
         evidence = "is declared as nominal" if labelled and column.measure == "nominal" else ""

@@ -118,7 +118,7 @@ def _frame_column(name: str, series: "pd.Series") -> TableColumn:
 
 def _frame_cells(series: "pd.Series | pd.Index") -> np.ndarray:
     if series.dtype == "category":
-        cells, codes = _frame_cells(series.array.categories), series.array.codes  # type: ignore[attr-defined]
+        cells, codes = _frame_cells(series.array.categories), series.array.codes
         return (np.append(cells, np.nan) if (codes < 0).any() else cells)[codes]
     if series.dtype.kind in "iuf":
         whole = series.dtype.kind != "f" and not series.hasnans

@@ -22,6 +22,7 @@ def with_delimiter(text: str, separator: str) -> tuple[str, str]:
 
 
 def split(text: str, separator: str) -> list[list[str]]:
+    """The cells of each line."""
     text, delimiter = with_delimiter(text, separator)
     return list(csv.reader((line + "\n" for line in text.split("\n")), delimiter=delimiter, skipinitialspace=True))
 

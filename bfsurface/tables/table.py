@@ -1,4 +1,4 @@
-"""A table, and the complete rows of the columns that a model picks from it."""
+"""A table: its columns by name, and which of its rows are data."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,35 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from bfsurface.errors import Answer, InputError, Question, quoted
-from bfsurface.tables.categories import Labels, read_labels
 from bfsurface.tables.cells import cell_text, folded, name_key
 from bfsurface.tables.column import TableColumn
-from bfsurface.tables.limits import MAX_CELLS, MAX_ROWS
 from bfsurface.tables.message_lists import name_list, row_list, row_ranges
-from bfsurface.tables.missing_codes import without_codes
 from bfsurface.tables.non_data_rows import SetAside
-from bfsurface.tables.number_or_category import is_categorical
 from bfsurface.tables.options import ReadingOptions
-from bfsurface.tables.understanding import MOST_LEVELS_NAMED, ColumnUse, LeftOut, Understanding, left_out
-from bfsurface.tables.weights import check_not_counts, read_weights
-
-
-@dataclass(frozen=True, eq=False)
-class Selection:
-    """Columns by the names they were asked for, with `rows` numbered as in the file.
-
-    `notes` count the rows used and left out, and are safe to publish. `weights` has the number of cases in each row.
-    """
-
-    numbers: dict[str, np.ndarray]
-    labels: dict[str, Labels]
-    rows: np.ndarray
-    notes: tuple[str, ...]
-    weights: np.ndarray
-
-    @property
-    def count(self) -> int:
-        return len(self.rows)
+from bfsurface.tables.selection import Selection, Selector
+from bfsurface.tables.understanding import ColumnUse, LeftOut, Understanding, left_out
+from bfsurface.tables.weights import check_not_counts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,10 +80,12 @@ class Table:
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The columns' names."""
         return tuple(self._all_columns)
 
     @property
     def count(self) -> int:
+        """The number of data rows."""
         return len(self._rows)
 
     @cached_property
@@ -172,30 +153,25 @@ class Table:
         record.left_out += self._skipped
         for indices, reason, _ in self._excluded:
             record.left_out += left_out(self._all_rows[indices], reason)
-        self._settle_rows(picked.values())
-        lenient, used = {self.find(name) for name in keep_missing}, np.ones(self.count, bool)
-        values, groups = self._read(picked, numbers, labels, lenient, record)
-        for name, column in picked.items():
-            if column.name not in lenient:
-                missing = groups[name].codes < 0 if name in groups else np.isnan(values[name])
-                if missing.all():
-                    raise InputError(f"Column {quoted(column.name)} has no values.")
-                record.left_out += left_out(self._rows[missing & used], f"{column.name} is missing")
-                used &= ~missing
-        kept, weights = self._weigh(used, expand, record)
-        if not record.used:
-            raise InputError(f"No row has a value in all of {name_list([column.name for column in picked.values()])}.")
-        for name, group in groups.items():
-            groups[name] = group = group.take(kept)
-            sizes = np.bincount(_frozen(group.codes), None if expand else weights)[:MOST_LEVELS_NAMED]
-            use = record.columns[picked[name].name]
-            use.levels, use.order, use.counts = (
-                len(group.levels),
-                group.order,
-                dict(zip(group.levels, map(int, sizes), strict=False)),
-            )
-        values = {name: _frozen(column[kept]) for name, column in values.items()}
-        return Selection(values, groups, _frozen(self._rows[kept]), record.public_notes, weights)
+        if not self.count:
+            self._settle_rows(picked.values())
+            raise InputError("No row of data is left.", "drop_rows")
+        selector = Selector(self._columns.values(), self._rows, self.options, record)
+        said, lenient = self._said_categorical(), {self.find(name) for name in keep_missing}
+        try:
+            for name, column in picked.items():
+                categorical = name in labels or said.get(column.name)
+                selector.add(name, column, categorical, name in numbers, column.name in lenient)
+            return selector.finish(picked, self._columns[self.weights] if self.weights else None, expand)
+        finally:  # A doubt about the rows comes before any other, but after the record is written.
+            self._settle_rows(picked.values())
+
+    def _said_categorical(self) -> dict[str, bool]:
+        said = {self.find(name, "numeric"): False for name in self.options.numeric}
+        for name in self.options.categorical:
+            if not said.setdefault(own := self.find(name, "categorical"), True):
+                raise InputError(f"Column {quoted(own)} cannot be both categorical and numeric.", "categorical")
+        return said
 
     def _pick(self, names: list[str]) -> dict[str, TableColumn]:
         spelled: dict[str, str] = {}
@@ -219,73 +195,5 @@ class Table:
             labelled = {"drop_rows": "Not data: leave out", "keep_rows": "Data: use"}
             answers = [self.options.adding(label, name, *row_ranges(rows)) for name, label in labelled.items()]
             raise Question(f"Is there data in {row_list(rows)}, or {reason}?", doubt, answers)
-        if not self.count:
-            raise InputError("No row of data is left.", "drop_rows")
         if not (self.options.weights or self.declared_weights):
             check_not_counts(picked, self._columns.values())
-
-    def _read(
-        self,
-        picked: dict[str, TableColumn],
-        numbers: Sequence[str],
-        labels: Sequence[str],
-        lenient: set[str],
-        record: Understanding,
-    ) -> tuple[dict[str, np.ndarray], dict[str, Labels]]:
-        """All rows of each column, as numbers or as labels."""
-        options, values, groups, outcome = self.options, {}, {}, None
-        said = {self.find(name, "numeric"): False for name in options.numeric}
-        for name in options.categorical:
-            if not said.setdefault(own := self.find(name, "categorical"), True):
-                raise InputError(f"Column {quoted(own)} cannot be both categorical and numeric.", "categorical")
-        for name, column in picked.items():
-            if codes := options.missing_in(column.name) - {"none"}:
-                column = column.without(codes)
-            categorical = name in labels or said.get(column.name)
-            if categorical is None:
-                categorical = is_categorical(column, name in numbers, outcome, self._columns.values(), options)
-            if categorical and name in numbers:
-                raise InputError(
-                    f"Column {quoted(column.name)} is named in categorical, but only numbers fit here.", "categorical"
-                )
-            record.columns[column.name].kind = "category" if categorical else "days" if column.is_time else "number"
-            column = without_codes(column, not categorical, options, record.remarks)
-            if categorical:
-                groups[name] = read_labels(column, options, record.remarks)
-            else:
-                values[name] = self._numbers(column, finite=column.name not in lenient)
-                record.remarks += column.numbers.notes
-                outcome = outcome or (column if name in numbers else None)
-        return values, groups
-
-    def _numbers(self, column: TableColumn, finite: bool) -> np.ndarray:
-        values, _, fault = column.numbers
-        if not fault and finite and np.isinf(values).any():
-            fault = int(np.isinf(values).argmax()), "which is not finite. Correct it, or empty the cell."
-        if fault:
-            index, why = fault
-            where = f"In row {self._rows[index]}, column {quoted(column.name)}"
-            raise InputError(f"{where} holds {quoted(column.text(index))}, {why}")
-        return values
-
-    def _weigh(self, used: np.ndarray, expand: bool, record: Understanding) -> tuple[np.ndarray | slice, np.ndarray]:
-        """The rows to take, repeated by their weights if `expand`, and the number of cases in each."""
-        record.used = int(np.count_nonzero(used))
-        if not (name := self.weights):
-            return slice(None) if used.all() else used, np.broadcast_to(1, record.used)
-        weights = read_weights(self._columns[name], self._rows)
-        record.left_out += left_out(self._rows[used & (weights == 0)], f"{name} is 0 or missing")
-        record.columns.setdefault(name, ColumnUse("number", "Weights"))
-        kept = np.flatnonzero(used & (weights > 0))
-        record.used, record.cases = len(kept), int(weights[kept].sum())
-        if not expand:
-            return kept, weights[kept]
-        if record.cases > (limit := min(MAX_ROWS, MAX_CELLS // len(record.columns))):
-            raise InputError(f"The weights add up to {record.cases:,} cases; the limit is {limit:,}.", "weights")
-        return np.repeat(kept, weights[kept]), np.broadcast_to(1, record.cases)
-
-
-def _frozen(array: np.ndarray) -> np.ndarray:
-    """Read-only, since a selection shares its memory with the table."""
-    array.flags.writeable = False
-    return array

@@ -64,7 +64,8 @@ def _hidden_rows(file: io.BytesIO, name: str, height: int) -> list[int]:
         text = archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
         tags = re.findall(rb'<(?:\w+:)?row [^<>]*hidden="(?:1|true)"[^<>]*', text) if b'hidden="' in text else []
         return [int(number) for tag in tags for number in re.findall(rb' r="(\d+)"', tag)]
-    hidden, row, inside = [], 1, False
+    hidden: list[int] = []
+    row, inside = 1, False
     text = archive.read("content.xml") if archive and "content.xml" in archive.namelist() else b""
     for is_row, tag in re.findall("<table:table(-row)?(?=[ >])([^<>]*)", text.decode()):
         if not is_row:
@@ -102,7 +103,7 @@ def _dataset(file: io.BytesIO, request: dict[str, Any]) -> Iterator[dict[str, An
     }
 
 
-def _weight_variable(raw: bytes, formats: dict[str, str]) -> str | None:
+def _weight_variable(raw: bytes, formats: dict[str, Any]) -> str | None:
     """The variable that SPSS's header points to. It counts in units of 8 bytes, and text comes in parts of 252."""
     (wanted,), place = struct.unpack_from("<i" if raw[64] else ">i", raw, 76), 1
     for name, form in formats.items():
@@ -154,7 +155,7 @@ def _inference_data(file: io.BytesIO) -> Any:
 
 def _frame(file: io.BytesIO, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
     frame = _r_object(file) if request["format"] == "R" else _inference_data(file)
-    items = [(str(name), own) for name, own in frame.items()] if _fits(*frame.shape, request) else []
+    items = [(str(name), own) for name, own in frame.items()] if _fits(len(frame), frame.shape[1], request) else []
     labels = {name: [(level, level) for level in own.cat.categories] for name, own in items if own.dtype == "category"}
     columns = {name: own.astype(object).where(own.notna(), None).tolist() for name, own in items}
     yield {"shape": frame.shape, "columns": columns, "labels": labels, "measures": dict.fromkeys(labels, "factor")}

@@ -62,6 +62,8 @@ def test_everyday_files(case):
         ("g,y\na,1.5\nb,2\na,4\nb,3\n\nt,0.3\np,0.77\n", [4, 6]),
         ("g,y\na,1.5\nb,2\na,4\nb,3\n\nKeskiarvo,2.6\nHajonta,1.1\n", [4, 6]),
         ("g,y\nP1,11.5\nP2,20\nP3,4\nP4,30\nKeskiarvo,16.375\nHajonta,11.2\n", [4, 6]),
+        ("g,y\nP1,11.5\nP2,20\nP3,4\nP4,30\nKeskiarvo,16.4\n", [4, 5]),
+        ("g,y\nP1,11.5\nP2,20\nP3,4\nP4,30\n\nMediaani,15.75\n", [4, 5]),
         ("g,y\na,1.5\nb,2\na,4\nb,3\nMean,2.625\nSkew,0.3\n", [4, 5]),
         ("g,y\na,1\nb,2\n\nStudy two\ng,y\na,3.5\n", [2, 3]),
         ("name,y\nAnn,1\nBo,2\n\nMax,2\n", [2, 3]),
@@ -198,6 +200,8 @@ def test_the_order_of_categories():
         (["1970-01-03", "1970-02-01 12:00"], [2, 31.5]),
         (["03.01.1970", "31.01.1970"], [2, 30]),
         (["1/3/1970", "1/31/1970"], [2, 30]),
+        (["03-Jan-1970", "1 February 1970"], [2, 31]),
+        (["Jan 3, 1970", "February 1, 1970"], [2, 31]),
         (["6:00:00", "36:00:00"], [0.25, 1.5]),
         (pd.to_datetime(["1970-01-03", "1970-02-01"]), [2, 31]),
         (pd.to_timedelta([6, 36], "h"), [0.25, 1.5]),
@@ -226,7 +230,7 @@ def test_what_was_understood_comes_with_a_question():
         bfsurface.model("ttest", INPUTS / "filtered.xlsx", y="bp")
     found = caught.value.understood
     assert [row for rows in found.left_out for row in rows.rows] == [3, 10, 15, 38, 47, 53, 58]
-    assert found.columns["bp"].role
+    assert (found.used, found.columns["bp"].kind) == (53, "number") and found.columns["bp"].role
 
 
 def test_a_nearly_empty_column_is_named_as_the_cause():

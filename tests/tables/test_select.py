@@ -57,6 +57,11 @@ def test_only_sure_spellings_merge():
     assert set(levels_of(apart)) == set(apart)
 
 
+def test_a_lone_label_among_full_groups_is_pointed_out():
+    table = read("g,y\n" + "Control,0.5\nNap,0.5\n" * 6 + "Ctrl,0.5\n")
+    assert private_notes(table, labels=["g"])[1] == "In g, one row alone has 'Ctrl'. Check the spelling."
+
+
 def test_every_category_is_listed_with_its_count():
     table = read("Sex,y\nF,1\nM,2\nFemale,5\nMale,3\nF,4\n")
     table.select(["y"], ["sex"])
