@@ -12,13 +12,8 @@ _FORMS = {
     rf"(\d\d?)\.?[ -]?{_MONTH}[ -]?(\d{{4}}|(?<=-)\d\d)": (r"\3-\2-\1",),
     rf"{_MONTH} (\d\d?),? (\d{{4}})": (r"\3-\1-\2",),
 }
-_MONTHS = dict(
-    zip(
-        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"],
-        map(str, range(1, 13)),
-        strict=True,
-    )
-)
+_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = {name: str(number) for number, name in enumerate(_NAMES, 1)}
 _DURATION = r"-?\d{1,5} days?,? \+?\d\d?:\d\d:[\d.]+|\d{1,5}:\d\d:\d\d(?:\.\d+)?"
 TIME = re.compile(rf"(?:{'|'.join(_FORMS)})(?:[ T]\d\d?:\d\d.{{0,25}})?|{_DURATION}")
 
