@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
+from scipy.linalg import helmert
 
 from bfsurface.arrays import Floats
 from bfsurface.terms.term import Term, Variable
@@ -16,13 +17,12 @@ ALL = slice(None)
 
 def contrasts(levels: int) -> Floats:
     """Helmert's orthonormal sum-to-zero contrasts, a row for each level. Any others give the same model."""
-    row, column = np.arange(levels)[:, None], np.arange(1, levels)
-    return ((row < column) - column * (row == column)) / np.sqrt(column * (column + 1))
+    return helmert(levels).T
 
 
 def row_products(left: Floats, right: Floats) -> Floats:
     """An interaction's columns: each on the left times each on the right, whose index changes fastest."""
-    return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
+    return (left[:, :, None] * right[:, None, :]).reshape(len(left), left.shape[1] * right.shape[1])
 
 
 @dataclass(frozen=True, eq=False)

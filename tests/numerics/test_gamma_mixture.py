@@ -17,7 +17,7 @@ def powers(low, high):
 
 def test_the_step_meets_the_poisson_bound():
     shape = np.geomspace(1, 1e8, 2000)
-    frequency = 2j * np.pi / gamma_mixture._step(shape)
+    frequency = 2j * np.pi / gamma_mixture.trapezoid_step(shape)
     terms = [np.exp(special.loggamma(shape + k * frequency).real - special.gammaln(shape)) for k in (1, 2, 3)]
     assert (2 * sum(terms)).max() < 3e-9
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
-from bfsurface.models._shared.groups import NAME_LENGTH, two_labels
+from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models.base import Column, Input, Reduction, Source, Text
 from bfsurface.terms import (
     MAX_DESIGN_COLUMNS,
@@ -116,17 +116,25 @@ class Design:
         """The terms' names as a link holds them, or None for more than are worth naming."""
         return [str(term)[:NAME_LENGTH] for term in terms] if len(terms) <= MOST_NAMED else None
 
+    @property
+    def y_name(self) -> str:
+        """The outcome's name as a link holds it."""
+        return str(self.formula.outcome)[:NAME_LENGTH]
+
+    def why_constant(self, term: Term) -> str:
+        """Which of the term's variables never varies, as a sentence, or "" if all do."""
+        for variable in term.variables:
+            if not self.matrix.variables[variable].sd:
+                return f"The column {quoted(variable)} has the same value in every row, so there is nothing to test."
+        return ""
+
     def why_not_one_effect(self, term: Term) -> str:
         """Why the term cannot be tested as one effect, or "" if it can."""
-        width = self.matrix.width([term])
-        if width > 1:
+        if (width := self.matrix.width([term])) > 1:
             return (
-                f"{quoted(term)} takes {width} columns, and this model tests one effect. zellner-siow tests it whole."
+                f"{quoted(term)} takes {width} columns, but this model tests one effect: one number or two categories."
             )
-        constant = [each for each in term.variables if not self.matrix.variables[each].sd]
-        return (
-            f"{quoted(constant[0])} has the same value in every row, so there is nothing to test." if constant else ""
-        )
+        return self.why_constant(term)
 
 
 def read_design(
@@ -150,6 +158,9 @@ def read_design(
         design = _one_effect(design, source, chosen=source == "x" or bool(inputs.get("test")))
     if inputs.get("baseline"):
         design = with_baseline(design, inputs["baseline"])
+    for variable in design.tested[0].variables if one_effect else ():
+        if levels := design.matrix.variables[variable].levels:
+            table.note_choice(variable.column, "baseline", levels[0])
     return replace(design, notes=design.notes + _remarks(design, one_effect))
 
 
@@ -177,7 +188,8 @@ def read_terms(
     groups = [*map(table.find, labels), *(group for part in formula.random for group in part.groups)]
     either = [each.column for each in (outcome, *variables) if each.column not in numeric]
     rows = table.select(*(list(dict.fromkeys(names)) for names in (numeric, groups, either)))
-    matrix = DesignMatrix({variable: _coded(variable, rows) for variable in variables}, rows.count)
+    said = {table.find(name, "numeric") for name in table.options.numeric}
+    matrix = DesignMatrix({each: _coded(each, rows, each.column in said) for each in variables}, rows.count)
     if (width := matrix.width(dict.fromkeys(terms))) > MAX_DESIGN_COLUMNS:
         widest = max(terms, key=lambda term: matrix.width([term]))
         raise InputError(
@@ -256,15 +268,13 @@ def _transformed(variable: Variable, rows: "Selection") -> Floats:
     return values
 
 
-def _coded(variable: Variable, rows: "Selection") -> CodedVariable:
-    """A column with two values is categorical, unless it is transformed."""
+def _coded(variable: Variable, rows: "Selection", numeric: bool) -> CodedVariable:
+    """A column with two values is categorical, unless it is transformed or the user says that it is `numeric`."""
     if labels := rows.labels.get(variable.column):
-        if len(labels.levels) != 2 or (order := two_labels(rows, variable.column, "x")) == labels.levels:
-            return CodedVariable(labels.codes, labels.levels)
-        return CodedVariable(1 - labels.codes, order)
+        return CodedVariable(labels.codes, labels.levels)
     values = _transformed(variable, rows)
     low, high, numbers = values.min(), values.max(), CodedVariable(values)
-    if variable.transformed or not ((values == low) | (values == high)).all() or not numbers.sd:
+    if numeric or variable.transformed or not ((values == low) | (values == high)).all() or not numbers.sd:
         return numbers
     return CodedVariable((values == high).astype(np.intp), (format_exact(low), format_exact(high)))
 

@@ -83,6 +83,17 @@ class Effect:
         directed = f"{label}, {self.direction}" if signed and self.direction else label
         return f"{directed}, in {self.unit}" if self.unit else directed
 
+    def hypotheses(self, side: str, null_width: float, margin: str) -> tuple[str, str, str]:
+        """H1 and H0 in words, and the clause that says how they cut the prior. `margin` is `null_width` as text."""
+        name, symbol, width = self.name, self.symbol, format_number(null_width, 6)
+        cut = {"two": f"|{symbol}| > {width}", "greater": f"{symbol} > {width}", "less": f"{symbol} < −{width}"}[side]
+        if null_width:
+            beyond = {"two": f"beyond ±{margin}", "greater": f"above {margin}", "less": f"below −{margin}"}[side]
+            h1, h0 = f"{_indefinite(name)} {beyond}", f"{_indefinite(name)} within ±{margin}"
+            return h1, h0, f", cut to {cut} under H₁ and to |{symbol}| < {width} under H₀"
+        signed = {"two": "", "greater": "positive ", "less": "negative "}[side] + name
+        return _indefinite(signed), f"no {name}", "" if side == "two" else f", cut to {cut.replace('−', '')}"
+
 
 class EffectModel(Model):
     """A model whose H1 is a Cauchy, normal or Student prior on one effect. How it is integrated is left open."""
@@ -151,20 +162,10 @@ class EffectModel(Model):
 
     def description(self, data: str, nuisance: str = "", notes: tuple[str, ...] = ()) -> Description:
         """The hypotheses and prior in words. `nuisance` is a prior that both hypotheses share."""
-        name, symbol, side = self.effect.name, self.effect.symbol, self.inputs["side"]
-        width, margin = format_number(self.null_width, 6), self.null_text
-        signed = {"two": "", "greater": "positive ", "less": "negative "}[side] + name
-        h1, h0 = _indefinite(signed), f"no {name}"
-        cut = {"two": f"|{symbol}| > {width}", "greater": f"{symbol} > {width}", "less": f"{symbol} < −{width}"}[side]
+        effect = self.effect
+        h1, h0, cut = effect.hypotheses(self.inputs["side"], self.null_width, self.null_text)
         family = {"cauchy": "Cauchy(m, r)", "normal": "Normal(mean m, SD r)", "student": "Student t(m, r, ν)"}
-        prior = f"{symbol} ~ {family[self.inputs['prior']]}"
-        prior += f" in {self.effect.unit}" if self.effect.unit else ""
-        if self.null_width:
-            beyond = {"two": f"beyond ±{margin}", "greater": f"above {margin}", "less": f"below −{margin}"}[side]
-            h1, h0 = f"{_indefinite(name)} {beyond}", f"{_indefinite(name)} within ±{margin}"
-            prior += f", cut to {cut} under H₁ and to |{symbol}| < {width} under H₀"
-        elif side != "two":
-            prior += f", cut to {cut.replace('−', '')}"
+        prior = f"{effect.symbol} ~ {family[self.inputs['prior']]}{f' in {effect.unit}' if effect.unit else ''}{cut}"
         return Description(h1, h0, data, prior + (f", and {nuisance} under both hypotheses" if nuisance else ""), notes)
 
     def reworded(self, description: Description, h1: tuple[str, str, str], h0: str) -> Description:
@@ -174,14 +175,18 @@ class EffectModel(Model):
 
     def prior_chart(self, values: Mapping[str, float], log_likelihood: Callable[[Floats], Floats], span: Span) -> Chart:
         """H1's prior against a likelihood that lies mostly within `span`."""
-        prior, region = self.prior_at(values), self.regions[0]
-        peak, reach = float(prior.peak(region)), 4 * float(np.exp(prior.log_normaliser(region)) / 2)
-        low, high = max(peak - reach, region[0][0]), min(peak + reach, region[-1][1])
         effect = self.effect
         label = (replace(effect, unit="") if effect.self_explanatory else effect).titled(effect.label)
-        return prior_against_likelihood(
-            label, 0, lambda x: prior.log_density(x, region), (low, high), log_likelihood, span
-        )
+        return cut_prior_chart(label, self.prior_at(values), self.regions[0], log_likelihood, span)
+
+
+def cut_prior_chart(
+    label: str, prior: Student, region: Region, log_likelihood: Callable[[Floats], Floats], span: Span
+) -> Chart:
+    """A prior, cut to a region, against a likelihood that lies mostly within `span`."""
+    peak, reach = float(prior.peak(region)), 4 * float(np.exp(prior.log_normaliser(region)) / 2)
+    low, high = max(peak - reach, region[0][0]), min(peak + reach, region[-1][1])
+    return prior_against_likelihood(label, 0, lambda x: prior.log_density(x, region), (low, high), log_likelihood, span)
 
 
 def _indefinite(noun: str) -> str:

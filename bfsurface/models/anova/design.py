@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import helmert
 
 from bfsurface.arrays import Floats
 from bfsurface.models.anova.strata import Component, Stratum
+from bfsurface.terms import contrasts
 
 Term = tuple[int, ...]  # The factors in it. The empty term is the mean or, among random effects, the subject.
 
@@ -70,8 +70,7 @@ class FactorialDesign:
         codes: np.ndarray = np.ones((1, 1))
         for factor in factors:
             levels = self.levels[factor]
-            # Any other orthonormal sum-to-zero contrasts would give the same model.
-            own = helmert(levels).T if factor in term else np.ones((levels, 1))
+            own = contrasts(levels) if factor in term else np.ones((levels, 1))
             codes = (codes[:, None, :, None] * own[:, None]).reshape(len(codes) * levels, -1)
         return codes
 

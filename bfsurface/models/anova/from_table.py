@@ -8,7 +8,8 @@ import numpy as np
 
 from bfsurface.arrays import Floats, Integers
 from bfsurface.errors import InputError, quoted
-from bfsurface.models._shared.linear import OUTCOME, check_magnitude
+from bfsurface.models._shared.design import OUTCOME
+from bfsurface.models._shared.linear import check_magnitude
 from bfsurface.models.anova.design import FactorialDesign
 from bfsurface.models.anova.packing import pack
 from bfsurface.models.anova.patterns import find_patterns, summarise_patterns

@@ -12,6 +12,7 @@ from bfsurface.charts import Chart, Points, Scale
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.densities import prior_against_likelihood
+from bfsurface.models._shared.design import read_design
 from bfsurface.models._shared.effect import SIDE
 from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.linear import fit_linear
@@ -52,18 +53,19 @@ STRETCH = 1.75  # In log κ. The default view lies between −3 and 1 times this
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     """The correlation and sample size of two columns."""
     x, y = inputs["x"], inputs["y"]
-    rows = table.select(numbers=[x, y])
+    design = read_design(table, {"y": table.find(y), "x": table.find(x)}, numbers=[x])
+    rows = design.rows
     if rows.count < 3:
         raise InputError(f"A correlation needs at least 3 complete rows, but there are {rows.count}.")
-    fit = fit_linear(rows, y, [x], [])
+    fit = fit_linear(design)
     _, explained, residual = fit.squares
     if residual < 1e-7 * explained:  # r alone would not hold 1 − r² to the promised accuracy.
         raise InputError(
             f"{quoted(x)} and {quoted(y)} lie almost exactly on a line: 1 − r² is below the limit of 10⁻⁷."
         )
-    r = np.copysign(np.sqrt(explained / (explained + residual)), fit.factor[0, 1] * np.sign(fit.factor[0, 0]))
+    r = np.copysign(np.sqrt(explained / (explained + residual)), fit.slope)
     names = {f"{axis}_name": table.find(inputs[axis])[:NAME_LENGTH] for axis in "xy"}
-    drawn = {axis: rows.numbers[inputs[axis]][thinned(rows.count, DRAWN_ROWS)].copy() for axis in "xy"}
+    drawn = {axis: rows.numbers[table.find(inputs[axis])][thinned(rows.count, DRAWN_ROWS)].copy() for axis in "xy"}
     return Reduction({"r": r, "n": rows.count} | names, rows.notes, drawn)
 
 

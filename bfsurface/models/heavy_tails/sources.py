@@ -9,7 +9,7 @@ import numpy as np
 from bfsurface import progress
 from bfsurface.arrays import Floats
 from bfsurface.errors import quoted
-from bfsurface.models._shared.linear import OUTCOME
+from bfsurface.models._shared.design import OUTCOME
 from bfsurface.models.base import Choice, Column, Domain, Number, Numbers, Reduction, Source, Text, whole
 from bfsurface.models.heavy_tails import limits
 from bfsurface.models.heavy_tails.curve import LOWEST

@@ -5,7 +5,7 @@ y = α + βx + ε, ε ~ N(0, 1/γ). H0: β = 0. H1: β ~ N(mu, 1/phi). In both, 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,28 +15,30 @@ from scipy import special
 from bfsurface.arrays import Floats
 from bfsurface.charts import Band, Chart, Layer, Line, Points, Scale
 from bfsurface.errors import InputError
-from bfsurface.models._shared.densities import prior_against_likelihood
-from bfsurface.models._shared.linear import COVARIATES, G_PRIOR_REFERENCE, OUTCOME, fit_linear
+from bfsurface.models._shared.effect import NULL_WIDTH, SIDE, SPREAD, Effect, cut_prior_chart, difference
+from bfsurface.models._shared.every_term import each_term
+from bfsurface.models._shared.g_prior import G_PRIOR_REFERENCE
+from bfsurface.models._shared.linear import DRAWN_ROWS
 from bfsurface.models._shared.sampling import METHOD_OPTIONS, Sampled
 from bfsurface.models.base import (
-    POSITIVE,
-    Column,
+    Cost,
     Description,
     Domain,
     Evaluation,
     Number,
-    Reduction,
-    Source,
-    Text,
     exact,
-    whole,
 )
+from bfsurface.models.base.term_hooks import Estimate, TermTest
 from bfsurface.models.regression import simulation
 from bfsurface.models.regression.hypothesis import Slope
+from bfsurface.models.regression.likelihood import slope_likelihood
+from bfsurface.models.regression.sources import SIMULATION, SOURCES
+from bfsurface.numerics.effect.integral import log_bayes_factor
+from bfsurface.numerics.effect.priors import Normal, Region, regions
 from bfsurface.numerics.estimators.methods import HypothesisPair
+from bfsurface.numerics.linear.automatic import log_bic, log_fractional
 from bfsurface.numerics.linear.g_prior import log_zellner_siow
 from bfsurface.numerics.linear.precision import log_precision_mean
-from bfsurface.numerics.shortening import thinned
 from bfsurface.numerics.special import EPSILON
 from bfsurface.text.grammar import counted, join_words
 from bfsurface.text.numbers import format_number
@@ -44,90 +46,7 @@ from bfsurface.text.numbers import format_number
 if TYPE_CHECKING:
     from bfsurface.tables import Table
 
-DRAWN_ROWS = 1000
 ZELLNER_SIOW, ZELLNER_SIOW_SCALE = "Zellner–Siow", 1
-MOST_NAMED = 10  # More covariates than this are only counted.
-
-
-def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
-    """The slope's least-squares statistics, adjusted for any covariates."""
-    y, x, covariates = inputs["y"], inputs["x"], inputs["covariates"]
-    rows = table.select(numbers=[y, x], either=covariates)
-    fit = fit_linear(rows, y, [x], covariates)
-    by_covariates, _, residual = squares = fit.squares
-    residual_sd = np.sqrt(residual / (rows.count - 2 - fit.covariates))
-    statistics = {
-        "n": rows.count,
-        "estimate": fit.factor[-2, -1] / fit.factor[-2, -2],
-        "se": residual_sd / abs(fit.factor[-2, -2]),
-        "residual_sd": residual_sd,
-        "n_covariates": fit.covariates,
-        "covariates_r2": min(by_covariates / sum(squares), 1 - EPSILON) if fit.covariates else None,
-        "x_mean": fit.means[-2],
-        "y_mean": fit.means[-1],
-        "x_name": table.find(x)[:60],
-        "y_name": table.find(y)[:60],
-        "covariate_names": [table.find(name)[:60] for name in covariates] if len(covariates) <= MOST_NAMED else None,
-    }
-    drawn = thinned(rows.count, DRAWN_ROWS)
-    return Reduction(statistics, fit.notes, {"x": fit.adjusted(-2, drawn).copy(), "y": fit.adjusted(-1, drawn).copy()})
-
-
-SIMULATION = Source(
-    "simulation",
-    "Simulation",
-    (
-        Number(
-            "n",
-            "Sample size",
-            "More points join the same sample.",
-            whole(3, 10**7),
-            symbol="n",
-            default=30,
-            view=(5, 500),
-            log=True,
-        ),
-        Number("true_slope", "True slope", "The slope behind the data.", symbol="β", default=2.5, view=(-5, 5)),
-        Number(
-            "noise_sd",
-            "Noise",
-            "The spread of the points about the line.",
-            POSITIVE,
-            symbol="σ",
-            default=1,
-            view=(0.1, 10),
-            log=True,
-        ),
-        Number("sample_seed", "Sample", "Each number is another random sample.", whole(0, 2**32), default=1, seed=True),
-    ),
-    contains="the simulation's settings, from which the sample is drawn again",
-)
-SUMMARY = Source(
-    "summary",
-    "Summary",
-    (
-        Number("n", "Sample size", "The number of observations.", whole(3)),
-        Number("estimate", "Slope", "The least-squares estimate."),
-        Number("se", "Standard error", "Of the slope.", POSITIVE),
-        Number("residual_sd", "Residual SD", "R prints it as the residual standard error.", POSITIVE),
-        Number("n_covariates", "Covariates", "Other terms, not counting the intercept.", whole(0, 10**4), default=0),
-        Number(
-            "covariates_r2",
-            "R² of the covariates alone",
-            "Only Zellner–Siow needs it.",
-            Domain(0, 1 - EPSILON),
-            optional=True,
-        ),
-        Number("x_mean", "Mean of the predictor", optional=True, hidden=True),
-        Number("y_mean", "Mean of the outcome", optional=True, hidden=True),
-        Text("x_name", "Name of the predictor", optional=True, hidden=True),
-        Text("y_name", "Name of the outcome", optional=True, hidden=True),
-        Text("covariate_names", "Names of the covariates", many=True, optional=True, hidden=True),
-    ),
-    contains="the regression's summary (sample size, slope, standard error, residual SD, and from a file the "
-    "columns' names, two means and the covariates' R²), and no rows of data",
-)
-TABLE = Source("table", "Your file", (OUTCOME, Column("x", "Predictor", "Its slope is tested."), COVARIATES), reduce)
 
 
 @dataclass(frozen=True)
@@ -164,20 +83,66 @@ class Regression(Sampled):
     name = "regression"
     title = "Regression slope"
     question = "Are variables related?"
-    sources = (SIMULATION, SUMMARY, TABLE)
-    options = METHOD_OPTIONS
+    sources = SOURCES
+    options = (SIDE, replace(NULL_WIDTH, label=f"{NULL_WIDTH.label}, in the slope's units"), *METHOD_OPTIONS)
     references = (
         G_PRIOR_REFERENCE,
         "O'Hagan (1995). Fractional Bayes factors for model comparison. "
         "Journal of the Royal Statistical Society B 57, 99–138.",
     )
 
+    @classmethod
+    def term_tests(cls, table: "Table", given: Mapping[str, Any]) -> tuple[TermTest, ...]:
+        return each_term(table, given, one_effect=True)
+
+    @property
+    def term_estimate(self) -> Estimate:
+        return Estimate(float(self.fit.estimate), float(self.fit.se), self.effect.name)
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The baseline and the other value of a predictor with two categories, and otherwise nothing."""
+        levels = self.inputs.get("x_levels") or ()
+        return levels if len(levels) == 2 else ()
+
     @property
     def simulated(self) -> bool:
         """Whether the data are simulated."""
         return self.source == SIMULATION
 
+    @property
+    def effect(self) -> Effect:
+        """How the tested quantity is worded: a slope, or the difference between two categories."""
+        if self.levels:
+            return Effect("difference", "difference", "Difference", direction=difference(*self.levels[::-1]))
+        return Effect("slope", "slope", "Slope")
+
+    @property
+    def regions(self) -> tuple[Region, Region]:
+        """Where H1 and H0 put the slope. H0's is empty for a point null."""
+        return regions(self.inputs["side"], self.inputs["null_width"])
+
+    @property
+    def cut(self) -> bool:
+        """Whether the test is one-sided or has an interval null, so that the prior is no longer normal."""
+        return self.inputs["side"] != "two" or self.inputs["null_width"] > 0
+
+    @property
+    def methods(self) -> list[str]:
+        return [] if self.cut else super().methods
+
+    @property
+    def exact_cost(self) -> Cost:
+        integrals = 3 if self.inputs["null_width"] else 1
+        return Cost(5e-6 * integrals, 3e-5 * integrals, nuisance=("a", "b", *self.variables)) if self.cut else Cost()
+
     def check(self) -> None:
+        if self.noisy and self.cut:
+            raise InputError(
+                "method must be exact with side or null_width: the others test a slope of 0 both ways.", "method"
+            )
+        if 0 < self.inputs["null_width"] < SPREAD.low:
+            raise InputError(f"null_width must be 0 or {SPREAD}.", "null_width")
         if self.fit.residual_df < 1:
             raise InputError(
                 f"n must be at least {self.fit.k + 3} with {self.fit.k} covariates, not {self.fit.n}.", "n"
@@ -218,7 +183,8 @@ class Regression(Sampled):
     @property
     def unit(self) -> str:
         """What the slope is measured in."""
-        return f"{self.inputs.get('y_name') or 'y'} per unit of {self.inputs.get('x_name') or 'x'}"
+        x, y = (self.inputs.get(f"{axis}_name") or axis for axis in "xy")
+        return f"the units of {y}" if self.levels else f"{y} per unit of {x}"
 
     @cached_property
     def _numbers(self) -> dict[str, Number]:
@@ -236,13 +202,13 @@ class Regression(Sampled):
                 name, label, help, domain, symbol=symbol, default=default, view=view, log=True, empirical=scaled
             )
 
-        sd, expected = phi**-0.5, f"The slope that H₁ expects, in {self.unit}."
+        sd, expected = phi**-0.5, f"The {self.effect.name} that H₁ expects, in {self.unit}."
         numbers = (
             Number("mu", "Prior mean", expected, symbol="μ", default=0, view=(-reach, reach)),
             Number(
                 "sd",
                 "Prior SD",
-                f"How far from that mean the slope may be, in {self.unit}.",
+                f"How far from that mean the {self.effect.name} may be, in {self.unit}.",
                 Domain(1e-50, 1e50),
                 default=sd,
                 view=(sd / 1e3**0.5, sd * 1e3**0.5),
@@ -256,9 +222,15 @@ class Regression(Sampled):
         return {number.name: number for number in numbers}
 
     def compute_exact(self, values: Mapping[str, Floats]) -> Evaluation:
-        """With u = γ (b + SSE/2), BF = (1 + Sβ̂² / (2b + SSE))^s × E[one normal factor] under u ~ Gamma(s, 1)."""
+        """With u = γ (b + SSE/2), BF = (1 + Sβ̂² / (2b + SSE))^s × E[one normal factor] under u ~ Gamma(s, 1).
+
+        A cut prior has no such form, so there γ is integrated out first, and then the slope.
+        """
         fit, mu, phi = self.fit_at(values), values["mu"], self.precision(values)
         shape, rate = values["a"] + (fit.residual_df + 1) / 2, values["b"] + fit.residual / 2
+        if self.cut:
+            settings = [np.asarray(each) for each in (fit.estimate, np.sqrt(2 * rate / fit.spread), shape)]
+            return exact(*log_bayes_factor(Normal(mu, phi**-0.5), self.regions, slope_likelihood, settings))
         gain = shape * np.log1p(fit.explained / (2 * rate))
         cost, error = log_precision_mean(shape, [(fit.spread / (phi * rate), phi / 2 * (fit.estimate - mu) ** 2)])
         return exact(gain + cost, error + 8 * EPSILON * gain)
@@ -271,6 +243,9 @@ class Regression(Sampled):
         return cell(centre, self.precision(values) * unit**2, shape, -fit.estimate / unit)
 
     def rivals(self, values: Mapping[str, Floats]) -> Mapping[str, Floats]:
+        """They all test a slope of 0 both ways, so no other test has any."""
+        if self.cut:
+            return {}
         fit, rivals = self.fit_at(values), {}
         total = fit.explained + fit.residual
         base = self.inputs.get("covariates_r2") if fit.k else 0
@@ -279,34 +254,33 @@ class Regression(Sampled):
             rivals[ZELLNER_SIOW] = log_zellner_siow(fit.n, fit.k + 1, base + gained, left, ZELLNER_SIOW_SCALE)[0]
             if fit.k:
                 rivals[ZELLNER_SIOW] -= log_zellner_siow(fit.n, fit.k, base, 1 - base, ZELLNER_SIOW_SCALE)[0]
-        gain, n = np.log1p(fit.explained / fit.residual), fit.n - fit.k
-        rivals["BIC"] = (fit.n * gain - np.log(fit.n)) / 2
-        # With a training size of 3, the fractional factor's four gamma functions come to B((n − 2)/2, ½) / π.
-        rivals["Fractional"] = special.betaln((n - 2) / 2, 0.5) - np.log(np.pi) + (n - 3) / 2 * gain
-        return rivals
+        gain = np.log1p(fit.explained / fit.residual)
+        return rivals | {"BIC": log_bic(fit.n, 1, gain), "Fractional": log_fractional(fit.residual_df, 1, gain)}
 
     def rival_label(self, name: str) -> str:
         return f"{name} (scale {ZELLNER_SIOW_SCALE})" if name == ZELLNER_SIOW else name
 
     def describe(self) -> Description:
-        fit, x, y = self.fit, self.inputs.get("x_name"), self.inputs.get("y_name")
+        fit, effect, x, y = self.fit, self.effect, self.inputs.get("x_name"), self.inputs.get("y_name")
         data = f"{fit.n:,} {'simulated ' if self.simulated else ''}observations"
         data += f" of {y} against {x}" if x and y else ""
-        data += f" with a fitted slope of {format_number(fit.estimate)} (SE {format_number(fit.se)})"
+        data += f" with a fitted {effect.name}{f', {effect.direction},' if effect.direction else ''}"
+        data += f" of {format_number(fit.estimate)} (SE {format_number(fit.se)})"
         covariates = join_words(self.inputs.get("covariate_names") or [counted(fit.k, "covariate term")])
         data += f", adjusted for {covariates}" if fit.k else ""
         notes = () if self.simulated else ("The default prior and ranges scale with the data's units.",)
         slope = "Normal(mean μ, precision φ)" if "phi" in self.hyperparameters else f"Normal(μ, sd), in {self.unit}"
-        prior = f"slope ~ {slope}, and noise precision ~ Gamma(a, b) under both hypotheses"
-        return Description("a slope", "no slope", data, prior, notes)
+        width = self.inputs["null_width"]
+        h1, h0, cut = effect.hypotheses(self.inputs["side"], width, format_number(width, 6))
+        prior = f"{effect.name} ~ {slope}{cut}, and noise precision ~ Gamma(a, b) under both hypotheses"
+        return Description(h1, h0, data, prior, notes)
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
         fit, mu, sd = self.fit, prior["mu"], self.precision(prior) ** -0.5
-        densities = prior_against_likelihood(
-            f"Slope ({self.unit})",
-            0,
-            lambda slope: -(((slope - mu) / sd) ** 2) / 2,
-            (mu - 3.5 * sd, mu + 3.5 * sd),
+        densities = cut_prior_chart(
+            f"{self.effect.titled(self.effect.label)} ({self.unit})",
+            Normal(mu, sd),
+            self.regions[0],
             lambda slope: (
                 -(fit.residual_df + 1) / 2 * np.log1p(fit.spread * (slope - fit.estimate) ** 2 / fit.residual)
             ),
@@ -320,7 +294,8 @@ class Regression(Sampled):
             x, noise = simulation.sample(self.inputs["sample_seed"], 0, min(fit.n, DRAWN_ROWS))
             rows = {"x": x, "y": self.inputs["true_slope"] * x + self.inputs["noise_sd"] * noise}
         reach = 2 * np.sqrt(fit.spread / (fit.n - 1))
-        x = np.linspace(*((min(rows["x"]), max(rows["x"])) if rows else (fit.x_mean - reach, fit.x_mean + reach)), 31)
+        ends = (min(rows["x"]), max(rows["x"])) if rows else (fit.x_mean - reach, fit.x_mean + reach)
+        x = np.linspace(*((0, 1) if self.levels else ends), 31)
         line = fit.y_mean + fit.estimate * (x - fit.x_mean)
         margin = special.stdtrit(fit.residual_df, 0.975) * fit.se * np.sqrt(fit.spread / fit.n + (x - fit.x_mean) ** 2)
         layers: list[Layer] = [Band(x, line - margin, line + margin), Line(x, line)]
@@ -333,4 +308,5 @@ class Regression(Sampled):
             caption += ", from the summary alone"
         centred = ", from its mean" if not self.simulated and self.inputs["x_mean"] is None else ""
         x_scale, y_scale = (Scale((self.inputs.get(f"{axis}_name") or axis) + centred) for axis in "xy")
+        x_scale = replace(x_scale, categories=self.levels)
         return Chart("The data and their fit" if rows else "The fit", x_scale, y_scale, tuple(layers), caption + ".")

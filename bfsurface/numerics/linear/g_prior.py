@@ -7,8 +7,10 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from bfsurface.arrays import Floats
-from bfsurface.numerics.linear.gamma_mixture import LaplaceTransform, Terms, flatten, log_mean
+from bfsurface.numerics.linear.gamma_mixture import LaplaceTransform, Terms, flatten, log_mean, trapezoid_step
 from bfsurface.numerics.special import EPSILON
+
+TAIL = 42  # An integrand that falls like 1/√g has less than 1e-9 of its mass this far out in log g.
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,16 @@ class _ZellnerSiowFactor(LaplaceTransform):
             return np.exp(rise - u * growth + self.m * left - self.half_p * np.log(spread))
 
         return relative
+
+
+def log_fixed_g(n: int, p: int, explained: float, unexplained: float, g: Floats | float) -> Floats:
+    """log (1 + g)^((n−1−p)/2) (1 + g (1 − R²))^(−(n−1)/2): the Bayes factor against the intercept alone at one g."""
+    return (n - 1) / 2 * np.log1p(g * explained / (1 + g * unexplained)) - p / 2 * np.log1p(g)
+
+
+def lattice_step(p: int) -> float:
+    """A spacing in log g at which the trapezoid rule integrates that Bayes factor for up to p slopes."""
+    return float(trapezoid_step(np.asarray(p / 2 + 1)))
 
 
 def log_zellner_siow(

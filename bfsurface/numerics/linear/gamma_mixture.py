@@ -79,7 +79,7 @@ def log_mean(shape: Floats, transform: LaplaceTransform) -> tuple[Floats, Floats
     return value, error
 
 
-def _step(shape: Floats) -> Floats:
+def trapezoid_step(shape: Floats) -> Floats:
     """The spacing at which the Poisson bound is just under 3e-9 (a fit, checked in the tests)."""
     return 0.98 / np.sqrt(shape + 4.6 + 0.45 * np.log1p(np.minimum(shape, 100)))
 
@@ -97,7 +97,7 @@ class _Lattice:
     def of(cls, shape: Floats) -> Self:
         level = np.ceil(KINDS * np.log(shape)).astype(np.intp)
         largest = np.exp(np.arange(level.min(), level.max() + 1) / KINDS)
-        return cls(shape, level - level.min(), largest, _step(largest))
+        return cls(shape, level - level.min(), largest, trapezoid_step(largest))
 
     def __getitem__(self, cells: Integers) -> "_Lattice":
         return _Lattice(_pick(self.shape, cells), _pick(self.kind, cells), self.largest, self.steps)

@@ -1,6 +1,6 @@
 """Group means and nested least-squares fits, from one pass over the rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -28,18 +28,17 @@ def upper(matrix: Floats) -> Floats:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
-def triangle(columns: Sequence[np.ndarray]) -> tuple[Floats, Floats]:
-    """The columns' means, and the square R of a QR factorisation of the centred columns.
+def triangle(columns: Callable[[slice], Floats], count: int) -> tuple[Floats, Floats]:
+    """The means of some columns, and the square R of a QR factorisation of them once centred.
 
-    Rows are taken a block at a time, so that memory does not grow with their number.
+    `columns` gives a block of the `count` rows at a time, so that memory does not grow with their number.
     """
-    means = np.array([column.mean() for column in columns])
-    factor = np.zeros((len(columns) + 1, len(columns) + 1))
-    for start in range(0, len(columns[0]), ROWS):
-        block = np.array([column[start : start + ROWS] for column in columns], dtype=float).T - means
-        # The column of ones takes up what rounding left of the means.
+    width = columns(slice(0)).shape[1] + 1
+    factor = np.zeros((width, width))
+    for start in range(0, count, ROWS):
+        block = columns(slice(start, start + ROWS))
         factor = upper(np.vstack([factor, np.column_stack([np.ones(len(block)), block])]))
-    return means, factor[1:, 1:]
+    return factor[0, 1:] / factor[0, 0], factor[1:, 1:]
 
 
 def independent(factor: Floats, floors: Floats) -> list[int]:

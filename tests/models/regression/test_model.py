@@ -1,3 +1,4 @@
+import mpmath as mp
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,8 +7,10 @@ from hypothesis import strategies as st
 from scipy import special
 
 import bfsurface
+from bfsurface import models
 from bfsurface.models.regression import simulation
 from bfsurface.numerics import streams
+from bfsurface.tables import read_table
 from tests.independent import precise
 
 
@@ -105,7 +108,7 @@ def test_the_simulation_is_the_start_of_one_sample(n):
     [
         ({"dose": 0.1}, "'dose' has the same value"),
         ({"response": 273.15}, "'response' has the same value"),
-        ({"dose": lambda frame: 3 * frame.age + 1}, "'dose' is an exact linear function"),
+        ({"dose": lambda frame: 3 * frame.age + 1}, "'dose' is 'age' in other units"),
         ({"response": lambda frame: 0.1 * frame.dose}, "'response' is an exact linear function"),
         ({"age": [f"id{i}" for i in range(30)]}, "need at least 32 rows"),
     ],
@@ -122,3 +125,70 @@ def test_a_redundant_covariate_changes_nothing_and_is_named(frame):
     )
     assert twice.log_bf() == pytest.approx(once.log_bf())
     assert any("'months' adds nothing" in note for note in twice.notes)
+
+
+def log_mean_likelihood(n, estimate, se, mu, phi, a, b, low, high):
+    """By mpmath, for a residual SD of 1 and the prior cut to one interval."""
+
+    def weighted(slope):
+        ratio = (2 * b + n - 2 + ((slope - estimate) / se) ** 2) / (2 * b + n - 2 + (estimate / se) ** 2)
+        return mp.npdf(slope, mu, phi**-0.5) * ratio ** -(a + (n - 1) / 2)
+
+    steps = np.array([-30, -8, -3, -1, -0.1, 0, 0.1, 1, 3, 8, 30])
+    marks = [*(estimate + se * steps), *(mu + phi**-0.5 * steps), *(min(se, phi**-0.5) * steps)]
+    cuts = [low, *sorted(mark for mark in marks if low < mark < high), high]
+    return mp.log(mp.quad(weighted, cuts) / mp.quad(lambda slope: mp.npdf(slope, mu, phi**-0.5), cuts))
+
+
+@pytest.mark.parametrize(
+    "case", [(4, 1, 0.5, 0, 1, 0.01, 0.01), (80, -0.42, 0.15, 0.3, 40, 1, 50), (5000, 0.05, 0.01, -2, 1e-3, 3, 1)]
+)
+def test_one_sided_and_interval_tests_agree_with_mpmath(case):
+    summary, prior = (
+        dict(zip(("n", "estimate", "se"), case, strict=False)),
+        dict(zip(("mu", "phi", "a", "b"), case[3:], strict=True)),
+    )
+    sided, interval = (
+        bfsurface.model("regression", residual_sd=1, side="greater", null_width=width, **summary).log_bf(**prior)
+        for width in (0, 0.04)
+    )
+    above, beyond, within = (log_mean_likelihood(*case, *ends) for ends in ((0, mp.inf), (0.04, mp.inf), (-0.04, 0.04)))
+    assert (sided, interval) == pytest.approx((float(above), float(beyond - within)), abs=1e-6)
+
+
+@pytest.mark.parametrize("vary", [None, {"a": (0.01, 100), "b": (0.01, 100)}, {"n": (5, 500), "true_slope": (-5, 5)}])
+def test_the_two_sides_average_to_the_two_sided_test(vary):
+    vary = vary or {"phi": (1e-6, 1e6), "noise_sd": (0.01, 10)}
+    two, *sides = (
+        bfsurface.model("regression", side=side).surface(vary, points=9).log_bf for side in ("two", "greater", "less")
+    )
+    assert np.logaddexp(*sides) - np.log(2) == pytest.approx(two, abs=1e-6)
+
+
+def test_sampling_methods_refuse_a_cut_prior():
+    with pytest.raises(bfsurface.InputError, match="method must be exact with side or null_width"):
+        bfsurface.model("regression", side="less", method="naive-mc")
+
+
+def test_two_categories_are_a_difference_from_the_baseline(frame):
+    frame = frame.assign(arm=np.where(frame.dose > 0.5, "treated", "control"))
+    means = frame.groupby("arm").response.mean()
+    usual, turned = (
+        bfsurface.model("regression", frame, y="response", x="arm", baseline=baseline, side=side)
+        for baseline, side in ((None, "greater"), ("Treated", "less"))
+    )
+    assert usual.inputs["estimate"] == pytest.approx(means.treated - means.control)
+    assert usual.log_bf() == pytest.approx(turned.log_bf())
+    assert "control − treated" in turned.record.describe().data
+
+
+def test_every_term_has_its_inputs_and_estimate_or_a_reason(frame):
+    frame = frame.assign(arm=["new", "old"] * 15)
+    given = {"y": "response", "x": "arm", "covariates": "site,log(age)", "baseline": "old", "side": "less"}
+    arm, site, age = models.find("regression").term_tests(read_table(frame), given)
+    weights = least_squares(
+        frame.response, [frame.arm == "new", np.log(frame.age), frame.site == "b", frame.site == "c"]
+    )[0]
+    found = [bfsurface.model("regression", frame, **test.inputs).record.term_estimate.value for test in (arm, age)]
+    assert found == pytest.approx(weights[1:3])
+    assert "'site' takes 2 columns" in site.reason

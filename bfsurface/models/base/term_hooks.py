@@ -1,0 +1,40 @@
+"""What a model on the term layer tells a table of every term."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bfsurface.tables import Table
+
+
+@dataclass(frozen=True)
+class TermTest:
+    """A term, with the `inputs` that test it on the same table, or else the `reason` that this model cannot."""
+
+    label: str
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An effect's estimate and standard error. `label` says what it is, such as "slope" or "log odds ratio"."""
+
+    value: float
+    se: float
+    label: str
+
+
+class TermHooks:
+    """For a model whose H1 adds terms to H0."""
+
+    @classmethod
+    def term_tests(cls, table: "Table", given: Mapping[str, Any]) -> tuple[TermTest, ...]:
+        """Every term of the `given` inputs, with those inputs changed to test it. Nothing is fitted yet."""
+        return ()
+
+    @property
+    def term_estimate(self) -> Estimate | None:
+        """The tested effect, if it is one number."""
+        return None
