@@ -1,0 +1,1 @@
+"""One predictor, averaged over all subsets of the others."""
