@@ -81,10 +81,14 @@ const openDialog = (dialog) => {
   for (const { id } of dialog.querySelectorAll(".fresh")) showParts({ [id]: [] });
   dialog.showModal();
   complain("");
-  whenSettled((request) => updatePanels(request, [dialog]));
+  updatePanel(dialog);
 };
 
-const call = ({ dataset: { action, text } }, event) => event.detail > 1 || whenSettled((request) => sendMessage(action, { ...request, text }));
+const call = ({ dataset: { action, text } }, event) => {
+  const doubleClick = event.detail > 1;
+  if (!doubleClick) whenSettled((request) => sendMessage(action, { ...request, text }));
+};
+const updatePanel = (panel) => whenSettled((request) => updatePanels(request, [panel]));
 const toTop = () => scrollTo({ top: 0, behavior: "smooth" });
 
 const actions = {
@@ -118,7 +122,7 @@ export const startActions = () => {
   // Share copies the link as it opens, so a title typed after that would be missing from the clipboard.
   element("share").addEventListener("input", () => (retitled = true));
   element("share").addEventListener("close", () => retitled && copyLink());
-  document.addEventListener("toggle", ({ target }) => target.matches("details[data-callback]") && whenSettled((request) => updatePanels(request, [target])), true);
+  document.addEventListener("toggle", ({ target }) => target.matches("details[data-callback]") && updatePanel(target), true);
   document.addEventListener("click", (event) => {
     const source = event.target.closest?.("[data-action]");
     if (source && !source.closest(".outdated")) (actions[source.dataset.action] ?? call)(source, event);

@@ -126,8 +126,9 @@ const onChoice = ({ target }) => {
 export const showProblem = (shown) => {
   if (!shown && !problem) return;
   problem = shown;
-  const className = problem?.mild ? "banner" : "banner warning";
-  if (element("message").textContent !== (problem?.text ?? "")) Object.assign(element("message"), { textContent: problem?.text ?? "", className });
+  const [banner, message] = [element("message"), problem?.text ?? ""];
+  if (banner.textContent !== message) banner.textContent = message;
+  banner.className = problem?.mild ? "banner" : "banner warning";
   const name = problem && !problem.mild ? (problem.name ?? "") : "";
   const wanted = ({ dataset }) =>
     name.startsWith("range:")
@@ -150,11 +151,12 @@ export const startControls = (listener) => {
   document.addEventListener("input", onInput, true);
   document.addEventListener("click", onChoice);
   document.addEventListener("change", ({ target }) => target.tagName === "SELECT" && set(target.closest(".field"), target.value));
-  document.addEventListener("plotclick", ({ detail }) => detail.moves.forEach(([group, name], axis) => slide(group, name, detail.at[axis])));
+  document.addEventListener("plotclick", ({ detail: { moves, at } }) => moves.forEach((slider, axis) => slide(...slider, at[axis])));
   document.addEventListener("focusout", finishTyping);
   document.addEventListener("keydown", ({ key }) => key === "Enter" && finishTyping());
   // A slider's keys go no further, or every plot would restyle its cursors before the surface is drawn.
-  for (const type of ["keydown", "keyup"]) document.addEventListener(type, (event) => event.target.type === "range" && event.stopPropagation(), true);
+  const stopAtSlider = (event) => event.target.type === "range" && event.stopPropagation();
+  for (const type of ["keydown", "keyup"]) document.addEventListener(type, stopAtSlider, true);
   // New controls arrive empty, and a menu whose options are rewritten keeps its position, not its value.
   const watcher = new MutationObserver(() => (fillControls(), showProblem(problem)));
   const changes = { childList: true, subtree: true, attributeFilter: ["value", "data-value", "data-input"] };

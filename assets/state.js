@@ -7,7 +7,11 @@ import { RequestQueue, base, busyWhile, showActivity } from "./requests.js";
 const REST = 150;
 const POLL = 300;
 // What each queue draws, to be dimmed while it is out of date.
-const DRAWS = { view: ["heading", "stage", "outcome", "readout"], beside: ["marks", "charts", "slices"], verdict: ["headline", "verdict", "sway"] };
+const DRAWS = {
+  view: ["heading", "stage", "outcome", "readout"],
+  beside: ["marks", "charts", "slices"],
+  verdict: ["headline", "verdict", "sway"],
+};
 // An edition counts changes, so that a slow reply about an earlier state is not shown. These are the newest, and those
 // of `state`, of its opening, and of the numbers that came with the form.
 const editions = { newest: 0, state: 0, opened: 0, form: 0 };
@@ -85,8 +89,9 @@ const paint = (reply, request, latest) => {
 
 const settle = (reply) => {
   if (reply.unfinished) refreshIn(POLL);
+  const url = reply.address ? base + reply.address : location.href;
   // A reader's first change starts a new entry in the history, so that Back returns to the author's view.
-  history[settledReply.authors && !reply.authors ? "pushState" : "replaceState"](state, "", reply.address ? base + reply.address : location.href);
+  history[settledReply.authors && !reply.authors ? "pushState" : "replaceState"](state, "", url);
   settledReply = reply;
   element("link").textContent = reply.link ? location.origin + base + reply.link : "";
   element("link-row").hidden = !reply.link;
@@ -102,7 +107,10 @@ const receiveView = (reply, request) => {
   const latest = request.edition === editions.newest;
   if (opening && !latest) return;
   if (opening) adopt(reply);
-  if (reply.state) [state, editions.state, edits] = [reply.state, request.edition, edits.filter((one) => !request.edits.includes(one))];
+  if (reply.state) {
+    [state, editions.state] = [reply.state, request.edition];
+    edits = edits.filter((one) => !request.edits.includes(one));
+  }
   if (!state) return showParts(reply.parts);
   if (view.wanted) view.send(); // The next request travels while this reply is drawn.
   draw(reply.figures);
@@ -176,7 +184,8 @@ export const change = ({ group, name, kind, value, previous, sliding }) => {
   if (group === "page" && name === "model") return open({ switch: value }, base + value);
   if (group !== "axes") return edit([{ group, name, kind, value }], sliding);
   // Picking the other axis's parameter swaps the two.
-  edit([{ name: "vary", values: ["x", "y"].map((axis) => (axis !== name && shownValue(group, axis) === value ? previous : shownValue(group, axis))) }]);
+  const swapped = (axis) => (axis !== name && shownValue(group, axis) === value ? previous : shownValue(group, axis));
+  edit([{ name: "vary", values: ["x", "y"].map(swapped) }]);
 };
 
 export const setTheme = (dark) => {

@@ -28,9 +28,8 @@ def tell_page(**reply: Any) -> None:
     The page ignores figures if its state has changed since the message, and edits if it has opened something else.
     """
     (sent,) = dash.ctx.inputs.values()
-    dash.set_props(
-        dash.ctx.triggered_id, {REPLY: reply | {"edition": sent.get("edition"), "serial": sent.get("serial")}}
-    )
+    reply |= {name: sent.get(name) for name in ("edition", "serial")}
+    dash.set_props(dash.ctx.triggered_id, {REPLY: reply})
 
 
 def on_error(error: Exception) -> None:

@@ -100,9 +100,8 @@ class Context:
             raise self.page.problem or InputError("The fit has not finished.")
         if state.author:
             with suppress(InputError):
-                author = resolve(
-                    opening.from_link(state.author).model_copy(update={"run": state.run}), self.pool
-                ).analysis
+                linked = opening.from_link(state.author).model_copy(update={"run": state.run})
+                author = resolve(linked, self.pool).analysis
         if not author:
             return AuthorComparison(analysis)
         if replace(analysis, view=author.view, title=author.title, note=author.note).request == author.request:

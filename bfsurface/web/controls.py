@@ -39,20 +39,22 @@ def link(label: Any, relative: str, style: str = "") -> html.A:
     return html.A(label, href=f"./{relative}", className=style, **data_attributes(action="open"))
 
 
+def problem_slot() -> html.P:
+    """Where the page writes a problem with the surrounding field or dialog."""
+    return html.P(className="problem", role="alert")
+
+
 def drop_zone(title: str, hint: str) -> html.Div:
     """A button that picks files, with a place for an upload's problem."""
     drop = button([html.B(title), html.Small(hint)], "browse", "drop")
-    return html.Div(
-        [drop, html.P(className="problem", role="alert")], className="field", **data_attributes(name="upload")
-    )
+    return html.Div([drop, problem_slot()], className="field", **data_attributes(name="upload"))
 
 
 def _field(group: str, item: Input, kind: str, *children: Any) -> html.Div:
     own = identifier(group, item.name)
     notes = [html.P(item.help, className="help")] if item.help else []
-    notes.append(html.P(className="problem", role="alert"))
     data = data_attributes(group=group, name=item.name, kind=kind)
-    return html.Div([*children, *notes], key=own, className=f"field {kind}", **data)
+    return html.Div([*children, *notes, problem_slot()], key=own, className=f"field {kind}", **data)
 
 
 def _label(group: str, item: Input) -> html.Label:

@@ -83,8 +83,7 @@ def _results() -> html.Div:
 
 
 def _dialog(name: str, title: str, *children: Any) -> html.Dialog:
-    problem = html.P(className="problem", role="alert")
-    body = [_top(title, button("Close", "close", "quiet")), *children, problem]
+    body = [_top(title, button("Close", "close", "quiet")), *children, controls.problem_slot()]
     return html.Dialog(body, id=name, **aria(label=title), **data_attributes(callback=name))
 
 

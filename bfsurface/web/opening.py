@@ -86,7 +86,8 @@ def _from_words(kind: type[Model], given: dict[str, Any], ref: DataRef | None = 
     if example and source.hidden:
         ref = DataRef(kind="example", key=example.name)
         settings = {name: value for name, value in settings.items() if name not in data_names}
-    state = State(request=Request(kind.name), source=source.name, example=example and example.name, stored=key)
+    state = State(request=Request(kind.name), source=source.name, stored=key)
+    state.example = example.name if example else None
     state.data_ref = ref and ref.model_copy(update={"source": source.name})
     state.run = secrets.token_hex(16) if source.slow else None
     given = settings | given

@@ -24,14 +24,10 @@ MOST_UPLOAD_BYTES = MAX_BYTES + 2**16
 
 
 @cache
-def _plotly() -> bytes:
-    return (resources.files("plotly") / "package_data" / "plotly.min.js").read_bytes()
-
-
-@cache
-def _plotly_gzipped() -> bytes:
+def _plotly(zipped: bool) -> bytes:
     """Compressed once, not for each visitor."""
-    return gzip.compress(_plotly(), 4)
+    script = (resources.files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+    return gzip.compress(script, 4) if zipped else script
 
 
 def _plain(value: Component | np.generic) -> object:
@@ -86,7 +82,7 @@ def blueprint(pool: jobs.JobQueue, script_hashes: str) -> flask.Blueprint:
         zipped = "gzip" in flask.request.accept_encodings
         headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
         headers |= {"Content-Encoding": "gzip"} if zipped else {}
-        return flask.Response(_plotly_gzipped() if zipped else _plotly(), headers=headers, mimetype="text/javascript")
+        return flask.Response(_plotly(zipped), headers=headers, mimetype="text/javascript")
 
     @routes.post("/_upload")
     def upload() -> dict[str, object]:

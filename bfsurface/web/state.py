@@ -63,17 +63,15 @@ class State(BaseModel):
 
     def put(self, words: Mapping[str, Any]) -> None:
         """Replaces the words of these names, each with a text or a list of texts. Empty text or None removes one."""
-        new = [
-            (name, text) for name, given in words.items() for text in (given if isinstance(given, list) else [given])
-        ]
+        lists = {name: given if isinstance(given, list) else [given] for name, given in words.items()}
+        new = [(name, text) for name, texts in lists.items() for text in texts]
         kept = [word for word in self.request.words if word[0] not in words]
         self.request = Request(self.request.model, tuple(word for word in kept + new if word[1]))
 
     def put_ranges(self, ranges: Mapping[str, Iterable[str]]) -> None:
         """Replaces all ranges. A colon within an end would split the word, so it becomes a ratio sign."""
-        self.put(
-            {"range": [":".join([name, *(end.replace(":", "∶") for end in ends)]) for name, ends in ranges.items()]}
-        )
+        words = [":".join([name, *(end.replace(":", "∶") for end in ends)]) for name, ends in ranges.items()]
+        self.put({"range": words})
 
 
 def group_of(source: str) -> str:

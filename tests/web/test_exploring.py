@@ -162,6 +162,17 @@ def test_the_influence_view_offers_its_top_two_as_axes(visitor):
     assert {visitor.settle().value("axes-x"), visitor.value("axes-y")} == {"mu", "phi"}
 
 
+def test_the_checks_are_computed_while_their_panel_is_open_and_follow_the_prior(visitor):
+    traces = "JSON.stringify([...document.querySelectorAll('#checks .plot')].map((plot) => plot.figure.data))"
+    assert visitor.open("regression?points=5").page.evaluate(traces) == "[]"
+    assert not any("_dash-update-component" in url for url in visitor.requests)
+    visitor.page.get_by_text("Check and compare the methods").click()
+    before = visitor.settle().page.evaluate(traces)
+    assert visitor.type("prior-a", 5).page.evaluate(traces) not in (before, "[]")
+    assert before != "[]"
+    assert visitor.page.locator(".outdated").count() == 0
+
+
 def test_a_pasted_result_fills_the_form_and_asks_for_the_rest(visitor):
     visitor.open().page.get_by_text("Paste a result from a paper").click()
     visitor.type("page-paste", "t(38) = 2.41, p = .021")
