@@ -38,8 +38,8 @@ export const updatePanels = (message, panels = document.querySelectorAll("[data-
 };
 
 export const startCallbacks = () => {
-  const loading = document.getElementsByClassName("_dash-loading-callback");
-  busyWhile(() => starting !== null || loading.length);
+  const root = element("react-entry-point");
+  busyWhile(() => starting !== null || [...root.children].some((part) => part.matches("._dash-loading-callback")));
   new MutationObserver(sendDue).observe(element("page"), { subtree: true, attributeFilter: ["data-dash-is-loading"] });
-  new MutationObserver(showActivity).observe(element("react-entry-point"), { childList: true });
+  new MutationObserver(showActivity).observe(root, { childList: true });
 };

@@ -42,6 +42,7 @@ def apply(state: State, edit: Edit) -> None:
         case "low" | "high", name:
             low, high = state.ranges().get(name, ("", ""))
             state.put_ranges(state.ranges() | {name: [edit.value, high] if edit.group == "low" else [low, edit.value]})
+            state.put({"plausible": [*({name: name} | state.plausible()).values()]})  # Zooming changes no verdict.
         case "prior" | "options" | "settings", name:
             state.put({name: edit.value})
         case group, _ if group == group_of(state.source):  # Another source's control is about to leave the page.
@@ -69,7 +70,7 @@ def _change_data(state: State, edit: Edit) -> None:
 def _reset_prior(state: State) -> None:
     """The prior and the ranges return to their defaults, as they must for data that may have other units."""
     kept = models.input_names(models.find(state.request.model)) | {item.name for item in SETTINGS}
-    state.put(dict.fromkeys(state.words().keys() - kept | {"range"}))
+    state.put(dict.fromkeys(state.words().keys() - kept | {"range", "plausible"}))
 
 
 def _set_run(state: State, run: str | None) -> None:

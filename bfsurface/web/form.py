@@ -91,7 +91,7 @@ def _inputs(page: Page, shown: Mapping[str, Any]) -> list[Any]:
 
 
 def _notes(page: Page) -> list[Any]:
-    notes = [*page.model.all_notes] if page.model else []
+    notes = [*page.model.private_notes] if page.model else []
     if page.source.hidden:
         notes.append(f"This analysis runs on {page.source.contains}.")
     current = page.state.example if page.model and not page.state.uploads else None

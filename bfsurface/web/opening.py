@@ -92,6 +92,7 @@ def _from_words(kind: type[Model], given: dict[str, Any], ref: DataRef | None = 
     state.run = secrets.token_hex(16) if source.slow else None
     given = settings | given
     varied, others = (range_entries(name, given.pop(name, None)) for name in ("vary", "range"))
+    state.put({"plausible": [_plausible(*entry) for entry in range_entries("plausible", given.pop("plausible", None))]})
     declared = {item.name: item for item in (*SETTINGS, *kind.options, *source.inputs)}
     state.put({name: _text(value, declared.get(name)) for name, value in given.items() if is_given(value)})
     state.put_ranges({name: map(_text, pair(name, ends)) for name, ends in (*others, *varied) if ends is not None})
@@ -99,6 +100,10 @@ def _from_words(kind: type[Model], given: dict[str, Any], ref: DataRef | None = 
         raise InputError(f"The page shows one or two axes, but vary names {len(varied)}.")
     state.put({"vary": [name for name, _ in varied]})
     return state
+
+
+def _plausible(name: str, ends: Any) -> str:
+    return ":".join([name, *map(_text, [ends] if isinstance(ends, str) else ends or ())])
 
 
 def _text(value: Any, declared: Input | None = None) -> str:
@@ -115,8 +120,10 @@ def drop_defaults(page: Page) -> None:
     if not analysis:
         return
     model = analysis.model
-    state.put({name: None for name, number in model.hyperparameters.items() if analysis.prior[name] == number.default})
+    at_default = {name for name, number in model.hyperparameters.items() if analysis.prior[name] == number.default}
+    state.put(dict.fromkeys(at_default - {model.alternatives()[name].name for name in model.swapped}))  # Forms stay.
     usual = {name for name, axis in analysis.ranges.items() if (axis.low, axis.high) == axis.parameter.view}
     state.put_ranges({name: ends for name, ends in state.ranges().items() if name not in usual})
+    state.put({"plausible": [*({name: name for name in state.ranges()} | analysis.chosen_plausible).values()]})
     if analysis.points == analyse(model, {**analysis.prior, "vary": dict.fromkeys(analysis.vary)}).points:
         state.put({"points": None})

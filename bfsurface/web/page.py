@@ -47,6 +47,7 @@ def resolve(state: State, pool: JobQueue) -> Page:
     page = Page(state, models.find(state.request.model), source_of(state))
     try:
         page.model = _build(page, pool)
+        page.model = page.model.in_terms_of({*state.words(), *state.ranges(), *state.vary(), *state.plausible()}).framed
         page.analysis = _analyse(page.model, state, page.table.columns if page.table else ())
     except InputError as error:
         page.problem = error
@@ -137,7 +138,8 @@ def _analyse(model: Model, state: State, columns: tuple[str, ...]) -> Analysis:
     }
     given = {name: text for name, text in split(type(model), state.words())[1].items() if name not in idle}
     vary = dict.fromkeys(name for name in state.vary() if name not in idle)
-    analysis = analyse(model, {**given, **state.words(SETTINGS), "range": ranges, "vary": vary})
+    plausible = [word for name, word in state.plausible().items() if name not in idle]
+    analysis = analyse(model, {**given, **state.words(SETTINGS), "range": ranges, "vary": vary, "plausible": plausible})
     if len(analysis.vary) > 2:
         raise InputError(f"The page shows one or two axes, but vary names {len(analysis.vary)}.", "vary")
     if analysis.points > MOST_POINTS:

@@ -73,8 +73,15 @@ def create_app() -> dash.Dash:
         importlib.import_module(f"{features.__name__}.{feature.name}").register(app, pool)
     blueprint = routes.blueprint(pool, " ".join(app.csp_hashes()))
     app.server.register_blueprint(blueprint, url_prefix=app.config.routes_pathname_prefix)
+    threading.Thread(target=_preload, daemon=True).start()
     threading.Thread(target=_sweep, daemon=True).start()
     return app
+
+
+def _preload() -> None:
+    """Imports what the first verdict would otherwise wait for."""
+    for name in ("scipy.stats.qmc", "scipy.optimize", "matplotlib.ticker"):
+        importlib.import_module(name)
 
 
 def _sweep() -> None:

@@ -48,7 +48,7 @@ class State(BaseModel):
     running: bool = False
 
     def words(self, items: Iterable[Input] | None = None) -> dict[str, str]:
-        """The request's words by name, without `vary` and `range`: all of them, or those for these inputs."""
+        """The request's words by name, without repeatable ones: all of them, or those for these inputs."""
         words = {name: text for name, text in self.request.words if name not in REPEATABLE}
         return words if items is None else {item.name: words[item.name] for item in items if item.name in words}
 
@@ -60,6 +60,10 @@ class State(BaseModel):
         """The low and high text of each range that was given."""
         given = (split_axis(text) for name, text in self.request.words if name == "range")
         return {name: pair(name, ends) for name, ends in given}
+
+    def plausible(self) -> dict[str, str]:
+        """The `plausible` word of each parameter that has one. A bare name asks for the default rule."""
+        return {split_axis(text)[0]: text for name, text in self.request.words if name == "plausible"}
 
     def put(self, words: Mapping[str, Any]) -> None:
         """Replaces the words of these names, each with a text or a list of texts. Empty text or None removes one."""

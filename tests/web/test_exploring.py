@@ -108,7 +108,7 @@ def test_one_axis_gives_a_curve_and_the_procedures_can_be_compared(visitor):
     visitor.click("Sample size × true slope")
     assert visitor.page.locator("#stage-compare h3").all_inner_texts() == [
         "Your prior",
-        "Zellner–Siow",
+        "Zellner–Siow (scale 1)",
         "BIC",
         "Fractional",
     ]

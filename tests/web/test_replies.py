@@ -8,7 +8,7 @@ from plotly.io.json import to_json_plotly
 
 import bfsurface
 from bfsurface.analysis import links
-from bfsurface.analysis.opening import resolve
+from bfsurface.analysis.opening import open_link, resolve
 from bfsurface.analysis.request import Request
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.text.display import Display
@@ -99,6 +99,16 @@ def test_a_mistyped_end_of_a_range_can_be_corrected():
     reply = changed(view(link="regression"), "high", mu="1:2")
     assert reply["problem"]["name"] == "range:mu"
     assert changed(reply, "high", mu="")["link"] == view(link="regression")["link"]
+
+
+def test_default_plausible_ranges_follow_the_prior_and_chosen_ones_stay():
+    def judged(reply):
+        return {name: (axis.low, axis.high) for name, axis in open_link(reply["link"]).plausible.items()}
+
+    opened = view(link=view(link="ttest?t=2&n1=30&vary=location:-1:1&vary=scale")["link"])
+    moved = changed(changed(opened, "prior", scale="2"), "high", scale="7", location="3")
+    assert judged(moved) == {"location": (-1, 1), "scale": (1, 4)}
+    assert judged(changed(moved, "page", reset="")) == judged(view(link="ttest?t=2&n1=30"))
 
 
 def test_a_hidden_box_does_not_count():
