@@ -214,7 +214,7 @@ class Hierarchical(Model):
             f"each group's line ~ Normal(θ, {spread} × its sampling variance), θ ~ Normal(means μ₀ and μ₁, variances "
             "λ₀ and λ₁, correlation ρ), and noise precision ~ Gamma(ν₀/2, ν₀σ₀²/2)"
         )
-        h1 = "slopes within the groups (which may differ and cancel)"
+        h1 = "slopes within the groups that may differ and cancel"
         return Description(h1, "group means alone", data, prior, tuple(notes))
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
@@ -224,7 +224,7 @@ class Hierarchical(Model):
         noise = (noise + prior["nu0"] * prior["sigma0_sq"]) / (sums["n"] + prior["nu0"])
         se = np.sqrt((1 + g_slope) * noise / sums["x_squares"])
         densities = prior_against_likelihood(
-            f"Overall slope ({self.unit})",
+            f"Overall slope, in {self.unit}",
             0,
             lambda slope: -(((slope - mu) / sd) ** 2) / 2,
             (mu - 3.5 * sd, mu + 3.5 * sd),

@@ -114,8 +114,10 @@ class Regression(Sampled):
     def effect(self) -> Effect:
         """How the tested quantity is worded: a slope, or the difference between two categories."""
         if self.levels:
-            return Effect("difference", "difference", "Difference", direction=difference(*self.levels[::-1]))
-        return Effect("slope", "slope", "Slope")
+            return Effect(
+                "difference", "difference", "Difference", unit=self.unit, direction=difference(*self.levels[::-1])
+            )
+        return Effect("slope", "slope", "Slope", unit=self.unit)
 
     @property
     def regions(self) -> tuple[Region, Region]:
@@ -174,7 +176,7 @@ class Regression(Sampled):
     @property
     def _widths(self) -> tuple[str, str]:
         """The simulation has the paper's precision; real data have an SD, which is in their units."""
-        return ("phi", "sd")
+        return ("phi", "sd") if self.simulated else ("sd", "phi")
 
     def precision(self, values: Mapping[str, Any]) -> Any:
         """The prior's precision, from whichever form of it the values have."""
@@ -203,17 +205,19 @@ class Regression(Sampled):
             )
 
         sd, expected = phi**-0.5, f"The {self.effect.name} that H₁ expects, in {self.unit}."
+        effect = Effect() if self.simulated else self.effect  # Simulated data have no units.
         numbers = (
-            Number("mu", "Prior mean", expected, symbol="μ", default=0, view=(-reach, reach)),
+            Number("mu", effect.titled("Prior mean"), expected, symbol="μ", default=0, view=(-reach, reach)),
             Number(
                 "sd",
-                "Prior SD",
+                effect.titled("Prior SD", signed=False),
                 f"How far from that mean the {self.effect.name} may be, in {self.unit}.",
                 Domain(1e-50, 1e50),
                 default=sd,
                 view=(sd / 1e3**0.5, sd * 1e3**0.5),
                 log=True,
                 empirical=not self.simulated,
+                kind="scale",
             ),
             positive("phi", "φ", "Prior precision", "How sure H₁ is of that slope: 1 / variance.", phi),
             positive("a", "a", "Noise prior shape", "Of the gamma prior on the noise precision.", a, 1e12),
@@ -271,14 +275,14 @@ class Regression(Sampled):
         notes = () if self.simulated else ("The default prior and ranges scale with the data's units.",)
         slope = "Normal(mean μ, precision φ)" if "phi" in self.hyperparameters else f"Normal(μ, sd), in {self.unit}"
         width = self.inputs["null_width"]
-        h1, h0, cut = effect.hypotheses(self.inputs["side"], width, format_number(width, 6))
+        h1, h0, cut = effect.hypotheses(self.inputs["side"], width, effect.amount(format_number(width, 6)))
         prior = f"{effect.name} ~ {slope}{cut}, and noise precision ~ Gamma(a, b) under both hypotheses"
         return Description(h1, h0, data, prior, notes)
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
         fit, mu, sd = self.fit, prior["mu"], self.precision(prior) ** -0.5
         densities = cut_prior_chart(
-            f"{self.effect.titled(self.effect.label)} ({self.unit})",
+            self.effect.titled(self.effect.label),
             Normal(mu, sd),
             self.regions[0],
             lambda slope: (

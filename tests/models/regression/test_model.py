@@ -192,3 +192,45 @@ def test_every_term_has_its_inputs_and_estimate_or_a_reason(frame):
     found = [bfsurface.model("regression", frame, **test.inputs).record.term_estimate.value for test in (arm, age)]
     assert found == pytest.approx(weights[1:3])
     assert "'site' takes 2 columns" in site.reason
+
+
+SUMMARY = {"n": 80, "estimate": 420, "se": 150, "residual_sd": 2100}
+
+
+@pytest.mark.parametrize(("inputs", "usual"), [({}, "phi"), (SUMMARY, "sd"), ({**SUMMARY, "side": "less"}, "sd")])
+def test_sd_and_phi_are_one_prior(inputs, usual):
+    model, sd = bfsurface.model("regression", **inputs), np.array([0.1, 3, 2000])
+    assert list(model.defaults) == ["mu", usual, "a", "b"]
+    assert model.log_bf(sd=sd) == pytest.approx(model.log_bf(phi=sd**-2))
+    assert bfsurface.model("regression", **inputs, phi=7).log_bf(sd=3) == pytest.approx(model.log_bf(sd=3))
+    by_sd, by_phi = (model.surface(["mu", name], points=5) for name in ("sd", "phi"))
+    assert by_sd.axes["sd"] == pytest.approx(by_phi.axes["phi"][::-1] ** -0.5)
+    assert by_sd.log_bf == pytest.approx(by_phi.log_bf[:, ::-1])
+    for surface in (by_sd, by_phi):
+        assert bfsurface.load(surface.link()).prior == surface.prior
+    assert by_sd.record.analysis.plausible["mu"].high == pytest.approx(by_phi.record.analysis.plausible["mu"].high)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda model: model.log_bf(sd=1, phi=1),
+        lambda model: model.surface("sd", phi=1),
+        lambda model: model.surface(["phi", "sd"]),
+        lambda model: model.surface("phi", range={"sd": (1, 2)}),
+        lambda model: bfsurface.model("regression", sd=1, phi=1),
+    ],
+)
+def test_sd_and_phi_together_are_refused(call):
+    with pytest.raises(bfsurface.InputError, match="two forms of one thing"):
+        call(bfsurface.model("regression", **SUMMARY))
+
+
+def test_the_prior_and_a_margin_are_in_the_datas_units(frame):
+    record = bfsurface.model("regression", frame, y="response", x="dose", null_width=0.5).record
+    texts = record.parameters["mu"].title, record.parameters["sd"].title, record.describe().h0
+    assert all("in response per unit of dose" in text for text in texts)
+
+
+def test_zellner_siow_is_shown_with_its_scale():
+    assert "Zellner–Siow (scale 1)" in bfsurface.model("regression").surface(points=2).record.analysis.rivals()
