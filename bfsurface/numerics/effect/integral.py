@@ -28,6 +28,17 @@ def log_bayes_factor(
 
     `likelihood` is called with flat arrays of the `others`, hyperparameters that broadcast with the prior's.
     """
+    (log_bf, error), (null, null_error) = mean_likelihoods(prior, regions, likelihood, others)
+    return log_bf - null, error + null_error
+
+
+def mean_likelihoods(
+    prior: Prior, regions: tuple[Region, Region], likelihood: Callable[..., Likelihood], others: Sequence[Floats] = ()
+) -> tuple[Floats, Floats]:
+    """For H1 and for H0, along the first axis: the log mean likelihood, its error, and the tracked posterior means.
+
+    All are 0 for a point null, so a tracked function should vanish there.
+    """
     shape, by_group = np.broadcast(*vars(prior).values(), *others).shape, np.broadcast(prior.location, *others).shape
     # The axes along which the location or the others vary come first, and number the groups.
     by_group = (1,) * (len(shape) - len(by_group)) + by_group
@@ -38,14 +49,18 @@ def log_bayes_factor(
 
     cells = replace(prior.map(arrange), location=arrange(prior.location, by_group), scale=arrange(prior.scale))
     intervals = [interval for region in regions for interval in region]
-    found = np.empty((len(intervals), 2, *cells.scale.shape))
-    for rows, setting, values in _settings([arrange(array, by_group)[:, 0] for array in others], len(cells.scale)):
-        found[:, :, rows] = _integrate_groups(cells[rows], intervals, likelihood(*values), setting)
-    found = found.reshape(len(intervals), 2, *(shape[axis] for axis in order))
+    blocks = [
+        (rows, _integrate_groups(cells[rows], intervals, likelihood(*values), setting))
+        for rows, setting, values in _settings([arrange(array, by_group)[:, 0] for array in others], len(cells.scale))
+    ]
+    found = np.empty((*blocks[0][1].shape[:2], *cells.scale.shape))
+    for rows, block in blocks:
+        found[:, :, rows] = block
+    found = found.reshape(*found.shape[:2], *(shape[axis] for axis in order))
     found = found.transpose(0, 1, *(2 + order.index(axis) for axis in range(len(shape))))
     integrals = dict(zip(intervals, found, strict=True))
-    (log_bf, error), (null, null_error) = (_log_mean(prior, region, integrals) for region in regions)
-    return log_bf - null, error + null_error
+    alternative = _log_mean(prior, regions[0], integrals)
+    return alternative, _log_mean(prior, regions[1], integrals) if regions[1] else np.zeros_like(alternative)
 
 
 def _settings(others: list[Floats], groups: int) -> Iterator[tuple[Integers | slice, Integers, Iterable[Floats]]]:
@@ -62,21 +77,20 @@ def _settings(others: list[Floats], groups: int) -> Iterator[tuple[Integers | sl
         yield order[part], number[part] - first, values[:, first : first + SETTINGS]
 
 
-def _log_mean(prior: Prior, region: Region, integrals: dict[Interval, Floats]) -> tuple[Any, Any]:
+def _log_mean(prior: Prior, region: Region, integrals: dict[Interval, Floats]) -> Floats:
     """Adds up a region's intervals, each measured against its own peak, and renormalises the prior."""
-    if not region:
-        return 0, 0
-    total, error = integrals[region[0]]
+    total, error, *means = integrals[region[0]]
     if len(region) > 1:
         peak = prior.peak(region)
         parts = np.array([integrals[each][0] + prior.log_ratio(prior.peak((each,)), peak) for each in region])
         total, errors = np.logaddexp.reduce(parts), np.array([integrals[each][1] for each in region])
         error = (np.exp(np.minimum(parts + errors - total, 0)) * errors).sum(axis=0)
-    return total - prior.log_normaliser(region), error + 1e-9 + 8 * EPSILON * np.abs(total)
+        means = sum(np.exp(part - total) * integrals[each][2:] for part, each in zip(parts, region, strict=True))
+    return np.array([total - prior.log_normaliser(region), error + 1e-9 + 8 * EPSILON * np.abs(total), *means])
 
 
 def _integrate_groups(prior: Prior, intervals: list[Interval], likelihood: Likelihood, setting: Integers) -> Floats:
-    """The log integral and its error, for each interval and each cell of an array of groups × members."""
+    """The results of `log_integral`, for each interval and each cell of an array of groups × members."""
     low, high = prior.location.min(), prior.location.max()
     peaks = [min(max(location, start), end) for location in (low, high) for start, end in intervals]
     widest, farthest = prior.widest(), max(-low, high)
@@ -86,7 +100,8 @@ def _integrate_groups(prior: Prior, intervals: list[Interval], likelihood: Likel
     groups, members = prior.scale.shape
     # Neighbouring scales need much the same panels, so members go in small batches if there are groups to fill a block.
     batch = min(members, MOST_MEMBERS, max(FEWEST_MEMBERS, CELLS // (2 * groups)))
-    found, count = np.empty((len(intervals), 2, groups, members)), CELLS // (batch + 20)
+    results = 2 + len(likelihood.tracked(np.zeros((1, 1)), setting[:1]))
+    found, count = np.empty((len(intervals), results, groups, members)), CELLS // (batch + 20)
     for row in range(0, groups, count):
         for column in range(0, members, batch):
             rows, columns = slice(row, row + count), slice(column, column + batch)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bfsurface.arrays import Floats, Mask
+from bfsurface.arrays import Floats, Integers, Mask
 from bfsurface.numerics.effect.piecewise import Functions, Pieces, fit_pieces
 from bfsurface.numerics.effect.priors import Interval
 
@@ -17,6 +17,7 @@ _SIDES = np.array([-1.0, 1.0])
 
 # The least that any prior's log density falls over a step outwards, from a point at most a given way beyond its peak.
 Envelope = Callable[[Floats, float], Floats]
+Tracked = Callable[[Floats, Integers], Floats]
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,10 @@ class Likelihood:
     `log_ratio` gives log L(x) / L(0) and its error, with a column for each setting. Under an interval null, any
     constant will do for L(0). `centre` and `width` roughly place each setting's sharpest peak, and any other peak lies
     between that and the `extremes`. One polynomial is likely to fit as far as `smooth` from the centre, a guess that
-    sets the speed and not the accuracy.
+    sets the speed and not the accuracy. It may have kinks at its `breaks`.
+
+    `tracked` gives, along a new first axis, functions whose posterior means are wanted too. It gets a table of points,
+    and the number of each column's setting.
     """
 
     log_ratio: Functions
@@ -34,6 +38,8 @@ class Likelihood:
     width: Floats
     smooth: float
     extremes: tuple[float, float] = (0, 0)
+    breaks: tuple[float, ...] = ()
+    tracked: Tracked = lambda x, _: np.empty((0, *x.shape))
 
     def everywhere(self, x: Floats) -> tuple[Floats, Floats]:
         """The log ratio and its error for every setting, along one more axis."""
@@ -52,6 +58,7 @@ class LikelihoodTable:
 
     cuts: Floats
     pieces: Pieces
+    tracked: Tracked
 
 
 def over_null(log_values: Functions) -> Functions:
@@ -82,9 +89,10 @@ def tabulate(likelihood: Likelihood, lowest: float, highest: float, envelope: En
 
     def cuts(nearest: float) -> Floats:
         inside = (centre + step for step in steps if abs(step) >= nearest and low < centre + step < high)
-        return np.array(sorted({low, 0, high, *inside}))
+        return np.array(sorted({low, 0, high, *inside, *(x for x in likelihood.breaks if low < x < high)}))
 
-    return LikelihoodTable(cuts(0), fit_pieces(likelihood.log_ratio, cuts(likelihood.smooth), len(centres)))
+    pieces = fit_pieces(likelihood.log_ratio, cuts(likelihood.smooth), len(centres))
+    return LikelihoodTable(cuts(0), pieces, likelihood.tracked)
 
 
 def _find_ends(

@@ -14,7 +14,6 @@ import numpy as np
 from bfsurface.arrays import Floats, Integers, Mask
 from bfsurface.numerics.effect.likelihood_table import LikelihoodTable, geometric_offsets
 from bfsurface.numerics.effect.lobatto import NODES, TO_LEGENDRE
-from bfsurface.numerics.effect.piecewise import Pieces
 from bfsurface.numerics.effect.priors import Interval, Prior
 from bfsurface.numerics.special import EPSILON
 
@@ -45,11 +44,14 @@ class _Panels:
 
 
 def log_integral(prior: Prior, interval: Interval, table: LikelihoodTable, setting: Integers) -> Floats:
-    """log ∫ L p / p(peak) and its error, for priors in an array of groups × members. Each group has one `setting`."""
+    """log ∫ L p / p(peak), its error and the tracked means, for priors in an array of groups × members.
+
+    Each group has one `setting`.
+    """
     peak = prior.peak((interval,))
     gap = peak - prior.location
     panels = _lay_panels(peak, prior.length_scale(gap).min(axis=1, keepdims=True), interval, table, setting)
-    return _refine(prior, gap, table.pieces, panels, _apply_rule(prior, gap, table.pieces, panels))
+    return _refine(prior, gap, table, panels, _apply_rule(prior, gap, table, panels))
 
 
 def _lay_panels(
@@ -79,15 +81,16 @@ def _lay_panels(
     return _Panels(group, setting[group], starts[kept], steps[kept], widths[kept])
 
 
-def _apply_rule(prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels) -> list[Floats]:
+def _apply_rule(prior: Prior, gap: Floats, table: LikelihoodTable, panels: _Panels) -> list[Floats]:
     """For each panel and member: a log factor, the integral and its error over that, and how much a peak could hide.
 
-    Last comes the error of the log likelihood.
+    Then come the integral times each tracked function, and last the error of the log likelihood.
     """
     steps, gap, members = NODES * panels.width, gap[panels.group], prior.scale.shape[1]
-    log_weight, noise = pieces.read(panels.start, steps, panels.setting)
+    log_weight, noise = table.pieces.read(panels.start, steps, panels.setting)
     log_weight, excess = log_weight[..., None], prior.excess((steps + panels.step)[..., None], gap)
     bend = np.abs(log_weight[0] + log_weight[-1] - 2 * log_weight[len(NODES) // 2])
+    tracked = (table.tracked(panels.start + steps, panels.setting) * _RULES[0, :, None]).transpose(2, 0, 1)
     parts, count = [], max(1, TERMS // members)
     for start in range(0, len(gap), count):
         part = slice(start, start + count)
@@ -98,31 +101,35 @@ def _apply_rule(prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels) -> l
         # The rule's error goes with the square of the highest coefficients that it can see. The power 3/2 is cautious.
         roughness = np.minimum(np.abs(odd) + np.abs(even), value)
         error = roughness * np.sqrt(roughness / (value + 1e-300))
-        parts.append((shift + np.log(panels.width[part, None]), value, error, HIDDEN * (bend[part] + own_bend)))
+        hidden, moments = HIDDEN * (bend[part] + own_bend), (tracked[part] @ terms.swapaxes(0, 1)).swapaxes(0, 1)
+        parts.append((shift + np.log(panels.width[part, None]), value, error, hidden, *moments))
     return [*map(np.concatenate, zip(*parts, strict=True)), noise[:, None]]
 
 
 def _sum_panels(panels: _Panels, sums: list[Floats]) -> tuple[Integers, Floats, Mask]:
-    """The groups that are present, their log integrals and errors, and which panels are too rough for which members."""
-    shift, value, error, hidden, noise = sums
+    """The groups that are present, their results, and which panels are too rough for which members."""
+    shift, value, error, hidden, *moments, noise = sums
     opens = np.concatenate([[True], panels.group[1:] != panels.group[:-1]])
     firsts, own = opens.nonzero()[0], opens.cumsum() - 1
     top = np.maximum.reduceat(shift, firsts)
     shift = shift - top[own]
     noise = noise + (8 * EPSILON * np.abs(top))[own]
-    value = value * np.exp(shift, out=np.zeros(shift.shape), where=shift > -600)
+    factor = np.exp(shift, out=np.zeros(shift.shape), where=shift > -600)
+    value = value * factor
     error = error * np.exp((shift + np.maximum(hidden - noise, 0)).clip(-600, 50))
     total, noise = np.add.reduceat(value, firsts), noise * value
     rough = error > (TOLERANCE * total)[own] + np.minimum(noise, 10 * value)
     error, noise = np.add.reduceat(error, firsts) / total, np.add.reduceat(noise, firsts) / total
     # If nearly all of the integral is uncertain, its logarithm may be off by far more than 1.
-    return panels.group[firsts], np.array([top + np.log(total), error / np.maximum(1 - error, 0.02) + noise]), rough
+    error = error / np.maximum(1 - error, 0.02) + noise
+    means = (np.add.reduceat(moment * factor, firsts) / total for moment in moments)
+    return panels.group[firsts], np.array([top + np.log(total), error, *means]), rough
 
 
-def _refine(prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels, sums: list[Floats]) -> Floats:
-    """Splits rough panels until none is left. Gives the log integral and its error for each group and member."""
+def _refine(prior: Prior, gap: Floats, table: LikelihoodTable, panels: _Panels, sums: list[Floats]) -> Floats:
+    """Splits rough panels until none is left. Gives the results of `log_integral` for each group and member."""
     shape = prior.scale.shape
-    result = np.full((2, *shape), np.nan)
+    result = np.full((len(sums) - 3, *shape), np.nan)
     for _ in range(MOST_ROUNDS):
         groups, found, rough = _sum_panels(panels, sums)
         result[:, groups] = found
@@ -138,7 +145,7 @@ def _refine(prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels, sums: li
         panels.start[new] += advance
         panels.step[new] += advance
         sums = [array[index] for array in sums]
-        for array, fresh in zip(sums, _apply_rule(prior, gap, pieces, panels[new]), strict=True):
+        for array, fresh in zip(sums, _apply_rule(prior, gap, table, panels[new]), strict=True):
             array[new] = fresh
     else:
         result[1, panels.group] = np.inf
@@ -147,12 +154,12 @@ def _refine(prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels, sums: li
         unconverged = np.zeros(shape, dtype=bool)
         row, member = np.nonzero(rough)
         unconverged[panels.group[row], member] = True
-        result[:, unconverged] = _refine_alone(prior, gap, pieces, panels, sums, unconverged)
+        result[:, unconverged] = _refine_alone(prior, gap, table, panels, sums, unconverged)
     return result
 
 
 def _refine_alone(
-    prior: Prior, gap: Floats, pieces: Pieces, panels: _Panels, sums: list[Floats], unconverged: Mask
+    prior: Prior, gap: Floats, table: LikelihoodTable, panels: _Panels, sums: list[Floats], unconverged: Mask
 ) -> Floats:
     """Makes each unconverged member a group of its own, with a copy of its group's panels."""
     group, member = np.nonzero(unconverged)
@@ -161,4 +168,4 @@ def _refine_alone(
     index = first[owner] + np.arange(owner.size) - np.searchsorted(owner, owner)
     sums = [np.broadcast_to(array, (len(array), unconverged.shape[1]))[index, member[owner], None] for array in sums]
     prior = prior.map(lambda array: np.broadcast_to(array, unconverged.shape)[unconverged][:, None])
-    return _refine(prior, gap[group], pieces, replace(panels[index], group=owner), sums)[..., 0]
+    return _refine(prior, gap[group], table, replace(panels[index], group=owner), sums)[..., 0]
