@@ -116,6 +116,7 @@ class Selector:
         weights = read_weights(column.without(self.options.missing_in(column.name)), self.rows)
         record.left_out += left_out(self.rows[used & (weights == 0)], f"{column.name} is 0 or missing")
         record.columns.setdefault(column.name, ColumnUse("number", "Weights"))
+        record.remarks.append(f"Each row counts as many times as {column.name} says.")
         kept = np.flatnonzero(used & (weights > 0))
         record.used, record.cases = len(kept), int(weights[kept].sum())
         if not expand:
