@@ -18,7 +18,7 @@ from bfsurface.analysis.settings import THRESHOLD
 from bfsurface.arrays import Floats, Mask
 from bfsurface.errors import InputError, quoted
 from bfsurface.models import base
-from bfsurface.storage.files import write_atomically
+from bfsurface.storage.files import check_not_input, paths_among, write_atomically
 
 if TYPE_CHECKING:
     import pandas
@@ -33,6 +33,7 @@ class Surface:
     """The Bayes factor over a grid of priors. Arrays have one axis for each entry of `vary`, in that order."""
 
     record: surfaces.Surface
+    files: tuple[Path, ...] = ()  # Those that it was read from, which `save` leaves alone.
 
     @property
     def axes(self) -> Mapping[str, Floats]:
@@ -100,6 +101,7 @@ class Surface:
         from bfsurface.report import export
 
         path = Path(path)
+        check_not_input(path, self.files)
         content = export(self.record, path.suffix)
         try:
             write_atomically(path, content)
@@ -117,6 +119,7 @@ class Model:
 
     record: base.Model
     given: Mapping[str, Any] = field(default_factory=dict)
+    files: tuple[Path, ...] = ()
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -158,7 +161,7 @@ class Model:
         Other keywords are your prior, or the settings plausible, range, points, threshold, direction, log_base,
         evidence, title and note.
         """
-        return Surface(surfaces.compute(analyse(*self._with({**settings, "vary": vary}))))
+        return Surface(surfaces.compute(analyse(*self._with({**settings, "vary": vary}))), self.files)
 
     def _with(self, values: Mapping[str, Any]) -> tuple[base.Model, dict[str, Any]]:
         """The model in the terms of a call, and the call's values over those that were given with the data."""
@@ -181,9 +184,10 @@ def model(name: str, /, data: Any = None, **inputs: Any) -> Model:
     record = record.in_terms_of(prior)
     if unknown := sorted(prior.keys() - record.parameters.keys() - set(record.accepted)):
         raise InputError(f"{quoted(unknown[0])} is not an input. {models.ways(type(record))}", unknown[0])
-    return Model(record, {name: value for name, value in prior.items() if name in record.parameters})
+    files = paths_among(data if isinstance(data, list | tuple) else [data])
+    return Model(record, {name: value for name, value in prior.items() if name in record.parameters}, files)
 
 
 def load(source: str | os.PathLike[str]) -> Surface:
     """The surface behind a link, or in a saved-surface file."""
-    return Surface(surfaces.compute(open_analysis(os.fspath(source))))
+    return Surface(surfaces.compute(open_analysis(os.fspath(source))), paths_among([source]))

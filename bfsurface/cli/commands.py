@@ -12,9 +12,10 @@ from bfsurface import api, progress
 from bfsurface.analysis import Analysis, links
 from bfsurface.analysis import surface as surfaces
 from bfsurface.cli import catalogue, words
+from bfsurface.cli.understanding import column_lines
 from bfsurface.errors import InputError, quoted
 from bfsurface.models import find
-from bfsurface.storage.files import data_folder
+from bfsurface.storage.files import check_not_input, data_folder
 from bfsurface.storage.strict_json import strict
 from bfsurface.verdict.outcome import Outcome
 from bfsurface.version import VERSION
@@ -27,8 +28,12 @@ def takes_analysis(function: Callable[..., Iterable[str]]) -> click.Command:
 
     @wraps(function)
     def command(model: str, given: tuple[str, ...], **options: Any) -> None:
+        if out := options.get("out"):
+            check_not_input(out, words.input_files(model, given))
         analysis = words.read(model, given)
-        for note in (*analysis.model.private_notes, *function(analysis, **options)):
+        notes, understood = analysis.model.private_notes, analysis.model.understood
+        columns = column_lines(understood) if understood else ()
+        for note in (*notes[:1], *columns, *notes[1:], *function(analysis, **options)):
             click.echo(note, err=True)
 
     rest = click.argument("given", nargs=-1, metavar="[FILE] [NAME=VALUE]...")

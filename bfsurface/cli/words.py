@@ -8,6 +8,7 @@ from bfsurface.analysis import Analysis, Request, links
 from bfsurface.analysis.opening import open_analysis, resolve
 from bfsurface.analysis.request import Word
 from bfsurface.errors import InputError, quoted
+from bfsurface.storage.files import paths_among
 
 
 def split_words(words: Sequence[str]) -> tuple[list[str], tuple[Word, ...]]:
@@ -17,6 +18,11 @@ def split_words(words: Sequence[str]) -> tuple[list[str], tuple[Word, ...]]:
         raise InputError(f"{quoted(stray[0])} is not of the form name=value. Files come before those.")
     pairs = (word.partition("=") for word in words[count:])
     return list(words[:count]), tuple((name.strip(), text) for name, _, text in pairs)
+
+
+def input_files(model: str, words: Sequence[str]) -> tuple[Path, ...]:
+    """The files that `read` would open."""
+    return paths_among([model] if model.lower().endswith(".json") else split_words(words)[0])
 
 
 def read(model: str, words: Sequence[str]) -> Analysis:

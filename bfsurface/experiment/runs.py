@@ -4,7 +4,7 @@ import math
 import os
 import shlex
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,7 +56,7 @@ class Runs:
 
     def model(self, **inputs: str) -> api.Model:
         """The surrogate of these runs."""
-        return api.model("runs", self.to_frame(), **self.inputs | inputs)
+        return replace(api.model("runs", self.to_frame(), **self.inputs | inputs), files=(self.path.absolute(),))
 
     def __repr__(self) -> str:
         if not self.results:

@@ -11,6 +11,7 @@ import numpy as np
 from bfsurface.errors import InputError, Question, quoted
 from bfsurface.models.base import Example, Model, Reduction, Source
 from bfsurface.models.base.declarations import Column, is_given, read_all
+from bfsurface.models.base.directions import check_direction, note_alphabet
 from bfsurface.models.base.model import DEFINED
 from bfsurface.models.base.reading_inputs import READING_INPUTS, READING_NAMES
 
@@ -117,6 +118,7 @@ def reduce(kind: type[Model], table: "Table", given: Mapping[str, Any]) -> Reduc
         raise
     finally:
         _name_roles(table, source, inputs)
+        note_alphabet(table.understood, inputs)
 
 
 def _name_roles(table: "Table", source: Source, inputs: Mapping[str, Any]) -> None:
@@ -137,6 +139,8 @@ def build(kind: type[Model], given: Mapping[str, Any], reduction: Reduction | No
     model = kind(inputs, source, *((reduction.notes, reduction.rows, reduction.understood) if reduction else ()))
     with np.errstate(all="ignore"):
         model.check()
+        if model.understood and model.directional:
+            check_direction(model.understood)
         for number in model.hyperparameters.values():
             assert number.view
             ends = np.array([*number.view, number.view[0] if number.default is None else number.default])

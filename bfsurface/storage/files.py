@@ -2,9 +2,13 @@
 
 import os
 import secrets
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+
+from bfsurface.errors import InputError, quoted
 
 
 def data_folder() -> Path:
@@ -17,6 +21,19 @@ def private_folder(name: str) -> Path:
     folder = data_folder() / name
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def paths_among(data: Iterable[object]) -> tuple[Path, ...]:
+    """The items that are paths, made to hold whatever the working folder becomes."""
+    return tuple(Path(item).expanduser().absolute() for item in data if isinstance(item, str | os.PathLike))
+
+
+def check_not_input(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse to write over one of these files, by whatever name or link it is reached."""
+    for source in inputs:
+        with suppress(OSError):
+            if path.samefile(source):
+                raise InputError(f"{quoted(path)} is an input of this analysis. Write to another file.", "out")
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -40,7 +40,13 @@ def test_bf_of_a_file(run, data):
         "b=2",
         "--json",
     )
-    assert (code, err) == (0, "Used 30 of 30 rows.\nThe default prior and ranges scale with the data's units.\n")
+    assert code == 0
+    assert err.splitlines()[:4] == [
+        "Used 30 of 30 rows.",
+        "  response (outcome): numbers",
+        "  dose (predictor): numbers",
+        "  age (covariates): numbers",
+    ]
     assert json.loads(out)["log_bf"] == pytest.approx(5.50645409, abs=1e-6)
     assert 0 < json.loads(out)["error"] < 1e-6
 

@@ -12,7 +12,7 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.text.grammar import counted
 
 if TYPE_CHECKING:
-    from bfsurface.tables import Selection
+    from bfsurface.tables import Selection, Table
 
 NAME_LENGTH = 60
 
@@ -37,6 +37,15 @@ def order_labels(chosen: str | None, labels: tuple[str, str], name: str) -> tupl
         if chosen is None or order[0].casefold() == chosen.casefold():
             return order
     raise InputError(f"{name} must be {quoted(labels[0])} or {quoted(labels[1])}, not {quoted(chosen)}.", name)
+
+
+def choose_label(
+    table: "Table", column: str, labels: tuple[str, str], name: str, chosen: str | None
+) -> tuple[str, str]:
+    """`order_labels` for the input `name`, which is baseline or success, with the choice put on the table's record."""
+    order = order_labels(chosen, labels, name)
+    table.note_choice(column, name, order[0])
+    return order
 
 
 def rows_with(rows: "Selection", column: str, label: str) -> Mask:

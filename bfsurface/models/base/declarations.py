@@ -13,9 +13,12 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.text.numbers import format_exact
 
 LARGEST = 1e100
+UNSPOKEN = 1e40  # Limits this far out only keep the arithmetic finite, so messages leave them out.
 MOST_NAMES = 100_000
 Kind = Literal["scale", "variance", "precision", "location", "correlation", "probability", "unknown", "input"]
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_SEPARATOR = re.compile(" ?[,;] ?| ")
+_DECIMAL_COMMA = re.compile(r"[+-]?[\d.]+,\d+|[+-]?\d{1,3},\d{3}\.\d+", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,21 @@ class Domain:
         if self.integer:
             return f"a whole number from {self.low:,.0f} to {self.high:,.0f}"
         low, high = format_exact(self.low), format_exact(self.high)
+        positive, capped = 0 < self.low <= 1 / UNSPOKEN, self.high < UNSPOKEN
+        if positive or self.low <= -UNSPOKEN:
+            cap = f" {'below' if self.open else 'of at most'} {high}" if capped else ""
+            return f"a {'positive ' if positive else ''}number{cap}"
+        if not capped:
+            return f"a number {'above' if self.open else 'of at least'} {low}"
         if self.open:
             return f"a number above {low} and below {high}"
         return f"a {'positive ' if self.low > 0 else ''}number from {low} to {high}"
+
+    def unspoken_fault(self, value: float) -> str:
+        """What is wrong with a value that is past a limit which the domain's own words leave out, or ""."""
+        if 0 < value < self.low <= 1 / UNSPOKEN:
+            return "too close to 0"
+        return "too large" if value > self.high >= UNSPOKEN or value < self.low <= -UNSPOKEN else ""
 
 
 REAL = Domain()
@@ -156,6 +171,8 @@ class Number(Input):
                 raise self.refuse(value) from None
         valid = self.domain.contains(values)
         if not valid.all():
+            if np.isfinite(wrong := values[~valid][0]) and (fault := self.domain.unspoken_fault(wrong)):
+                raise InputError(f"{self.name} = {format_exact(wrong)} is {fault} to compute with.", self.name)
             raise self.refuse(format_exact(values[~valid][0]) if values.ndim else value)
         return values
 
@@ -165,7 +182,7 @@ class Number(Input):
 
 @dataclass(frozen=True)
 class Numbers(Input):
-    """A list of numbers, read as a flat array."""
+    """A list of numbers, read as a flat array. In text, commas, semicolons or any white space may part them."""
 
     domain: Domain = REAL
     limit: int = field(default=100_000, kw_only=True)
@@ -175,14 +192,29 @@ class Numbers(Input):
         return f"a list of at most {self.limit:,} values, each {self.domain}"
 
     def read(self, value: Any) -> Floats:
+        number = Number(self.name, self.label, domain=self.domain)
         if isinstance(value, str):
-            value = value.split(",", self.limit) if value.strip() else []
-            if len(value) > self.limit:
-                raise self.refuse(f"over {self.limit:,} values")
-        values = Number(self.name, self.label, domain=self.domain).read_array(value).ravel()
+            value = self._split(value.replace("−", "-").strip().rstrip(",;").rstrip())
+            try:
+                value = np.asarray(value, dtype=float)
+            except ValueError:
+                value = [number.read(item) for item in value]  # This names the one at fault.
+        values = number.read_array(value).ravel()
         if values.size > self.limit:
             raise self.refuse(f"{values.size:,} values")
         return values
+
+    def _split(self, text: str) -> list[str]:
+        if len(text.split(maxsplit=1)) < 2 and ";" not in text:
+            items = text.split(",", self.limit) if text else []
+        elif found := next(filter(_DECIMAL_COMMA.fullmatch, re.split(r",?[\s;]+", text, maxsplit=self.limit)), None):
+            advice = "Write a decimal point and no thousands separators."
+            raise InputError(f"In {self.name}, {quoted(found)} could be one number or two. {advice}", self.name)
+        else:
+            items = _SEPARATOR.split(" ".join(text.split()), self.limit)
+        if len(items) > self.limit:
+            raise self.refuse(f"over {self.limit:,} values")
+        return items
 
     def write(self, value: Any) -> str:
         return ",".join(map(format_exact, value.tolist()))
@@ -250,9 +282,13 @@ class Text(Input):
 
 @dataclass(frozen=True)
 class Column(Text):
-    """The name of a table's column, or with `many` of several. `holds` says which columns the form offers."""
+    """The name of a table's column, or with `many` of several. `holds` says which columns the form offers.
+
+    With `none`, the word none may be given as well, and the form offers it under that label.
+    """
 
     holds: Literal["numbers", "anything"] = field(default="numbers", kw_only=True)
+    none: str = field(default="", kw_only=True)
 
     @property
     def allowed(self) -> str:

@@ -22,12 +22,18 @@ class Mark:
 class InputHooks:
     """More ways to give data, and checks of them."""
 
+    inputs: Mapping[str, Any]
     accepted: ClassVar[tuple[str, ...]] = ()  # Hyperparameters that some options have no use for, and then ignore.
 
     @classmethod
     def version_1_defaults(cls, words: Mapping[str, str]) -> Mapping[str, str]:
         """What a link of format version 1 with these words took for granted, where today's defaults differ."""
         return {}
+
+    @property
+    def directional(self) -> bool:
+        """Whether the test changes if the baseline or the success is swapped. The alphabet then may not choose them."""
+        return self.inputs.get("side", "two") != "two"
 
     @classmethod
     def tabulate(cls, data: Any) -> Any:
@@ -68,6 +74,10 @@ class DisplayHooks:
 
     references: ClassVar[tuple[str, ...]] = ()
     extras: ClassVar[tuple[str, ...]] = ()  # Methods, from values to an array, that Python users can call by name.
+
+    def sides(self) -> Mapping[str, str]:
+        """What each value of `side` claims in the data's own words, such as "treated > control", if there are any."""
+        return {}
 
     def marks(self) -> tuple[Mark, ...]:
         """The priors that readers know by name."""
