@@ -16,6 +16,7 @@ from bfsurface.arrays import Floats
 # What a layer stands for, which decides its colour and dash. The numbered tones tell like things apart.
 Tone = Literal["main", "prior", "author", "data", "faint", "boundary", "first", "second", "third", "fourth"]
 SERIES: tuple[Tone, ...] = ("first", "second", "third", "fourth")
+Side = Literal["left", "right", "down", "up"]
 STANDARD_ERROR = "Standard error of ln BF"
 
 
@@ -44,7 +45,10 @@ class Line:
 
 @dataclass(frozen=True)
 class Points:
-    """Markers, with optional error bars from `low` to `high`, and a hover text for each."""
+    """Markers, with optional error bars from `low` to `high`, and a hover text for each.
+
+    With `pointing`, they are arrowheads at that edge of the chart, for something that lies beyond it.
+    """
 
     x: ArrayLike
     y: ArrayLike
@@ -53,6 +57,7 @@ class Points:
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     texts: tuple[str, ...] = ()
+    pointing: Side | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +106,19 @@ class Field:
     limits: tuple[float, float] | None = None
 
 
+@dataclass(frozen=True)
+class Region:
+    """The plausible ranges of the parameters `names`, within the chart: a box, or without `y` a strip.
+
+    The ends of a fixed parameter are equal, which makes it a line.
+    """
+
+    names: tuple[str, ...]
+    x: tuple[float, float]
+    y: tuple[float, float] | None = None
+    label: str = ""
+
+
 Layer = Line | Points | Band | Rule | Tag | Field
 
 
@@ -113,6 +131,7 @@ class Chart:
     y: Scale
     layers: tuple[Layer, ...]
     caption: str = ""
+    region: Region | None = None
 
     def limits(self, which: str) -> tuple[float, float]:
         """The extent of the "x" or "y" axis: as its scale says, or else all that is drawn, with a margin."""

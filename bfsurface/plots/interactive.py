@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from bfsurface.arrays import Floats
 from bfsurface.charts import Band, Chart, Field, Layer, Line, Points, Scale, Tag, Tone
-from bfsurface.plots.theme import FONT, LIGHT, STOPS, STROKES, Theme
+from bfsurface.plots.theme import FONT, LIGHT, REGION_TINT, REGION_WIDTH, STOPS, STROKES, Theme
 from bfsurface.plots.ticks import axis_label, axis_ticks, boundary_ticks, round_values
 from bfsurface.text.display import Display
 from bfsurface.text.numbers import format_number
@@ -19,6 +19,7 @@ from bfsurface.text.numbers import format_number
 Json = dict[str, Any]
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True, "doubleClick": False}
 CLEAR = "rgba(0,0,0,0)"
+PLAUSIBLE = "plausible"  # The name of the plausible region among the shapes of a layout.
 
 
 def escape(text: str) -> str:
@@ -31,6 +32,11 @@ def typed_array(values: ArrayLike, dtype: str = "f8") -> Json:
     with np.errstate(over="ignore"):
         array = np.ascontiguousarray(values, dtype=f"<{dtype}")
     return {"dtype": dtype, "bdata": base64.b64encode(array.data).decode(), "shape": ",".join(map(str, array.shape))}
+
+
+def _translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
 
 
 def evidence_colours(display: Display, theme: Theme) -> tuple[list[list[Any]], float, Json]:
@@ -65,6 +71,8 @@ def draw(chart: Chart, display: Display, theme: Theme = LIGHT) -> Json:
     renderer = _PlotlyRenderer(chart, display, theme)
     field = chart.field
     traces = [trace for layer in chart.layers for trace in renderer.traces(layer)] + renderer.tags()
+    shapes, region_key = renderer.region()
+    traces += region_key
     legend = any(trace.get("showlegend") for trace in traces)
     bar = 86 if field else 22
     layout = base_layout(theme) | {
@@ -72,7 +80,8 @@ def draw(chart: Chart, display: Display, theme: Theme = LIGHT) -> Json:
         "margin": {"l": 56 if chart.y.ticks else 12, "r": bar, "t": 30 if legend else 10, "b": 38},
         "xaxis": renderer.axis("x"),
         "yaxis": renderer.axis("y"),
-        "shapes": renderer.rules(),
+        "shapes": renderer.rules() + shapes,
+        "meta": {PLAUSIBLE: chart.region.names if chart.region else ()},
         "showlegend": legend,
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": CLEAR, "font": {"size": 11}},
         "dragmode": False,
@@ -129,7 +138,7 @@ class _PlotlyRenderer:
             "showgrid": scale.ticks and not field and which == "y",
             "gridcolor": self.theme.grid,
             "zeroline": False,
-            "showline": not field and which == "x",
+            "showline": bool(self.chart.layers) and not field and which == "x",
             "linecolor": self.theme.masked,
             "ticks": "outside" if scale.ticks and (field or which == "x") else "",
             "ticklen": 4,
@@ -180,6 +189,10 @@ class _PlotlyRenderer:
         marker = {"color": colour, "size": stroke.size, "symbol": stroke.marker, "opacity": 1 if prominent else 0.8}
         if prominent:
             marker["line"] = {"color": self.theme.paper, "width": 2}
+            trace["cliponaxis"] = False
+        if layer.pointing:
+            marker |= {"symbol": f"triangle-{layer.pointing}", "size": stroke.size + 5}
+            trace["hovertemplate"] = f"{escape(layer.label)}<extra></extra>"
         if layer.texts:
             trace |= {"text": list(map(escape, layer.texts)), "hovertemplate": "%{text}<extra></extra>"}
         if layer.low is not None and layer.high is not None:
@@ -195,8 +208,8 @@ class _PlotlyRenderer:
         stretches = [rows[:, a:b] for a, b in np.flatnonzero(np.diff(whole, prepend=0, append=0)).reshape(-1, 2)]
         x = np.concatenate([[], *(np.r_[x, x[::-1], np.nan] for x, _, _ in stretches)])
         y = np.concatenate([[], *(np.r_[low, high[::-1], np.nan] for _, low, high in stretches)])
-        red, green, blue = bytes.fromhex(self.theme.tones[layer.tone][1:])
-        fill = {"fill": "toself", "fillcolor": f"rgba({red},{green},{blue},{0.22 if layer.tone == 'data' else 0.14})"}
+        colour = _translucent(self.theme.tones[layer.tone], 0.22 if layer.tone == "data" else 0.14)
+        fill = {"fill": "toself", "fillcolor": colour}
         return self.at(x, y) | fill | {"mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
 
     def field(self, layer: Field) -> Json:
@@ -227,6 +240,23 @@ class _PlotlyRenderer:
             "hoverongaps": False,
             "hovertemplate": f"<b>{hover}</b><br>{where}<extra></extra>",
         }
+
+    def region(self) -> tuple[list[Json], list[Json]]:
+        """The plausible region's shapes, and the empty trace that names it in the legend."""
+        if not (region := self.chart.region):
+            return [], []
+        colour, (x0, x1), (y0, y1) = self.colour("prior"), region.x, region.y or (0, 1)
+        box = {"type": "rect", "x0": x0, "x1": x1, "y0": y0, "y1": y1}
+        line = {"color": colour, "width": REGION_WIDTH if region.y else 1}
+        key = {"type": "scatter", "mode": "lines", "x": [None], "y": [None], "line": line, "hoverinfo": "skip"}
+        key |= {"name": escape(region.label), "meta": region.label, "showlegend": True}
+        if region.y:  # A casing keeps the outline clear on any colour, and "between" keeps it under markers and labels.
+            casing = {"line": {"color": self.theme.paper, "width": REGION_WIDTH + 2}, "opacity": 0.7}
+            box["layer"] = "between"
+            return [box | casing | {"name": f"{PLAUSIBLE} casing"}, box | {"name": PLAUSIBLE, "line": line}], [key]
+        strip = {"name": PLAUSIBLE, "yref": "paper", "layer": "below", "fillcolor": _translucent(colour, REGION_TINT)}
+        key |= {"fill": "toself", "fillcolor": _translucent(colour, 3 * REGION_TINT)}
+        return [box | strip | {"line": line | {"color": _translucent(colour, 0.5)}}], [key]
 
     def lettering(self) -> Json:
         """With a halo, which keeps it legible on any colour."""

@@ -10,12 +10,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.patches import Patch, Rectangle
+from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from bfsurface.arrays import Floats
-from bfsurface.charts import Band, Chart, Field, Line, Points, Rule, Scale, Tag
+from bfsurface.charts import Band, Chart, Field, Line, Points, Region, Rule, Scale, Tag
 from bfsurface.plots.lettering import legible, width, wrapped
-from bfsurface.plots.theme import LIGHT, STOPS, STROKES
+from bfsurface.plots.theme import LIGHT, REGION_TINT, REGION_WIDTH, STOPS, STROKES
 from bfsurface.plots.ticks import Ticks, axis_label, axis_ticks, log_values, round_values
 from bfsurface.text.display import Display
 from bfsurface.text.numbers import format_number
@@ -25,6 +26,7 @@ POINTS_A_PIXEL = 0.6
 PALER = 0.75  # than on screen, so that lines stay clear on the darkest band in grey
 DASHES = {"dash": (4, 2), "dot": (0.8, 1.7), "dashdot": (5, 1.6, 1, 1.6), "longdash": (9, 2.5)}
 MARKERS = {"circle": "o", "diamond": "D", "square": "s", "triangle-up": "^", "x": "X"}
+POINTERS = {"left": "<", "right": ">", "down": "v", "up": "^"}
 # In grey the two ends of the colour scale look alike, so H0's side is hatched, and masked cells are cross-hatched.
 H0_HATCH, HATCH_DEPTH = "////", 0.65
 MASKED: dict[str, Any] = {"hatch": "xxxxxx", "facecolor": "#eceef1", "edgecolor": "#7b8594", "linewidth": 0}
@@ -115,12 +117,25 @@ class MatplotlibRenderer:
                 self.tag(layer)
             elif not isinstance(layer, Rule):
                 drawn = self.band(layer) if isinstance(layer, Band) else self.series(layer)
-                drawn.set_zorder(2 + order / 1000)
+                drawn.set_zorder((5 if layer.tone in ("prior", "author") and self.chart.field else 2) + order / 1000)
                 handles |= {layer.label: drawn} if layer.label else {}
                 if isinstance(layer, Line) and layer.tone == "main" and self.chart.y.evidence:
                     handles |= self.gaps(layer)
         chosen = [getattr(layer, "label", "") for layer in self.chart.layers if getattr(layer, "tone", "") == "prior"]
-        return {label: handles[label] for label in [*chosen[::-1], *handles] if label in handles}
+        if region := self.chart.region:
+            handles[region.label] = self.region(region)
+            chosen.append(region.label)
+        return {label: handles[label] for label in [*chosen, *handles] if label in handles}
+
+    def region(self, region: Region) -> Artist:
+        """Draws the plausible region: a box whose weight tells it from the contours in grey, or a tinted strip."""
+        (left, right), colour = self.place(region.x, self.chart.x), LIGHT.tones["prior"]
+        if not region.y:
+            return self.axes.axvspan(left, right, fc=(colour, REGION_TINT), ec=colour, linewidth=0.6, zorder=0.8)
+        (bottom, top), weight = self.place(region.y, self.chart.y), 1.3 * REGION_WIDTH * POINTS_A_PIXEL
+        box = Rectangle((left, bottom), right - left, top - bottom, fill=False, ec=colour, linewidth=weight, zorder=2.5)
+        box.set_path_effects([withStroke(linewidth=weight + 1.2, foreground="white")])
+        return self.axes.add_patch(box)
 
     def stroke(self, tone: str) -> dict[str, Any]:
         """A tone's line style, as matplotlib's keywords."""
@@ -133,12 +148,8 @@ class MatplotlibRenderer:
         """Draws a line or points."""
         x, y = self.at(layer.x, layer.y)
         if isinstance(layer, Line):
-            # Weight, not colour, must tell the robustness region from the rest, and a level from a dotted rival.
-            changes: dict[str, Any] = {}
-            if layer.tone == "prior":
-                changes = {"linewidth": 1.7 if self.chart.field else 2.6}
-            elif layer.tone == "faint" and self.chart.field:
-                changes = {"linewidth": 0.35, "linestyle": "solid"}
+            # Weight, not colour, must tell a further level from a dotted rival.
+            changes = {"linewidth": 0.35, "linestyle": "solid"} if layer.tone == "faint" and self.chart.field else {}
             return self.axes.plot(x, y, solid_capstyle="butt", **{**self.stroke(layer.tone), **changes})[0]
         stroke, colour, prominent = STROKES[layer.tone], LIGHT.tones[layer.tone], layer.tone in ("prior", "author")
         if layer.low is not None and layer.high is not None:
@@ -146,6 +157,8 @@ class MatplotlibRenderer:
         (left, right), (bottom, top) = self.ends("x"), self.ends("y")
         inside = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
         marker: dict[str, Any] = {"marker": MARKERS[stroke.marker], "ms": stroke.size * POINTS_A_PIXEL, "mec": "white"}
+        if layer.pointing:
+            marker |= {"marker": POINTERS[layer.pointing], "ms": 1.3 * marker["ms"]}
         style: dict[str, Any] = {"color": colour, "linestyle": "none", "mew": 0.9 * prominent, "clip_on": False}
         return self.axes.plot(x[inside], y[inside], **marker, **style)[0]
 
@@ -180,7 +193,7 @@ class MatplotlibRenderer:
                     style |= {"xy": (middle / length, 1), "xytext": (0, 3 if row is rows[0] else 11.5), "ha": "center"}
                 else:
                     style |= {"xy": (1, middle / length), "xytext": (-3, 0), "ha": "right", "va": "center_baseline"}
-                    style |= {"bbox": LABEL_BOX, "zorder": 1.85}
+                    style |= {"bbox": LABEL_BOX, "zorder": 3.5 if self.chart.field else 1.85}  # Over contours only.
                 self.axes.annotate(text, xycoords="axes fraction", textcoords="offset points", **style)
                 row.append((middle, reach))
         return 8.5 * sum(map(bool, rows))

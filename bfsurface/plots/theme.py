@@ -8,6 +8,7 @@ import numpy as np
 # The log Bayes factors at which the colours are fixed. Beyond the last they stop changing, so that a cell at −500
 # leaves the colours near 0 as they are.
 STOPS = (-8, -5, -3, -1, 0, 1, 3, 5, 8)
+REGION_WIDTH, REGION_TINT = 2.0, 0.07  # The plausible region's outline on colour, and its opacity behind a curve.
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 
 

@@ -1,9 +1,10 @@
 """The charts that every model gets, as plain records."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
+from typing import TypeGuard
 
 import numpy as np
 
@@ -11,27 +12,28 @@ from bfsurface.analysis import Analysis
 from bfsurface.analysis import surface as surfaces
 from bfsurface.analysis.axis import Axis
 from bfsurface.analysis.surface import Surface
-from bfsurface.arrays import Floats, Mask
+from bfsurface.arrays import Floats
 from bfsurface.charts import SERIES, Band, Chart, Field, Layer, Line, Points, Rule, Scale, Tag, Tone, over_axes
 from bfsurface.errors import InputError
 from bfsurface.models.base.evaluation import ABSOLUTE_ERROR
 from bfsurface.plots.contours import Plane, label_place
+from bfsurface.plots.priors import Prior, markers, named_priors, of_inputs, plausible_region
 from bfsurface.plots.theme import STOPS
 from bfsurface.plots.ticks import evidence_levels
-from bfsurface.sensitivity.criterion import Criterion
-from bfsurface.text.grammar import capital
 from bfsurface.text.numbers import format_number
 
-Prior = Mapping[str, float]
 COMPARISON_POINTS = 41
-REGION, REGION_EDGE = "Same conclusion", "Conclusion holds up to here"
+VISIBLE_ERROR = 1e-3  # in log BF; below it, a map of an exact model's error tells a reader nothing
+# Where a label would cover a marker or the name of a rule, in shares of the chart.
+AROUND_MARKER = np.array([[0, 0], [-0.035, 0], [0.035, 0]])
+ALONG_RULE = np.array([0.84, 0.9, 0.96])
 
 
-def main_chart(surface: Surface, region: Mask | None = None, author: Prior | None = None) -> Chart:
-    """The surface, or for one axis the curve, with the robustness region and the author's prior if they are given."""
+def main_chart(surface: Surface, region: object = None, author: Prior | None = None) -> Chart:
+    """The surface, or for one axis the curve, with the plausible region and, if it is given, the author's prior."""
     if len(surface.grid) > 2:
         raise InputError(f"A figure has one or two axes, but vary names {len(surface.grid)}.", "vary")
-    return _plane(surface, region, author) if len(surface.grid) == 2 else _curve(surface, region, author)
+    return _plane(surface, author) if len(surface.grid) == 2 else _curve(surface, author)
 
 
 def scale_of(axis: Axis) -> Scale:
@@ -70,52 +72,37 @@ def _evidence_map(surface: Surface, z: Floats, taken: list[Floats]) -> list[Laye
     return layers
 
 
-def _markers(analysis: Analysis, author: Prior | None, height: float = math.nan) -> list[Layer]:
-    """Your prior, and the author's. On a curve the author's is a rule, since it may lie off this slice."""
-    x, *y = analysis.vary
-    layers: list[Layer] = []
-    theirs = author == analysis.prior
-    if author and y and not theirs:
-        layers.append(Points([author[x]], [author[y[0]]], "Author's prior", "author"))
-    elif author and not theirs:
-        layers.append(Rule(x=author[x], label="author", tone="author"))
-    label = "Author's prior" if theirs else "Your prior"
-    return [*layers, Points([analysis.prior[x]], [analysis.prior[y[0]] if y else height], label, "prior")]
+def _occupied(analysis: Analysis, layers: Sequence[Layer]) -> list[Floats]:
+    """The positions of markers and of the names of rules, which contours' labels must keep clear of."""
+    (x, y), places = analysis.axes, []
+    for layer in layers:
+        if isinstance(layer, Points):
+            places.append(np.r_[x.position(layer.x), y.position(layer.y)] + AROUND_MARKER)
+        elif isinstance(layer, Rule):
+            across = (x.position(layer.x), ALONG_RULE) if layer.y is None else (ALONG_RULE, y.position(layer.y))
+            places.append(np.column_stack(np.broadcast_arrays(*across)))
+    return places
 
 
-def _plane(surface: Surface, region: Mask | None, author: Prior | None) -> Chart:
+def _plane(surface: Surface, author: Prior | None) -> Chart:
     analysis, z = surface.analysis, surface.values.masked
     plane, (x, y) = Plane(analysis.axes, surface.grid.values()), analysis.axes
-    layers = _evidence_map(surface, z, [np.array([axis.position(analysis.prior[axis.name]) for axis in (x, y)])])
+    named, chosen = list(named_priors(analysis)), markers(analysis, author)
+    layers = _evidence_map(surface, z, _occupied(analysis, named + chosen))
     for (name, value), tone in zip(analysis.rivals(surface.mesh).items(), cycle(SERIES)):
         if len(line := plane.trace(z - value, [0])[0]):
             layers.append(Line(*plane.values(line), f"Equals {name}", tone))
-    if region is not None and region.any() and not region.all():
-        layers.append(Line(*plane.values(_outline(surface, plane, region)), REGION_EDGE, "prior"))
-    layers += _named_priors(analysis)
+    layers += named
     if design := analysis.model.design():
         texts = tuple(f"{analysis.display.label} {analysis.display.text(value)}" for value in design["log_bf"])
         layers.append(Points(design[x.name], design[y.name], "Runs", texts=texts))
-    return Chart("", scale_of(x), scale_of(y), (*layers, *_markers(analysis, author)), " ".join(surface.notes))
+    caption = " ".join([_inputs_caption(analysis), *surface.notes] if of_inputs(analysis) else surface.notes)
+    return Chart("", scale_of(x), scale_of(y), (*layers, *chosen), caption, plausible_region(analysis))
 
 
-def _named_priors(analysis: Analysis) -> Iterator[Layer]:
-    """A name that fixes one axis is a rule, and one that fixes both is a point, unless your prior's would cover it."""
-    x, y = ({mark.label: mark.value for mark in analysis.model.marks() if mark.name == name} for name in analysis.vary)
-    tones = cycle(SERIES)
-    for label in x | y:
-        if label not in x or label not in y:
-            yield Rule(x.get(label), y.get(label), label)
-        elif [x[label], y[label]] != [analysis.prior[name] for name in analysis.vary]:
-            yield Points([x[label]], [y[label]], f"{capital(label)} prior", next(tones))
-
-
-def _outline(surface: Surface, plane: Plane, region: Mask) -> Floats:
-    """The region's edge, placed between cells where the Bayes factor crosses the threshold."""
-    z, criterion = surface.values.masked, Criterion.of(surface.analysis)
-    side, margin = criterion.side(z[region][0]), criterion.margin(surface.values.error)
-    distance = np.abs((z * side - margin if side else np.abs(z) + margin) - criterion.cut) + 1e-12
-    return plane.trace(np.where(region, distance, -distance), [0])[0]
+def _inputs_caption(analysis: Analysis) -> str:
+    inputs = " and ".join(axis.parameter.label.lower() for axis in analysis.axes)
+    return f"Each point is a simulated data set with that {inputs}; the prior stays as it is set."
 
 
 def _evidence_scale(curves: Sequence[Surface], at_prior: float) -> Scale:
@@ -141,7 +128,7 @@ def _line(curve: Surface) -> list[Layer]:
     return [*band, *(Rule(x=mark.value, label=mark.label) for mark in marks), Line(x, z)]
 
 
-def _curve(curve: Surface, region: Mask | None, author: Prior | None) -> Chart:
+def _curve(curve: Surface, author: Prior | None) -> Chart:
     analysis, display = curve.analysis, curve.analysis.display
     (axis,), at_prior = analysis.axes, float(analysis.own.masked)
     x, height = curve.grid[axis.name], _evidence_scale([curve], at_prior)
@@ -156,9 +143,8 @@ def _curve(curve: Surface, region: Mask | None, author: Prior | None) -> Chart:
     if len(analysis.model.hyperparameters) == 1 and (design := analysis.model.design()):
         layers.append(Points(design[axis.name], design["log_bf"], "Runs"))
     layers += _line(curve)
-    if region is not None and region.any():
-        layers.append(Line(x, np.where(region, curve.values.masked, np.nan), REGION, "prior"))
-    return Chart("", scale_of(axis), height, (*layers, *_markers(analysis, author, at_prior)), " ".join(curve.notes))
+    layers += markers(analysis, author, at_prior)
+    return Chart("", scale_of(axis), height, tuple(layers), " ".join(curve.notes), plausible_region(analysis))
 
 
 def slice_charts(analysis: Analysis, author: Prior | None = None) -> tuple[Chart, ...]:
@@ -172,10 +158,15 @@ def slice_charts(analysis: Analysis, author: Prior | None = None) -> tuple[Chart
             x, z = curve.grid[axis.name], curve.values.masked
             value = np.interp(axis.position(default), axis.position(x), z, np.nan, np.nan)
             layers.append(Points([default], [value], tone="first", texts=(f"default {format_number(default)}",)))
-        layers += _markers(curve.analysis, author, at_prior)
-        bare = tuple(replace(layer, label="") if isinstance(layer, Band | Points) else layer for layer in layers)
-        charts.append(Chart("", replace(scale_of(axis), narrow=True), height, bare, " ".join(curve.notes)))
+        layers += markers(curve.analysis, author, at_prior)
+        bare = tuple(replace(layer, label="") if _in_slices_caption(layer) else layer for layer in layers)
+        region = plausible_region(curve.analysis)
+        charts.append(Chart("", replace(scale_of(axis), narrow=True), height, bare, " ".join(curve.notes), region))
     return tuple(charts)
+
+
+def _in_slices_caption(layer: Layer) -> TypeGuard[Band | Points]:
+    return isinstance(layer, Band) or (isinstance(layer, Points) and not layer.pointing)
 
 
 def slices_caption(analysis: Analysis) -> str:
@@ -197,20 +188,37 @@ def comparison_charts(analysis: Analysis) -> tuple[Chart, ...]:
     """Your prior beside each automatic procedure, over the first two variable inputs."""
     vary = tuple(analysis.model.variables)[:2]
     surface = surfaces.compute(replace(analysis, vary=vary, points=min(analysis.points, COMPARISON_POINTS)))
-    x, y = surface.analysis.axes
-    here = Points([analysis.prior[x.name]], [analysis.prior[y.name]], tone="prior")
+    (x, y), here = surface.analysis.axes, markers(surface.analysis, None)
     procedures = {"Your prior": surface.values.masked, **analysis.rivals(surface.mesh)}
-    return tuple(
-        Chart(name, scale_of(x), scale_of(y), (*_evidence_map(surface, z, []), here)) for name, z in procedures.items()
-    )
+    charts = []
+    for name, z in procedures.items():
+        layers = (*_evidence_map(surface, z, _occupied(surface.analysis, here)), *here)
+        charts.append(Chart(name, scale_of(x), scale_of(y), layers))
+    caption = f"{_inputs_caption(surface.analysis)} Each chart judges the same data sets by another method."
+    return (*charts[:-1], replace(charts[-1], caption=caption))
+
+
+def error_is_visible(surface: Surface) -> bool:
+    """Whether a map of the error would show anything."""
+    largest = np.max(surface.values.error, where=surface.values.reliable, initial=0)
+    return bool(surface.analysis.model.noisy or largest > VISIBLE_ERROR or not surface.values.reliable.any())
 
 
 def error_chart(surface: Surface) -> Chart:
-    """The error of each cell, in the displayed log base; for raw factors, in natural logs."""
+    """The error of each cell, in the displayed log base; for raw factors, in natural logs.
+
+    If there is none to see, the chart has no layers, and its title gives the largest bound.
+    """
     analysis = surface.analysis
     display = analysis.display.logarithmic
     label = f"{'Standard error' if analysis.model.noisy else 'Error bound'} of {display.label}"
     error = np.where(surface.values.reliable, surface.values.error * display.unit, np.nan)
+    if not error_is_visible(surface):
+        bound = format_number(float(np.nanmax(error)), 2)
+        sentence = (
+            f"The error is too small to draw: its largest bound in this view is {bound} in {display.label}."
+        )
+        return Chart(sentence, Scale(ticks=False), Scale(ticks=False), (), " ".join(surface.notes))
     # Errors far below the promised accuracy stay pale.
     top = float(np.max(error, where=surface.values.reliable, initial=ABSOLUTE_ERROR * display.unit))
     return over_axes(analysis.model.chart_axes(surface.grid), error, top, "", label, " ".join(surface.notes))

@@ -7,12 +7,9 @@ from bfsurface.analysis import Analysis
 from bfsurface.analysis.settings import SWITCHES
 from bfsurface.analysis.surface import Surface
 from bfsurface.charts import Chart, Tag
-from bfsurface.plots.views import REGION, REGION_EDGE
 from bfsurface.text.grammar import capital
 from bfsurface.text.numbers import format_number
 from bfsurface.verdict.outcome import format_error, format_values
-
-LABELS = {"Your prior": "Chosen prior", "your prior": "chosen"}
 
 
 def reworded(text: str, whose: str = "the chosen") -> str:
@@ -20,13 +17,15 @@ def reworded(text: str, whose: str = "the chosen") -> str:
     return text.replace("Your prior", f"{capital(whose)} prior").replace("your prior", f"{whose} prior")
 
 
-def for_readers(chart: Chart) -> Chart:
-    """A chart whose texts address the author's readers."""
-    layers = (
-        layer if isinstance(layer, Tag) else replace(layer, label=LABELS.get(layer.label, reworded(layer.label)))
-        for layer in chart.layers
-    )
-    return replace(chart, title=reworded(chart.title), layers=tuple(layers), caption=reworded(chart.caption))
+def for_readers(chart: Chart, whose: str = "the chosen") -> Chart:
+    """A chart whose texts address the author's readers, and speak of "the chosen" or "the author's" prior."""
+    brief = whose.removeprefix("the ")
+
+    def label(text: str) -> str:
+        return brief if text == "your prior" else reworded(text.replace("Your prior", f"{capital(brief)} prior"), whose)
+
+    layers = (layer if isinstance(layer, Tag) else replace(layer, label=label(layer.label)) for layer in chart.layers)
+    return replace(chart, title=label(chart.title), layers=tuple(layers), caption=reworded(chart.caption, whose))
 
 
 def settings(analysis: Analysis, names: Iterable[str]) -> str:
@@ -45,9 +44,13 @@ def surface_caption(surface: Surface, chart: Chart) -> str:
         error = f"SE {format_error(analysis, float(chosen.error))} in {display.logarithmic.label}"
         value = f"{display.label} = {display.text(float(chosen.log_bf))}" + (f" ({error})" if model.noisy else "")
     sentences.append(f"The choice of {settings(analysis, analysis.vary)} gives {value}.")
-    if any(getattr(layer, "label", "") in (REGION, REGION_EDGE) for layer in chart.layers):
-        threshold = format_number(analysis.threshold) + (", allowing for error" if model.noisy else "")
-        sentences.append(f"The heavy line marks the region that shares its conclusion at a threshold of {threshold}.")
+    if chart.region:
+        spans = (
+            f"{axis.parameter.sign} from {format_number(axis.low)} to {format_number(axis.high)}"
+            for name in analysis.vary
+            if not (axis := analysis.plausible[name]).fixed
+        )
+        sentences.append(f"Plausible ranges: {', '.join(spans)}.")
     sentences.append(f"Evidence classes: {SWITCHES[2].options[display.evidence]}.")
     if model.interpolated:
         sentences.append("Interpolated from a saved grid.")

@@ -5,13 +5,11 @@ from dataclasses import replace
 from bfsurface.analysis.surface import Surface
 from bfsurface.plots import printed, views
 from bfsurface.report.captions import for_readers, surface_caption
-from bfsurface.verdict import judge
 
 
 def journal_figure(surface: Surface, extension: str) -> bytes:
-    # With more than two axes there is no figure, which `main_chart` says without waiting for a verdict.
     """The main chart with a full caption, as PDF, SVG or PNG."""
-    chart = views.main_chart(surface, judge(surface).region if len(surface.grid) <= 2 else None)
+    chart = views.main_chart(surface)
     analysis, about = surface.analysis, surface.analysis.model.describe()
     caption = f"H₁: {about.h1}; H₀: {about.h0}. Data: {about.data}. Prior: {about.prior}. "
     caption += surface_caption(surface, chart)

@@ -135,7 +135,7 @@ def test_an_svg_explains_itself_in_fonts_that_it_holds(vary):
     content = export(record, "svg")
     text = svg_text(content)
     own = -float(record.analysis.own.log_bf) / np.log(10)
-    for part in (AWKWARD, "a = 1, b = 1", "Masked", "no convergence", "heavy line marks", f"BF₀₁ = −{-own:.3g}"):
+    for part in (AWKWARD, "a = 1, b = 1", "Masked", "no convergence", "Plausible ranges: ", f"BF₀₁ = −{-own:.3g}"):
         assert part in text
     assert b"<image" not in content and b"<img" not in content
     (font,) = re.findall(rb"base64,([\w+/=]+)", content)

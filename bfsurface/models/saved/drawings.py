@@ -18,7 +18,7 @@ from bfsurface.storage.strict_json import strict
 
 MOST_VALUES = 200_000  # in one chart
 _NUMERIC = ("x", "y", "z", "low", "high")
-_NOT_SAVED = {"narrow"}  # This belongs to the layout of a page.
+_NOT_SAVED = {"narrow", "pointing", "region"}  # These belong to the view on a page.
 _Values = Many[Real | None]
 _STORED_TYPES: dict[Any, Any] = {
     str: Label,
@@ -100,12 +100,16 @@ SavedChart = Annotated[Chart, pydantic.GetPydanticSchema(lambda _, handler: hand
 
 def write_chart(chart: Chart) -> dict[str, Any]:
     """The JSON object that `SavedChart` reads. A rule or tag that has no finite position is left out."""
-    scales = {xy: {k: v for k, v in vars(getattr(chart, xy)).items() if k not in _NOT_SAVED} for xy in "xy"}
-    return vars(chart) | scales | {"layers": [layer for layer in map(_write_layer, chart.layers) if layer]}
+    scales = {xy: _saved_parts(getattr(chart, xy)) for xy in "xy"}
+    return _saved_parts(chart) | scales | {"layers": [layer for layer in map(_write_layer, chart.layers) if layer]}
+
+
+def _saved_parts(record: Any) -> dict[str, Any]:
+    return {name: value for name, value in vars(record).items() if name not in _NOT_SAVED}
 
 
 def _write_layer(layer: Layer) -> dict[str, Any]:
-    parts = {name: value for name, value in vars(layer).items() if value is not None}
+    parts = {name: value for name, value in _saved_parts(layer).items() if value is not None}
     numbers = {name: array(parts[name]) for name in _NUMERIC if name in parts}
     if not isinstance(layer, Rule | Tag):
         arrays = numbers.values() if isinstance(layer, Field) else np.broadcast_arrays(*numbers.values())
