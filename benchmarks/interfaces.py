@@ -97,7 +97,7 @@ def uploads(visitor, folder):
         table = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 2)).round(5), columns=["x", "y"])
         table.to_csv(file, index=False)
         python = best(lambda file=file: bfsurface.model("regression", file, y="y", x="x").surface(), 2)
-        visitor.open().click("Your file")
+        visitor.open().source("Your file")
         start = time.perf_counter()
         visitor.page.set_input_files("input[type=file]", file)
         browser = until(visitor, f"text=Used {rows:,} of", start)

@@ -93,6 +93,13 @@ class Visitor:
         ).first.click()
         return self.settle()
 
+    def source(self, label):
+        """Picks the source of the data, from buttons or, where a model has many, from a menu."""
+        if not self.page.locator("#page-source").count():
+            return self.click(label)
+        self.page.select_option("#page-source", label=label)
+        return self.settle()
+
     def type(self, field, text):
         self.page.fill(f"#{field}", str(text))
         self.page.press(f"#{field}", "Enter")

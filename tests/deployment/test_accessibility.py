@@ -30,7 +30,7 @@ def test_no_serious_finding(axe, data, theme, width, names):
             "share": lambda: visitor.click("Share"),
             "export": lambda: visitor.click("Close").click("Export"),
             "mistake": lambda: visitor.click("Close").type("prior-phi", -1),
-            "empty": lambda: visitor.click("Your file"),
+            "empty": lambda: visitor.source("Your file"),
             "file": lambda: visitor.upload(data / "slope.csv"),
             "altered": lambda: visitor.open("zellner-siow?format=1&check=0&example=cars"),
             "gallery": lambda: visitor.open("gallery"),

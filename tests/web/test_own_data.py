@@ -20,7 +20,7 @@ def frame(data):
 
 
 def analyse(visitor, path, y="response", x="dose"):
-    return visitor.open().click("Your file").upload(path).pick("data-table-y", y).pick("data-table-x", x)
+    return visitor.open().source("Your file").upload(path).pick("data-table-y", y).pick("data-table-x", x)
 
 
 def test_a_messy_file_goes_from_author_to_reviewer(visitors, frame, tmp_path):
@@ -75,7 +75,7 @@ def test_text_among_numbers_and_an_unreadable_file_are_named(visitor, frame, tmp
 
 def test_four_typed_numbers_are_enough(visitor):
     summary = {"n": 50, "estimate": 3e-7, "se": 1e-7, "residual_sd": 0.002}
-    assert "Still needed" in visitor.open().type("prior-mu", 2).click("Summary").text("#message")
+    assert "Still needed" in visitor.open().type("prior-mu", 2).source("Summary").text("#message")
     for name, value in summary.items():
         visitor.type(f"data-summary-{name}", value)
     assert factor(bfsurface.model("regression", **summary)) in visitor.text("#outcome")
