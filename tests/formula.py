@@ -18,7 +18,7 @@ class Formula(Model):
     def declare(self):
         def number(name, low, high, default, kind="linear"):
             domain = {"linear": {}, "log": {"domain": POSITIVE, "log": True}, "whole": {"domain": whole(0)}}[kind]
-            return Number(name, name.capitalize(), default=default, view=(low, high), **domain)
+            return Number(name, name.capitalize(), default=default, view=(low, high), kind="unknown", **domain)
 
         return tuple(number(name, *axis) for name, axis in self.inputs["axes"].items())
 

@@ -65,7 +65,7 @@ def test_memory_grows_only_with_the_result(model):
         (lambda model: model.log_bf(phi=[1, -2]), r"phi must be a positive number.*'-2'"),
         (lambda model: model.log_bf(mu=np.nan), "mu must be a number"),
         (lambda model: model.log_bf(mu="0,5"), "decimal point"),
-        (lambda model: model.log_bf(sigma=1), "no hyperparameter 'sigma'. It has mu, phi, a, b"),
+        (lambda model: model.log_bf(sigma=1), "no hyperparameter 'sigma'. It has mu, sd, a, b"),
         (lambda model: model.log_bf(mu=[1, 2], phi=[1, 2, 3]), "do not broadcast"),
         (lambda model: model.surface(vary={"phi": (0, 1)}), "range of phi"),
         (lambda model: model.surface(vary={"mu": (1, 1)}), "must rise"),
@@ -117,4 +117,5 @@ def test_the_display_switches_agree():
     assert Display("bf01").factor(1016.0346) == "5.52 × 10⁻⁴⁴²"
     assert Display("bf01", "10").text(np.log(1000)) == "−3"
     assert Display("bf01", "none", "jeffreys").boundary_text(np.log(30)) == "1/30"
-    assert [Display().strength(value) for value in (0.5, -1, 4, -9)] == ["weak", "positive", "strong", "very strong"]
+    classes = Display(evidence="kass-raftery")
+    assert [classes.strength(value) for value in (0.5, -1, 4, -9)] == ["weak", "positive", "strong", "very strong"]

@@ -1,6 +1,7 @@
 """A surface as a saved-surface file."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, astuple, replace
 from typing import Any
@@ -24,13 +25,13 @@ from bfsurface.version import VERSION
 _CHART = TypeAdapter(SavedChart)
 
 
-def saved_json(surface: Surface, checks: tuple[Chart, ...] | None = None) -> bytes:
+def saved_json(surface: Surface, verdict: Mapping[str, Any], checks: tuple[Chart, ...] | None = None) -> bytes:
     """One line for each field of the document. It is read back first, so that no file is written that will not open."""
     if len(surface.grid) > MOST_AXES:
         raise InputError(f"A saved surface has at most {MOST_AXES} axes, but vary names {len(surface.grid)}.", "vary")
     if (cells := surface.values.log_bf.size) > MOST_CELLS:
         raise InputError(f"A saved surface has at most {MOST_CELLS:,} cells, not {cells:,}. Lower points.", "points")
-    document = _document(surface, diagnostics(surface) if checks is None else checks)
+    document = _document(surface, diagnostics(surface) if checks is None else checks) | {"verdict": strict(verdict)}
     lines = (f'"{name}": {_json(value)}' for name, value in document.items())
     content = ("{\n" + ",\n".join(lines) + "\n}\n").encode(errors="replace")
     try:
@@ -60,9 +61,11 @@ def _document(surface: Surface, checks: tuple[Chart, ...]) -> dict[str, Any]:
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "provenance": _provenance(analysis),
-        "model": {"title": model.title, **asdict(about)} | {"notes": model.all_notes, "references": model.references},
+        "model": {"title": model.title, **asdict(about)}
+        | {"notes": model.all_notes, "references": model.references, "cautions": model.cautions},
         "view": view | {"view": analysis.view, "title": analysis.title, "note": analysis.note},
-        "fixed": [_parameter(analysis, name) for name in model.hyperparameters if name not in surface.grid],
+        "fixed": [_parameter(analysis, name) for name in model.hyperparameters if name not in surface.grid]
+        + _absent(analysis),
         "axes": [_parameter(analysis, name) | {"grid": grid.tolist()} for name, grid in surface.grid.items()],
         "noisy": model.noisy,
         "chosen": _chosen(analysis.own),
@@ -106,6 +109,19 @@ def _parameter(analysis: Analysis, name: str) -> dict[str, Any]:
         follows = number.spread in analysis.vary
         declared["spread"] = number.spread if follows else spread_of(analysis.model, analysis.prior, name)
     return declared | {"plausible": (judged.low, judged.high)}
+
+
+def _absent(analysis: Analysis) -> list[dict[str, Any]]:
+    """What else the verdict speaks of: inputs that were judged but not plotted, and what an earlier file lacked."""
+    model, judged = analysis.model, analysis.plausible
+    unplotted = (name for name in model.variables if name not in analysis.vary)
+    inputs = [name for name in unplotted if not judged[name].low == judged[name].high == analysis.prior[name]]
+    earlier = [
+        {field: getattr(number, field) for field in ("name", "label", "symbol", "log", "kind")}
+        | {"value": number.default, "plausible": number.view}
+        for number in (model.recorded.absent if model.recorded else ())
+    ]
+    return [_parameter(analysis, name) for name in inputs] + earlier
 
 
 def _design(analysis: Analysis) -> dict[str, Any] | None:

@@ -43,8 +43,9 @@ def export(surface: Surface, extension: str) -> bytes:
         surface = replace(surface, analysis=replace(surface.analysis, model=replace(model, rows={})))
     if kind == "json":
         from bfsurface.analysis.saving import saved_json
+        from bfsurface.verdict import judge
 
-        return saved_json(surface)
+        return saved_json(surface, judge(surface).judgement.fields())
     if kind == "html":
         from bfsurface.report.report import report_html
 

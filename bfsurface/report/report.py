@@ -24,7 +24,8 @@ from bfsurface.report.captions import for_readers, reworded, surface_caption
 from bfsurface.report.reproduce import SAVED, recipes
 from bfsurface.text.numbers import format_number
 from bfsurface.verdict import Verdict, judge
-from bfsurface.verdict.outcome import format_error, named_priors, named_priors_context
+from bfsurface.verdict.compare import compare_table
+from bfsurface.verdict.outcome import format_error
 from bfsurface.version import VERSION
 
 METHOD = (
@@ -62,14 +63,14 @@ def report_html(surface: Surface) -> bytes:
         model=model,
         about=model.describe(),
         verdict=verdict,
-        comparisons=list(_comparisons(analysis)),
+        comparisons=compare_table(analysis),
         inputs=list(_inputs(analysis)),
         errors=list(_errors(surface)),
         versions=_versions(),
         seeds=list(_seeds(verdict)),
         references=list(dict.fromkeys([METHOD, CLASSES[analysis.display.evidence], *model.references])),
         recipes=recipes(analysis),
-        saved=_attachment(surface, checks),
+        saved=_attachment(verdict, checks),
         saved_name=SAVED,
         version=VERSION,
         config=interactive.CONFIG,
@@ -155,21 +156,6 @@ def _inputs(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
         yield item.label, item.name, text
 
 
-def _comparisons(analysis: Analysis) -> Iterator[tuple[str, str, str, str]]:
-    """The chosen prior, each named prior and each automatic procedure: Bayes factor, its log, and evidence class."""
-    model, display = analysis.model, analysis.display
-    context = named_priors_context(analysis)
-    results = {"Chosen prior": analysis.own} | {name + context: found for name, found in named_priors(analysis).items()}
-    rows = [(name, float(found.masked), float(found.error) * model.noisy) for name, found in results.items()]
-    rows += [(name, float(value), 0) for name, value in analysis.rivals().items()]
-    for name, log_bf, error in rows:
-        if not np.isfinite(log_bf):
-            yield name, "–", "–", "no reliable value"
-            continue
-        logged = display.logarithmic.text(log_bf, 4) + (f" ± {format_error(analysis, error)}" if error > 0 else "")
-        yield name, display.factor(log_bf), logged, display.evidence_class(log_bf)
-
-
 def _errors(surface: Surface) -> Iterator[tuple[str, str]]:
     analysis, values, display = surface.analysis, surface.values, surface.analysis.display.logarithmic
     kind = "A standard error" if analysis.model.noisy else "A bound on the numerical error"
@@ -189,9 +175,9 @@ def _versions() -> str:
     return ", ".join([f"bfsurface {VERSION}", f"Python {platform.python_version()}", *libraries])
 
 
-def _attachment(surface: Surface, checks: tuple[Chart, ...]) -> str:
+def _attachment(verdict: Verdict, checks: tuple[Chart, ...]) -> str:
     """The numbers behind the figure, unless they would swell the report or cannot be saved."""
-    if surface.values.log_bf.size <= MOST_CELLS_ATTACHED:
+    if verdict.surface.values.log_bf.size <= MOST_CELLS_ATTACHED:
         with suppress(InputError):
-            return base64.b64encode(saved_json(surface, checks)).decode()
+            return base64.b64encode(saved_json(verdict.surface, verdict.judgement.fields(), checks)).decode()
     return ""

@@ -12,6 +12,7 @@ from bfsurface.arrays import Floats
 from bfsurface.models.base.evaluation import ABSOLUTE_ERROR
 
 Conclusion = Literal["h1", "inconclusive", "h0"]
+Status = Literal["robust", "fragile", "inconclusive", "uncertain"]
 CONCLUSIONS: dict[float, Conclusion] = {1: "h1", 0: "inconclusive", -1: "h0"}
 STANDARD_ERRORS = 1.959964  # on either side of a 95% interval
 ROUNDING = 1e-12  # A Bayes factor of exactly 3 reaches a threshold of 3, whichever way its log was rounded.
@@ -42,6 +43,15 @@ class Criterion:
         reached = np.abs(log_bf) >= max(self.cut - ROUNDING, ROUNDING)
         return np.sign(log_bf) * reached + 0.0
 
+    def conclusion(self, log_bf: float) -> Conclusion | None:
+        """What one log Bayes factor concludes, whatever its error. None if it is masked."""
+        return CONCLUSIONS.get(float(self.side(log_bf)))
+
+    def slack(self, side: float, log_bf: Floats, error: Floats) -> Floats:
+        """How far each value's whole interval lies inside this side. It is negative outside."""
+        edge = max(self.cut - ROUNDING, ROUNDING)
+        return (side * log_bf - edge if side else edge - np.abs(log_bf)) - self.margin(error)
+
     def margin(self, error: Any) -> Any:
         """Half the width of a 95% interval, or else the error's bound where that is more than an exact model's."""
         return STANDARD_ERRORS * error if self.noisy else np.where(error > ABSOLUTE_ERROR, error, 0.0)
@@ -60,6 +70,13 @@ class Criterion:
 
     def _sides(self, log_bf: Any, error: Any) -> tuple[Floats, Floats]:
         return self.side(log_bf - self.margin(error)), self.side(log_bf + self.margin(error))
+
+
+def status_of(side: float, holds: bool | None) -> Status:
+    """The status of a prior that is surely on this side (NaN if on none), given whether that holds around it."""
+    if side == 0:
+        return "inconclusive"
+    return "uncertain" if holds is None or math.isnan(side) else "robust" if holds else "fragile"
 
 
 def needed_probability(log_bf: float) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.models.base import Budget
-from bfsurface.sensitivity.space import Point, Sample, Space, join, quasi_random
+from bfsurface.sensitivity.space import Point, Sample, Space, join, scattered
 
 MOST_ROUNDS = 24
 MASK_REACH = 0.005  # An extreme this close to a masked prior is on the edge of the masked area.
@@ -50,10 +50,10 @@ def _climb(space: Space, best: Sample, signs: Floats, step_count: int, rounds_le
     """Raise sign × log BF. `rounds_left` limits the rounds of all the starts together."""
     step_factors = 4.0 ** (1 - np.arange(step_count) - (step_count < 4) / 2)
     steps, active = np.full(len(best), 1 / 16), np.arange(len(best))
-    directions = 2 * quasi_random(MOST_ROUNDS * step_count, space.size).reshape(MOST_ROUNDS, step_count, -1) - 1
-    for scattered in directions:
+    directions = 2 * scattered(MOST_ROUNDS * step_count, space.size).reshape(MOST_ROUNDS, step_count, -1) - 1
+    for aside in directions:
         current, sign, radii = best[active], signs[active, None], steps[active, None] * step_factors
-        moves = [radii[..., None] * scattered, -radii[..., None] * scattered, _newton(space, current, sign, radii)]
+        moves = [radii[..., None] * aside, -radii[..., None] * aside, _newton(space, current, sign, radii)]
         tries = current.positions[:, None] + np.concatenate(moves, axis=1)
         tried = space.sample(np.concatenate([space.neighbours(current.positions, radii), tries], axis=1))
         gains = np.nan_to_num(sign * (tried.log_bf - current.log_bf[:, None]), nan=-np.inf)

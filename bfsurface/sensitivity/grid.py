@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 import numpy as np
 from scipy import ndimage
 
-from bfsurface.arrays import Floats, Mask
+from bfsurface.arrays import Floats, Mask, mesh
 from bfsurface.models.base import Evaluation
 from bfsurface.sensitivity.space import Sample, Space, masked_values
 from bfsurface.text.display import CLASSES, Display
@@ -27,6 +27,18 @@ class Grid:
         """The grid of a result that was evaluated at these values along each axis."""
         ticks = tuple(axis.position(along) for axis, along in zip(space.axes, values, strict=True))
         return cls(ticks, *masked_values(result))
+
+    @classmethod
+    def over(cls, space: Space, points: int) -> "Grid":
+        """Evaluate a grid with this many points along each axis."""
+        values = {axis.name: axis.grid(points) for axis in space.axes}
+        return cls.of(space, values.values(), space.analysis.evaluate(mesh(values)))
+
+    @property
+    def sample(self) -> Sample:
+        """The cells as a flat list."""
+        positions = np.stack(np.meshgrid(*self.ticks, indexing="ij"), axis=-1)
+        return Sample(positions.reshape(-1, len(self.ticks)), self.log_bf.ravel(), self.error.ravel())
 
     @property
     def cell(self) -> float:

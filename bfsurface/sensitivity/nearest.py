@@ -13,7 +13,7 @@ from bfsurface.arrays import Floats, Mask
 from bfsurface.models.base import Budget
 from bfsurface.sensitivity.criterion import CONCLUSIONS, Conclusion, Criterion
 from bfsurface.sensitivity.grid import Grid
-from bfsurface.sensitivity.space import Point, Sample, Space, join, quasi_random
+from bfsurface.sensitivity.space import Point, Sample, Space, join, scattered
 
 STARTS, MOST_ROUNDS = 4, 30
 
@@ -71,7 +71,7 @@ def _refine(change: _Change, starts: Sample, radius: float, budget: int) -> Samp
     pairs, points = (1, 3) if budget < 2000 else (4 * (space.size - 1) + 2 * int(space.integer.any()), 7)
     best, centres = starts[:1], starts.positions[: max(1, budget // (32 * (pairs + 1) * points))]
     radii = np.full(len(centres), radius)
-    for spread in 2 * quasi_random(MOST_ROUNDS * pairs, space.size).reshape(MOST_ROUNDS, pairs, space.size) - 1:
+    for spread in 2 * scattered(MOST_ROUNDS * pairs, space.size).reshape(MOST_ROUNDS, pairs, space.size) - 1:
         offsets = np.concatenate([np.zeros((1, space.size)), spread, -spread])
         tried = space.sample(_bundles(space, centres, radii, offsets, points))
         best = change.closest(join([best, change.closest(tried)]))

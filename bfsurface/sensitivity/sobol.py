@@ -13,7 +13,6 @@ from scipy import special
 from bfsurface.analysis import Analysis
 from bfsurface.arrays import Floats
 from bfsurface.models.base import Budget
-from bfsurface.sensitivity.box import full_space
 from bfsurface.sensitivity.space import Space, quasi_random
 
 SEED, REPLICATES, STEPS = 2020, 8, 25
@@ -74,7 +73,7 @@ class SobolIndices:
 
 def sobol_indices(analysis: Analysis) -> SobolIndices:
     """The influence of every hyperparameter over its range."""
-    space = full_space(analysis)
+    space = Space(analysis, tuple(analysis.ranges[name] for name in analysis.model.hyperparameters))
     size = space.size
     affordable = space.affordable_points(Budget.SOBOL / (size + 2) / REPLICATES, 1, 512 if size < 6 else 1024)
     rows = 2 ** int(np.log2(affordable))

@@ -118,6 +118,11 @@ def inside(positions: Floats) -> Mask:
     return np.all((positions >= -1e-12) & (positions <= 1 + 1e-12), axis=-1)
 
 
+def scattered(count: int, size: int) -> Floats:
+    """Seeded random points in the unit cube, for searches that need not wait for SciPy's sequences to be imported."""
+    return np.random.default_rng(0).random((count, size))
+
+
 @lru_cache(maxsize=128)
 def quasi_random(count: int, size: int, seed: int = 0) -> Floats:
     """The first `count` points of a scrambled Sobol sequence in the unit cube of `size` dimensions. Read-only."""

@@ -28,8 +28,8 @@ class Display:
     """Every method takes natural logs of the Bayes factor of H1 over H0."""
 
     direction: str = "bf10"
-    log_base: str = "e"
-    evidence: str = "kass-raftery"
+    log_base: str = "none"
+    evidence: str = "jeffreys"
 
     @property
     def sign(self) -> int:

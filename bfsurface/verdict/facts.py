@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from bfsurface.sensitivity.extremes import Extreme
 from bfsurface.sensitivity.findings import Findings
+from bfsurface.sensitivity.sobol import SobolIndices
 from bfsurface.text.grammar import capital, join_words
 from bfsurface.verdict.influence_view import influence_sentence
 from bfsurface.verdict.phrases import SCALES, Phrases, conclusion_percents, partial_percent, percent
+from bfsurface.verdict.statements import Statements
 
 Rows = Iterator[tuple[str, str]]
 AREAS = {
@@ -18,11 +20,46 @@ AREAS = {
 }
 
 
-def facts(verdict: Findings) -> tuple[tuple[str, str], ...]:
-    """A label and a text for each row of the verdict's table."""
+def essentials(verdict: Findings) -> tuple[tuple[str, str], ...]:
+    """A label and a text for each row that a reader needs at once. None depends on what is drawn."""
+    say = Statements(verdict, brief=True)
+    return (*_at_prior(verdict, say.phrases), *_plausible(say), *_beyond_ranges(say), *_cautions(verdict, say.phrases))
+
+
+def further_facts(verdict: Findings, influence: SobolIndices | None) -> tuple[tuple[str, str], ...]:
+    """The rows that follow the essentials."""
     phrases = Phrases(verdict.analysis, brief=True)
-    parts = _at_prior, _range, _tipping, _areas, _region, _probability, _box, _cautions
-    return tuple(row for rows in parts for row in rows(verdict, phrases))
+    parts = _threshold, _range, _margins, _probability, _tipping, _areas, _region, _drawn
+    rows = [row for part in parts for row in part(verdict, phrases)]
+    return (*rows, *([("Influence", influence_sentence(influence).removesuffix("."))] if influence else []))
+
+
+def _plausible(say: Statements) -> Rows:
+    verdict = say.verdict
+    spread = say.spread(verdict.box) if verdict.box else "All masked"
+    ranges = (say.rule() if len(verdict.plausible) > 4 else "") or say.ranges()
+    yield f"Plausible {say.phrases.noun}s", f"{spread}, over {ranges}"
+    if say.narrowed():
+        yield "Narrower ranges", capital(say.narrowed())
+    if verdict.baseline:
+        yield f"At {say.baseline_name}", capital(say.baseline())
+
+
+def _claim(verdict: Findings) -> str:
+    return "It stays inconclusive" if verdict.conclusion == "inconclusive" else "It holds"
+
+
+def _beyond_ranges(say: Statements) -> Rows:
+    if say.settled and (name := say.main_scale):
+        yield "Margin", f"{_claim(say.verdict)} {say.margin(name)}"
+    if say.ceiling():
+        yield "Ceiling", capital(say.ceiling())
+
+
+def _margins(verdict: Findings, phrases: Phrases) -> Rows:
+    say = Statements(verdict, brief=True)
+    if say.settled and (others := [name for name in verdict.margins if name != say.main_scale]):
+        yield "Margins, one at a time", f"{_claim(verdict)} {'; '.join(map(say.margin, others))}"
 
 
 def _at_prior(verdict: Findings, phrases: Phrases) -> Rows:
@@ -37,12 +74,15 @@ def _at_prior(verdict: Findings, phrases: Phrases) -> Rows:
         else:
             outcome = f"{phrases.strength(verdict.log_bf, verdict.error)} {phrases.outcome(verdict.conclusion)}"
         yield label, f"{capital(outcome)} ({phrases.estimate(verdict.log_bf, verdict.error)})"
+
+
+def _threshold(verdict: Findings, phrases: Phrases) -> Rows:
     yield "Threshold", f"{phrases.rule('h1')} for H₁, {phrases.rule('h0')} for H₀"
 
 
 def _extremes(phrases: Phrases, smallest: Extreme, largest: Extreme, where: str) -> Rows:
     if largest.log_bf - smallest.log_bf < 1e-9:
-        yield f"Range {where}", f"The same throughout ({phrases.estimate(largest.log_bf, largest.error)})"
+        yield f"All {where}", f"The same throughout ({phrases.estimate(largest.log_bf, largest.error)})"
         return
     for word, extreme in zip(("Smallest", "Largest"), phrases.ordered(smallest, largest), strict=True):
         value = phrases.estimate(extreme.log_bf, extreme.error)
@@ -50,8 +90,8 @@ def _extremes(phrases: Phrases, smallest: Extreme, largest: Extreme, where: str)
 
 
 def _range(verdict: Findings, phrases: Phrases) -> Rows:
-    if verdict.smallest and verdict.largest:
-        yield from _extremes(phrases, verdict.smallest, verdict.largest, "shown")
+    if verdict.box:
+        yield from _extremes(phrases, verdict.box.smallest, verdict.box.largest, "plausible")
 
 
 def _tipping(verdict: Findings, phrases: Phrases) -> Rows:
@@ -63,7 +103,7 @@ def _tipping(verdict: Findings, phrases: Phrases) -> Rows:
         yield f"Tipping points in {phrases.sign(name)}", text if points else none
     if (nearest := verdict.nearest) and verdict.doubt != "own error":
         outcome = phrases.outcome(nearest.conclusion)
-        if verdict.holds is None:
+        if verdict.analysis.model.noisy:
             outcome = f"possibly {outcome}"
         where = f"{phrases.place(nearest.at)} ({phrases.distance(nearest.distance)})"
         yield "Nearest change", f"{capital(outcome)} at {where}"
@@ -72,7 +112,7 @@ def _tipping(verdict: Findings, phrases: Phrases) -> Rows:
 def _areas(verdict: Findings, phrases: Phrases) -> Rows:
     conclusions = conclusion_percents(verdict)
     text = ", ".join(f"{share} {AREAS[name]}" for name, share in conclusions.items())
-    yield "Share of the area", f"{capital(text)} (on {phrases.scales(verdict.analysis.axes)})"
+    yield "Share of the area drawn", f"{capital(text)} (on {phrases.scales(verdict.analysis.axes)})"
     share = partial_percent if len(conclusions) > 1 else percent
     text = ", ".join(f"{share(value)} {name}" for name, value in verdict.shares.items() if value)
     text = text.replace("H1", "H₁").replace("H0", "H₀")
@@ -83,7 +123,7 @@ def _region(verdict: Findings, phrases: Phrases) -> Rows:
     if verdict.doubt in ("own mask", "own error"):
         return
     if verdict.region.any():
-        size = (percent if verdict.holds else partial_percent)(verdict.region_share)
+        size = (partial_percent if verdict.nearest else percent)(verdict.region_share)
         start = f"your {phrases.noun}" if verdict.prior_in_range else f"the edge nearest your {phrases.noun}"
         text = f"{capital(size)} of the area can be reached from {start} without changing the conclusion"
     else:
@@ -93,24 +133,25 @@ def _region(verdict: Findings, phrases: Phrases) -> Rows:
 
 def _probability(verdict: Findings, phrases: Phrases) -> Rows:
     clauses = [phrases.needed(verdict.log_bf, verdict.error, f" at your {phrases.noun}")] if verdict.conclusion else []
-    if worst := verdict.smallest:
-        everywhere = f" to cover every {'unmasked ' if verdict.shares['masked'] else ''}{phrases.noun} shown"
-        clauses.append(phrases.needed(worst.log_bf, worst.error, everywhere))
+    if box := verdict.box:
+        everywhere = f" to cover every {'unmasked ' if box.masked else ''}plausible {phrases.noun}"
+        clauses.append(phrases.needed(box.smallest.log_bf, box.smallest.error, everywhere))
     if clauses:
         yield "Prior P(H₁) needed", f"For a posterior probability of 0.95: {join_words(clauses)}"
 
 
-def _box(verdict: Findings, phrases: Phrases) -> Rows:
-    if box := verdict.box:
-        yield from _extremes(phrases, box.smallest, box.largest, "over all ranges")
-    if verdict.influence:
-        yield "Influence", influence_sentence(verdict.influence).removesuffix(".")
-
-
 def _cautions(verdict: Findings, phrases: Phrases) -> Rows:
+    if verdict.cautions:
+        yield "Caution", " ".join(verdict.cautions).removesuffix(".")
+    if not verdict.prior_is_plausible:
+        yield "Outside", f"Your {phrases.noun} lies outside the plausible ranges"
+    if verdict.interpolated:
+        lacks = "" if verdict.judgement.complete else ", and it cannot vary the hyperparameters that are not its axes"
+        yield "Saved surface", f"Values between its grid points are interpolated{lacks}"
+
+
+def _drawn(verdict: Findings, phrases: Phrases) -> Rows:
     if not verdict.prior_in_range:
         yield "Range", f"Your {phrases.noun} lies outside the range shown"
     if verdict.shares["masked"]:
         yield "Masked", f"{capital('; '.join(verdict.masking))}. Masked cells never count as support"
-    if verdict.interpolated:
-        yield "Interpolation", "This is a saved surface: values between its grid points are interpolated"

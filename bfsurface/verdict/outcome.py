@@ -13,6 +13,7 @@ from bfsurface.models.base import Evaluation
 from bfsurface.sensitivity.criterion import Criterion
 from bfsurface.text.display import EVEN
 from bfsurface.text.numbers import format_number
+from bfsurface.verdict.phrases import Phrases
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,15 @@ class Outcome:
             return "No evidence either way"
         about = self.analysis.model.describe()
         favoured, other = (about.h1, about.h0) if self.log_bf > 0 else (about.h0, about.h1)
-        text = f"{self.analysis.display.strength(self.log_bf).capitalize()} evidence for {favoured} over {other}"
-        short = not Criterion.of(self.analysis).side(self.log_bf)
-        return text + (f", short of the threshold of {format_number(self.analysis.threshold)}" if short else "")
+        if Criterion.of(self.analysis).side(self.log_bf):
+            return f"{self.analysis.display.strength(self.log_bf).capitalize()} evidence for {favoured} over {other}"
+        threshold = Phrases(self.analysis).threshold
+        return f"Inconclusive: the data lean towards {favoured}, short of the threshold of {threshold}"
+
+    @property
+    def factor(self) -> str:
+        """The Bayes factor, with enough digits to tell it from the threshold."""
+        return Phrases(self.analysis).factor(self.log_bf)
 
     def logged(self, digits: int = 3) -> str:
         """The log Bayes factor, with its standard error if it has one."""
@@ -71,9 +78,11 @@ class Outcome:
             yield f"No reliable Bayes factor at this prior: {self.doubt}."
             return
         digits = 3 if analysis.model.noisy else 6
-        yield f"{display.factor_name} = {display.factor(self.log_bf, digits)}; {self.logged(digits)}"
+        factor = max(display.factor(self.log_bf, digits), self.factor, key=len)
+        yield f"{display.factor_name} = {factor}; {self.logged(digits)}"
         yield f"{self.words}. From even prior odds, the probability of H₁ is {self.percentage}."
         yield from (f"{name}: {display.label} = {display.text(value, 6)}" for name, value in self.rivals.items())
+        yield from analysis.model.cautions
 
 
 def format_values(analysis: Analysis, values: Mapping[str, float], equals: str = "\xa0=\xa0") -> str:

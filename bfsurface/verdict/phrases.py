@@ -33,9 +33,9 @@ def partial_percent(share: float) -> str:
 
 
 def conclusion_percents(verdict: Findings) -> dict[str, str]:
-    """Each of `conclusion_shares` that the searches came across, even if the grid did not."""
-    met = {*verdict.reaches, {"mask": "masked", "error": "open"}.get(str(verdict.doubt))}
-    shares = {name: share for name, share in verdict.conclusion_shares.items() if share or name in met}
+    """Each of `conclusion_shares` that is drawn, and that of the nearest change even if it fell between the cells."""
+    met = verdict.nearest.conclusion if verdict.nearest and not verdict.analysis.model.noisy else None
+    shares = {name: share for name, share in verdict.conclusion_shares.items() if share or name == met}
     return {name: (partial_percent if len(shares) > 1 else percent)(share) for name, share in shares.items()}
 
 
@@ -66,8 +66,10 @@ class Phrases:
 
     @property
     def noun(self) -> str:
-        """What a point of the surface is. Along an axis such as the sample size, it is more than a prior."""
-        return "prior" if set(self.analysis.vary) <= set(self.analysis.model.hyperparameters) else "setting"
+        """What is judged. Over a range of an input such as the sample size, it is more than a prior."""
+        model, judged = self.analysis.model, self.analysis.plausible.items()
+        inputs = (axis for name, axis in judged if name in model.variables or axis.parameter.kind == "input")
+        return "prior" if all(axis.fixed for axis in inputs) else "setting"
 
     @property
     def threshold(self) -> str:
@@ -119,11 +121,18 @@ class Phrases:
 
     def details(self, log_bf: float, error: float) -> list[str]:
         """What goes with a `number`: its interval if noise shows in its digits, and the plain factor of a log."""
+        factor = [f"{self.display.factor_name} = {self.factor(log_bf)}"] if self.display.log_base != "none" else []
+        return self.interval(log_bf, error) + factor
+
+    def interval(self, log_bf: float, error: float) -> list[str]:
+        """The interval of a noisy `number`, if the noise shows in its digits."""
         margin = self.display.sign * Criterion.of(self.analysis).margin(error)
         low, high = self.number(log_bf - margin), self.number(log_bf + margin)
-        interval = [f"numerical 95% interval {low} to {high}"] if self.analysis.model.noisy and low != high else []
-        factor = [f"{self.display.factor_name} = {self.factor(log_bf)}"] if self.display.log_base != "none" else []
-        return interval + factor
+        return [f"numerical 95% interval {low} to {high}"] if self.analysis.model.noisy and low != high else []
+
+    def reading(self, log_bf: float) -> str:
+        """Such as "strong for H₁". What falls short of the threshold is inconclusive, whatever its class."""
+        return self.display.evidence_class(log_bf) if Criterion.of(self.analysis).side(log_bf) else "inconclusive"
 
     def strength(self, log_bf: float, error: float) -> str:
         """The evidence class that the whole interval reaches."""
@@ -145,16 +154,26 @@ class Phrases:
         """The smallest and the largest as they are displayed."""
         return (smallest, largest) if self.display.sign > 0 else (largest, smallest)
 
+    def axis(self, name: str) -> Axis:
+        """A parameter's range as drawn or, for one that a saved surface lacks, as it was judged."""
+        if name in self.analysis.ranges or not self.analysis.model.recorded:
+            return self.analysis.ranges[name]
+        return next(Axis(n, *n.view) for n in self.analysis.model.recorded.absent if n.name == name and n.view)
+
     def sign(self, name: str) -> str:
         """A parameter's symbol."""
-        return self.analysis.ranges[name].parameter.sign
+        return self.axis(name).parameter.sign
 
     def coordinate(self, name: str, value: float, digits: int = 3) -> str:
         """A parameter's value as text, with more digits if the range is narrow for its size."""
-        axis = self.analysis.ranges[name]
+        axis = self.axis(name)
         if axis.parameter.domain.integer:
             return f"{value:,.0f}".replace("-", "−")
-        narrowness = abs(value) / (axis.high - axis.low)
+        narrowness = (
+            0
+            if axis.fixed or (axis.parameter.log and axis.high > 2 * axis.low)
+            else abs(value) / (axis.high - axis.low)
+        )
         return format_number(value, digits + int(math.log10(min(max(narrowness, 1), 1e9))))
 
     def place(self, at: Mapping[str, float], digits: int = 3) -> str:
@@ -162,9 +181,11 @@ class Phrases:
 
         def tidy(name: str, value: float) -> float:
             """A search that ends within a hair of 0 means 0."""
-            axis = self.analysis.ranges[name]
+            axis = self.axis(name)
             exact = (
-                axis.parameter.log or axis.parameter.domain.integer or value in (self.analysis.prior[name], axis.low)
+                axis.parameter.log
+                or axis.parameter.domain.integer
+                or value in (self.analysis.prior.get(name), axis.low)
             )
             return value if exact or abs(value) > 1e-9 * (axis.high - axis.low) else 0
 

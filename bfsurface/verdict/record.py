@@ -5,30 +5,37 @@ from functools import cached_property
 from typing import Any
 
 from bfsurface.analysis.surface import Surface
-from bfsurface.sensitivity.findings import Findings, Status
-from bfsurface.sensitivity.search import search
+from bfsurface.sensitivity.criterion import Status
+from bfsurface.sensitivity.findings import Findings
 from bfsurface.storage.strict_json import strict
 from bfsurface.text.latex import to_latex
-from bfsurface.verdict.facts import facts
+from bfsurface.verdict.details import details
+from bfsurface.verdict.facts import essentials, further_facts
 from bfsurface.verdict.headline import headline
-from bfsurface.verdict.influence_view import Influence
+from bfsurface.verdict.influence_view import Influence, influence
 from bfsurface.verdict.paragraph import paragraph
+from bfsurface.verdict.statements import Statements
 from bfsurface.version import VERSION
 
 EXPORTED = """status conclusion holds doubt log_bf error min_log_bf max_log_bf crossings smallest largest tipping_points
 nearest reaches shares conclusion_shares region_share prior_probability prior_probability_everywhere prior_in_range
-masking"""
+masking plausible margins ceiling narrowed cautions headline paragraph latex details"""
 
 
 class Verdict(Findings):
-    """Whether the conclusion at your prior survives the other priors shown: the findings, and their wording."""
+    """Whether the conclusion at your prior survives other plausible priors: the findings, and their wording."""
 
-    influence: Influence | None
+    @cached_property
+    def influence(self) -> Influence | None:
+        """With more than two hyperparameters, which of them matter over the ranges drawn."""
+        return influence(self.analysis) if len(self.analysis.model.hyperparameters) > 2 else None
 
     @property
     def badge(self) -> tuple[Status, str]:
-        """The status to colour it by, and its label: a calm slice is not called robust if other priors overturn it."""
-        if self.status == "robust" and self.box and self.box.holds is False:
+        """The status to colour it by, and its label. "Robust" stands alone only if the defaults agree."""
+        if self.status == "robust" and self.cautions:
+            return "uncertain", "Robust, with a caution"
+        if self.status == "robust" and Statements(self).baseline_differs:
             return "uncertain", "Robust here only"
         return self.status, self.status.capitalize()
 
@@ -38,13 +45,23 @@ class Verdict(Findings):
         return headline(self)
 
     @cached_property
+    def essentials(self) -> tuple[tuple[str, str], ...]:
+        """A label and a text for each row of a table that a reader needs at once."""
+        return essentials(self)
+
+    @cached_property
     def facts(self) -> tuple[tuple[str, str], ...]:
-        """A label and a text for each row of a table."""
-        return facts(self)
+        """The `essentials`, and then rows on everything else."""
+        return self.essentials + further_facts(self, self.influence)
+
+    @cached_property
+    def details(self) -> str:
+        """The long account, for a supplement."""
+        return details(self, self.influence)
 
     @cached_property
     def paragraph(self) -> str:
-        """Plain text for a paper."""
+        """Plain text for a paper, of at most 120 words."""
         return paragraph(self)
 
     @property
@@ -54,7 +71,7 @@ class Verdict(Findings):
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON, with None for what is masked."""
-        analysis, box = self.analysis, self.box
+        analysis, box, usual = self.analysis, self.box, self.baseline
         ranges = {
             axis.name: {"low": axis.low, "high": axis.high, "scale": "log" if axis.parameter.log else "linear"}
             for axis in analysis.axes
@@ -65,7 +82,8 @@ class Verdict(Findings):
             | {"noisy": analysis.model.noisy, "interpolated": self.interpolated}
             | {"box": box and {"min_log_bf": box.min_log_bf, "max_log_bf": box.max_log_bf, **asdict(box)}}
             | {"influence": self.influence and self.influence.to_dict()}
-            | {"headline": self.headline, "paragraph": self.paragraph, "latex": self.latex, "version": VERSION}
+            | {"baseline": usual and {name: getattr(usual, name) for name in ("log_bf", "conclusion", "status")}}
+            | {"version": VERSION}
         )
 
     def __str__(self) -> str:
@@ -78,7 +96,4 @@ class Verdict(Findings):
 
 def judge(surface: Surface) -> Verdict:
     """The verdict on a surface, at the threshold of its analysis."""
-    fields = vars(search(surface))
-    if indices := fields["influence"]:
-        fields["influence"] = Influence(**vars(indices))
-    return Verdict(**fields)
+    return Verdict(surface)

@@ -54,7 +54,7 @@ def test_bf_of_a_file(run, data):
 def test_bf_follows_the_display_switches(run):
     out = run("bf", "binomial", "successes=9", "trials=10", "direction=bf01", "log_base=10")[1]
     assert "BF₀₁ = 0.107422; log₁₀ BF₀₁ = −0.968907" in out
-    assert "Positive evidence for a rate other than 0.5" in out
+    assert "Moderate evidence for a rate other than 0.5" in out
 
 
 def test_surface_writes_the_grid_and_prints_the_verdict(run, tmp_path):

@@ -53,7 +53,7 @@ def svg_text(content):
 def test_the_grid_keeps_every_digit():
     record = surface()
     header, *body = rows(export(record, "csv"))
-    assert header == ["mu", "phi", "log_bf", "error", "reliable"]
+    assert header == ["mu", "phi", "log_bf", "error", "reliable", "bf10"]
     mu, phi, log_bf = np.array([row[:3] for row in body], dtype=float).T
     assert np.array_equal(log_bf, record.values.log_bf.ravel()) and {row[4] for row in body} == {"TRUE"}
     assert log_bf == pytest.approx(bfsurface.model("regression").log_bf(mu=mu, phi=phi), abs=1e-7)

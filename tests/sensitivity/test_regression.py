@@ -17,6 +17,8 @@ LARGE = {"n": 10**8, "estimate": 5.3e-4, "se": 1e-4, "residual_sd": 1, "phi": 1e
 @pytest.mark.parametrize("given", [{}, LARGE | {"vary": {"mu": (-0.3, 0.4), "phi": (1, 1e9)}}, {"true_slope": -1}])
 def test_against_a_dense_grid(given):
     analysis = analyse(*load("regression", None, given))
+    drawn = {name: (analysis.ranges[name].low, analysis.ranges[name].high) for name in ("mu", "phi", "a", "b")}
+    analysis = analyse(*load("regression", None, given | {"plausible": drawn}))
     verdict = judge(compute(analysis))
     mu, phi = analysis.axes
     ticks = np.linspace(0, 1, 401)
@@ -57,10 +59,10 @@ def test_against_a_dense_grid(given):
 
 
 def test_the_sample_size_as_an_axis():
-    analysis = analyse(*load("regression", None, {"true_slope": 1, "vary": "n", "points": 7}))
+    analysis = analyse(*load("regression", None, {"true_slope": 1, "vary": "n:5:500", "points": 7}))
     verdict = judge(compute(analysis))
     sizes = np.arange(5, 501)
     line = analysis.evaluate({"n": sizes}).log_bf
     assert verdict.crossings["n"] == sizes[1:][np.diff(np.digitize(line, [-math.log(3), math.log(3)])) != 0].tolist()
     assert (verdict.smallest.at, verdict.largest.at) == ({"n": sizes[line.argmin()]}, {"n": sizes[line.argmax()]})
-    assert "settings shown" in verdict.headline
+    assert "plausible settings" in verdict.headline

@@ -83,7 +83,7 @@ def test_an_extreme_against_a_mask_says_so(verdict_of):
     verdict = verdict_of(lambda x, y: 5 + x - y**2, SQUARE, mask=lambda x, y: x > 0.503)
     assert verdict.max_log_bf == pytest.approx(5.503, abs=1e-5)
     assert (verdict.largest.by_mask, verdict.smallest.by_mask) == (True, False)
-    assert "edge of the masked area" in verdict.paragraph
+    assert "edge of the masked area" in verdict.details
 
 
 @settings(max_examples=15)
@@ -134,13 +134,13 @@ def test_the_box_finds_a_reversal_inside_eight_dimensions(verdict_of):
         return 4 - 8 * np.exp(-sum((values[name] - centre) ** 2 for name, centre in centres.items()))
 
     verdict = verdict_of(formula, dict.fromkeys(centres, (-1, 1, 1)))
-    assert verdict.holds
-    assert verdict.box.holds is False
+    assert verdict.min_log_bf > CUT
+    assert (verdict.status, verdict.box.holds) == ("fragile", False)
     assert verdict.box.min_log_bf == pytest.approx(-4, abs=1e-7)
     assert verdict.box.smallest.at == pytest.approx(centres, abs=1e-3)
     assert verdict.box.max_log_bf >= verdict.max_log_bf
-    assert "reverse it" in verdict.headline
-    assert "reverse the conclusion" in verdict.paragraph
+    assert "evidence for no effect" in verdict.headline
+    assert "reversed the conclusion" in verdict.details
 
 
 def test_the_box_keeps_a_needle_that_only_the_surface_meets(verdict_of):
@@ -163,4 +163,4 @@ def test_a_costly_model_is_asked_for_about_two_seconds_of_work(verdict_of, secon
 def test_a_root_keeps_its_digits_in_a_vast_range(verdict_of, root, reach):
     verdict = verdict_of(lambda x: CUT + np.tanh(x - root), {"x": (-reach, 1.1 * reach, 5)})
     assert verdict.crossings["x"] == pytest.approx([root], rel=1e-7, abs=0)
-    assert "with x = 5." in verdict.paragraph
+    assert "with x = 5." in verdict.details

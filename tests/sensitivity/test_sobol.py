@@ -53,8 +53,8 @@ def test_a_log_axis_is_sampled_on_its_own_scale(analysis_of):
 @pytest.mark.parametrize(
     ("formula", "settings", "words"),
     [
-        (lambda x, y, z: 50 + x, {}, "favours an effect with ln BF₁₀ ≥ 5"),
-        (lambda x, y, z: 50 + x, {"direction": "bf01"}, "favours an effect with ln BF₀₁ ≤ −5"),
+        (lambda x, y, z: 50 + x, {}, "favours an effect with BF₁₀ ≥ 148"),
+        (lambda x, y, z: 50 + x, {"direction": "bf01"}, "favours an effect with BF₀₁ ≤ 1/148"),
         (lambda x, y, z: 0.7, {}, "no more than its numerical error"),
         (lambda x, y, z: 0.1 * np.sin(1e6 * x), {"error": 0.1}, "no more than its numerical error"),
         (ishigami, {"mask": lambda x, y, z: x < 9}, "every prior tried is masked"),

@@ -20,30 +20,30 @@ CUT = math.log(3)
 SQUARE = {"x": (-1, 1, 0), "y": (-1, 1, 0)}
 # The formula, its settings, and then the status, `holds` and some words of the headline.
 CASES = {
-    "robust": (lambda x, y: 4 + x, {}, "robust", True, "evidence for an effect holds for every prior"),
-    "robust null": (lambda x, y: x - 4, {}, "robust", True, "evidence for no effect holds for every prior"),
-    "flat": (lambda x, y: 2, {}, "robust", True, "holds for every prior"),
-    "on the threshold": (lambda x, y: CUT - 2e-16, {}, "robust", True, "holds for every prior"),
-    "fragile": (lambda x, y: 2 + 2 * x, {}, "fragile", False, "the rest are inconclusive"),
+    "robust": (lambda x, y: 4 + x, {}, "robust", True, "evidence for an effect holds for every plausible prior"),
+    "robust null": (lambda x, y: x - 4, {}, "robust", True, "evidence for no effect holds for every plausible prior"),
+    "flat": (lambda x, y: 2, {}, "robust", True, "holds for every plausible prior"),
+    "on the threshold": (lambda x, y: CUT - 2e-16, {}, "robust", True, "holds for every plausible prior"),
+    "fragile": (lambda x, y: 2 + 2 * x, {}, "fragile", False, "some plausible priors are inconclusive"),
     "reversed": (lambda x, y: 2 + 5 * x, {}, "fragile", False, "give evidence for no effect"),
-    "barely fragile": (lambda x, y: CUT - 1e-6 + (x - 0.511) ** 2, {}, "fragile", False, "over 99%"),
-    "inconclusive": (lambda x, y: x / 2, {}, "inconclusive", True, "inconclusive for every prior"),
+    "barely fragile": (lambda x, y: CUT - 1e-6 + (x - 0.511) ** 2, {}, "fragile", False, "are inconclusive"),
+    "inconclusive": (lambda x, y: x / 2, {}, "inconclusive", True, "inconclusive for every plausible prior"),
     "conclusive elsewhere": (
         lambda x, y: 3 * x,
         {"points": 301},
         "inconclusive",
         False,
-        "32% give evidence for no effect",
+        "give evidence for either side",
     ),
     "outside": (lambda x, y: 2 * x - 2, {"x": 3}, "fragile", False, "yours lies outside"),
-    "noisy and clear": (lambda x, y: 4 + x, {"error": 0.2}, "robust", True, "holds for every prior"),
+    "noisy and clear": (lambda x, y: 4 + x, {"error": 0.2}, "robust", True, "holds for every plausible prior"),
     "noisy and fragile": (lambda x, y: 2 + 2 * x, {"error": 0.2}, "fragile", False, "depends on the prior"),
     "noisy at your prior": (lambda x, y: 1.2 + x, {"error": 0.2}, "uncertain", None, "within numerical error"),
     "noisy and just below": (lambda x, y: 1 + x, {"error": 0.2}, "uncertain", None, "within numerical error"),
     "noisy just above": (lambda x, y: 2.2 + x, {"error": 0.2}, "uncertain", None, "too uncertain to tell"),
     "noisy just under": (lambda x, y: 2 + x, {"error": 0.2}, "uncertain", None, "too uncertain to tell"),
     "noisy inconclusive": (lambda x, y: x, {"error": 0.2}, "inconclusive", None, "too uncertain to tell"),
-    "partly masked": (lambda x, y: 4 + x, {"mask": lambda x, y: x > 0.5}, "uncertain", None, "the rest are masked"),
+    "partly masked": (lambda x, y: 4 + x, {"mask": lambda x, y: x > 0.5}, "uncertain", None, "some cannot be computed"),
     "your prior masked": (lambda x, y: 4 + x, {"mask": lambda x, y: x < 0.5}, "uncertain", None, "No conclusion"),
     "all masked": (lambda x, y: 4 + x, {"mask": lambda x, y: x < 9}, "uncertain", None, "No conclusion"),
     "all but yours masked": (lambda x, y: 4, {"mask": lambda x, y: x < 2, "x": 3}, "uncertain", None, "is masked"),
@@ -61,13 +61,14 @@ def test_each_kind_of_result(verdict_of, case, hidden):
     verdict = verdict_of(lambda x, y, **_: formula(x, y), SQUARE | hidden, **settings)
     assert (verdict.status, verdict.holds) == (status, holds)
     assert words in verdict.headline
-    assert len(verdict.headline) <= 160
-    assert ". " not in verdict.headline
-    assert not re.search(r"\b(nan|inf|None\))", f"{verdict} {verdict.paragraph}")
+    assert len(verdict.headline.split(". ")[0]) <= 176
+    assert max(len(verdict.paragraph.split()), len(verdict.latex.split())) <= 120
+    assert "%" not in f"{verdict.headline} {verdict.essentials} {verdict.paragraph}".replace("95% interval", "")
+    assert not re.search(r"\b(nan|inf|None\))", f"{verdict} {verdict.paragraph} {verdict.details}")
     assert ("interpolated" in verdict.paragraph) == ("interpolated" in settings)
     assert json.loads(json.dumps(verdict.to_dict(), allow_nan=False))["version"] == __version__
     assert verdict.latex.isascii()
-    assert (verdict.box is None) == (not hidden or case == "all masked" or case == "all but yours masked")
+    assert (verdict.box is None) == (case in ("all masked", "all but yours masked"))
 
 
 def test_masked_and_doubtful_cells_are_no_support(verdict_of):
@@ -101,20 +102,20 @@ def test_a_quoted_probability_is_enough(value):
 def test_the_texts_follow_the_display_and_the_numbers_do_not(verdict_of):
     plain, turned = (
         verdict_of(lambda x, y: 2 + 2 * x - y**2, SQUARE, **switches)
-        for switches in ({}, {"direction": "bf01", "log_base": "10", "evidence": "jeffreys"})
+        for switches in ({"log_base": "e"}, {"direction": "bf01", "log_base": "10", "evidence": "jeffreys"})
     )
-    assert dict(plain.facts)["Smallest shown"].startswith("ln BF₁₀ = −1, BF₁₀ = 0.368 (at x = −1")
-    assert dict(turned.facts)["Smallest shown"].startswith("log₁₀ BF₀₁ = −1.74, BF₀₁ = 0.0183 (at x = 1 and y = 0")
+    assert dict(plain.facts)["Smallest plausible"].startswith("ln BF₁₀ = −1, BF₁₀ = 0.368 (at x = −1")
+    assert dict(turned.facts)["Smallest plausible"].startswith("log₁₀ BF₀₁ = −1.74, BF₀₁ = 0.0183 (at x = 1 and y = 0")
     assert dict(turned.facts)["Tipping points in x"] == "BF₀₁ crosses 1/3 at x = −0.450694"
-    assert "BF₀₁ ≤ 1/3 as evidence for H₁" in turned.paragraph
-    assert "moderate on the scale of Jeffreys" in turned.paragraph
+    assert "BF₀₁ ≤ 1/3 as evidence for H₁" in turned.details
+    assert "moderate on the scale of Jeffreys" in turned.details
     assert "BF₁₀" not in f"{turned} {turned.paragraph}"
     assert all(plain.to_dict()[name] == turned.to_dict()[name] for name in ("min_log_bf", "max_log_bf", "crossings"))
 
 
 @given(st.floats(-10, -1), st.sampled_from([-1, 1]), st.sampled_from([-1, 1]), st.sampled_from([2.5, 3, 10]))
 def test_rounding_never_crosses_the_threshold(analysis_of, decades, offset, side, threshold):
-    say = Phrases(analysis_of(lambda x: x, {"x": (0, 1, 0)}, threshold=threshold))
+    say = Phrases(analysis_of(lambda x: x, {"x": (0, 1, 0)}, threshold=threshold, log_base="e"))
     log_bf = side * math.log(threshold) + offset * 10**decades
     assert np.sign(float(say.factor(log_bf)) - threshold**side) == offset
     assert np.sign(float(say.number(log_bf).replace("−", "-")) - side * math.log(threshold)) == offset
@@ -122,12 +123,12 @@ def test_rounding_never_crosses_the_threshold(analysis_of, decades, offset, side
 
 def test_a_close_pair_of_crossings_is_told_apart(verdict_of):
     verdict = verdict_of(lambda x: CUT + 1e-8 - (x - 0.5) ** 2, {"x": (0, 1, 0)})
-    assert "x = 0.4999 and 0.5001" in verdict.paragraph
+    assert "x = 0.4999 and 0.5001" in verdict.details
 
 
 def test_long_hypotheses_give_way_to_symbols_in_the_headline(verdict_of):
     verdict = verdict_of(lambda x, y: 4, SQUARE, h1="a very " * 30 + "long effect")
-    assert verdict.headline == "The evidence for H₁ holds for every prior shown."
+    assert verdict.headline == "The evidence for H₁ holds for every plausible prior (BF₁₀ = 54.6 throughout)."
 
 
 @pytest.mark.parametrize(
@@ -164,13 +165,11 @@ def test_pdflatex_compiles_it(verdict_of, tmp_path):
     assert done.returncode == 0, done.stdout[-1000:]
 
 
-def test_a_calm_curve_cannot_hide_the_other_of_two_hyperparameters(tmp_path):
-    surface = bfsurface.model("binomial", successes=15, trials=18).surface(vary={"a": (1, 5)})
+def test_a_calm_curve_cannot_hide_the_other_of_two_hyperparameters():
+    surface = bfsurface.model("binomial", successes=15, trials=19).surface(vary={"a": (1, 5)}, threshold=4)
     verdict = surface.verdict()
-    assert (verdict.status, verdict.box.holds) == ("robust", False)
-    assert "other values of b reverse it" in verdict.headline
-    surface.save(tmp_path / "report.html")
-    assert "Robust here only" in (tmp_path / "report.html").read_text()
+    assert (verdict.status, verdict.box.holds) == ("fragile", False)
+    assert verdict.min_log_bf > math.log(4) > verdict.box.min_log_bf
 
 
 def test_the_paragraph_names_the_covariates_and_what_the_data_set(data):
@@ -178,4 +177,4 @@ def test_the_paragraph_names_the_covariates_and_what_the_data_set(data):
     paragraph = bfsurface.load(model.surface(phi=2, points=5).link()).verdict().paragraph
     assert "response against dose" in paragraph
     assert "adjusted for age" in paragraph
-    assert "We took b from the data" in paragraph
+    assert "partly set from the data" in paragraph

@@ -13,18 +13,16 @@ from bfsurface.models.base import Cost
 from bfsurface.models.base.evaluation import Evaluation, exact
 from bfsurface.numerics.effect.integral import log_bayes_factor
 from bfsurface.numerics.effect.likelihood_table import Likelihood
+from bfsurface.numerics.effect.peak import peak_log_ratio
 
 
 class IntegratedEffect(EffectModel):
     """An effect model whose Bayes factor is a quadrature of its `likelihood` against the prior."""
 
-    @property
-    def shared(self) -> tuple[str, ...]:
-        """The hyperparameters of a prior that both hypotheses share, which the likelihood has integrated out."""
-        return ()
+    prior_options = ("prior",)
 
     def likelihood(self, *shared: Floats) -> Likelihood:
-        """The effect's likelihood at flat arrays of the `shared` hyperparameters."""
+        """The effect's likelihood at flat arrays of the `shared` hyperparameters, whose prior it has integrated out."""
         raise NotImplementedError
 
     def span(self, *shared: Floats) -> Span:
@@ -46,6 +44,11 @@ class IntegratedEffect(EffectModel):
     def compute(self, values: Mapping[str, Floats]) -> Evaluation:
         shared = [values[name] for name in self.shared]
         return exact(*log_bayes_factor(self.prior_at(values), self.regions, self.likelihood, shared))
+
+    def ceiling(self, prior: Mapping[str, float]) -> float | None:
+        h1, h0 = self.regions
+        with np.errstate(all="ignore"):
+            return None if h0 else peak_log_ratio(self.likelihood(*self.setting(prior)), h1)
 
     def setting(self, prior: Mapping[str, Any]) -> list[Floats]:
         """The `shared` hyperparameters at this prior, as arrays of length one."""

@@ -21,6 +21,7 @@ class Budget:
     EXTREMES = 0.4
     NEAREST = 0.25
     BOX = 0.15
+    MARGINS = 0.1
     SOBOL = 0.6
     MAIN_EFFECTS = 0.15
 

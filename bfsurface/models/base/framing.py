@@ -20,7 +20,7 @@ STEPS = 10 ** (np.arange(1, 7) / 2)  # Beyond a view, a turn is looked for at th
 def with_room(number: Number) -> View:
     """The declared view, widened on a log axis until the default has room on both sides."""
     assert number.view
-    if not number.log or number.default is None:
+    if not _can_widen(number) or number.default is None:
         return number.view
     low, high = number.view
     return _valid(number, min(low, number.default / ROOM), max(high, number.default * ROOM))
@@ -29,13 +29,14 @@ def with_room(number: Number) -> View:
 def reach_a_turn(axes: Sequence[Number], log_bf: LogBayesFactor) -> dict[str, View]:
     """If the conclusion is the same all over these axes' views, the least widening of one that shows it turn."""
     views = {axis.name: with_room(axis) for axis in axes}
-    grids = ((np.geomspace if axis.log else np.linspace)(*views[axis.name], POINTS) for axis in axes)
+    grids = [(np.geomspace if axis.log else np.linspace)(*views[axis.name], POINTS) for axis in axes]
+    grids = [np.round(grid) if axis.domain.integer else grid for axis, grid in zip(axes, grids, strict=True)]
     seen = _sides(log_bf(dict(zip(views, np.ix_(*grids), strict=True))))
     seen = np.unique(seen[~np.isnan(seen)])
     if seen.size != 1:
         return {}
     found = []
-    for axis in (axis for axis in axes if axis.log):
+    for axis in filter(_can_widen, axes):
         low, high = views[axis.name]
         beyond = np.clip([low / STEPS, high * STEPS], *axis.domain.ends)
         turned = np.abs(_sides(log_bf({axis.name: beyond})) - seen[0]) > 0
@@ -44,6 +45,11 @@ def reach_a_turn(axes: Sequence[Number], log_bf: LogBayesFactor) -> dict[str, Vi
             wider = (low, 10.0 ** math.ceil(decade + 0.25)) if end else (10.0 ** math.floor(decade - 0.25), high)
             found.append((step, axis.name, _valid(axis, *wider)))
     return {name: view for _, name, view in sorted(found)[:1]}
+
+
+def _can_widen(number: Number) -> bool:
+    """The view of a hyperparameter of unknown kind is also what is judged, so it stays as declared."""
+    return number.log and not number.domain.integer and number.kind != "unknown"
 
 
 def _sides(log_bf: Floats) -> Floats:

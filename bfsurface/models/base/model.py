@@ -19,6 +19,7 @@ from bfsurface.models.base.hooks import DisplayHooks, EvaluationHooks, InputHook
 from bfsurface.models.base.kinds import with_kinds
 from bfsurface.models.base.sources import Example, Source
 from bfsurface.models.base.term_hooks import TermHooks
+from bfsurface.models.base.verdict_hooks import VerdictHooks
 
 if TYPE_CHECKING:
     from bfsurface.tables import Understanding
@@ -39,7 +40,7 @@ class Description:
 
 
 @dataclass(frozen=True, eq=False)
-class Model(InputHooks, EvaluationHooks, DisplayHooks, TermHooks):
+class Model(InputHooks, EvaluationHooks, DisplayHooks, TermHooks, VerdictHooks):
     """Subclass this, in a module of `bfsurface.models` or anywhere else, and the rest of the product follows.
 
     A model needs `name`, `title`, `sources` and three methods: `declare`, `describe` and `compute`. All else is

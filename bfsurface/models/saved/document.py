@@ -16,6 +16,7 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.models.base.declarations import Kind
 from bfsurface.models.saved.drawings import SavedChart
 from bfsurface.models.saved.fields import MOST_CELLS, Few, Label, Many, Part, Prose, Real, array, require
+from bfsurface.models.saved.verdict import SavedVerdict
 
 FORMAT, FORMAT_VERSION = "bfsurface-surface", 2
 MOST_BYTES, MOST_AXES, MOST_REASONS, MOST_CHARTS, MOST_RUNS = 64 * 2**20, 4, 32, 24, 100_000
@@ -44,6 +45,7 @@ class SavedDescription(Part):
     prior: Prose
     notes: Few[Prose] = []
     references: Few[Prose] = []
+    cautions: Few[Prose] = []
 
 
 class SavedDomain(Part):
@@ -160,6 +162,7 @@ class Document(Part):
     axes: Annotated[Few[SavedAxis], Field(min_length=1, max_length=MOST_AXES)]
     noisy: bool
     chosen: Chosen | None = None
+    verdict: SavedVerdict | None = None
     log_bf: Many[Real | None]
     error: Many[Annotated[Real, Field(ge=0)] | None]
     masked: Annotated[Few[Masked], Field(max_length=MOST_REASONS)] = []
@@ -192,6 +195,11 @@ class Document(Part):
     def _check(self) -> Self:
         names, cells = [parameter.name for parameter in (*self.axes, *self.fixed)], math.prod(self.shape)
         require(len(set(names)) == len(names), "two hyperparameters have the same name")
+        require(not self.verdict or self.verdict.names <= set(names), "the verdict names an unknown hyperparameter")
+        require(
+            all(each.plausible[0] <= each.plausible[1] for each in self.fixed if each.plausible),
+            "a plausible range falls",
+        )
         spreads = {axis.name for axis in self.axes if axis.kind in ("scale", "variance", "precision") and axis.value}
         for axis in self.axes:
             known = axis.spread in spreads if isinstance(axis.spread, str) else axis.spread is not None

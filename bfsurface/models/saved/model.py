@@ -14,6 +14,7 @@ from bfsurface.charts import Chart
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base import Cost, Description, Domain, Evaluation, Mark, Model, Number, Source, Text
 from bfsurface.models.base.axis_names import name_problem
+from bfsurface.models.base.verdict_hooks import Recorded
 from bfsurface.models.saved import folders
 from bfsurface.models.saved.document import MOST_BYTES, Document, Parameter, View, parse
 from bfsurface.models.saved.interpolation import AT_A_KINK, AT_NODE, GridInterpolator
@@ -113,21 +114,18 @@ class Saved(Model):
         return Cost(cell, point=2 * cell)
 
     def declare(self) -> tuple[Number, ...]:
-        return tuple(
-            Number(
-                axis.name,
-                axis.label,
-                axis.help,
-                Domain(axis.domain.low, axis.domain.high, axis.domain.open, axis.domain.whole),
-                symbol=axis.symbol,
-                default=axis.value,
-                view=(axis.grid[0], axis.grid[-1]),
-                log=axis.log,
-                kind=axis.kind,
-                spread=axis.spread,
-            )
-            for axis in self.document.axes
-        )
+        return tuple(_number(axis, (axis.grid[0], axis.grid[-1])) for axis in self.document.axes)
+
+    @cached_property
+    def recorded(self) -> Recorded:
+        document = self.document
+        absent = tuple(_number(each, each.plausible or (each.value, each.value)) for each in document.fixed)
+        verdict = document.verdict.model_dump() if document.verdict else None
+        return Recorded(absent, {axis.name: axis.plausible for axis in document.axes}, verdict)
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        return tuple(self.document.model.cautions)
 
     @cached_property
     def grid(self) -> GridInterpolator:
@@ -222,6 +220,12 @@ class Saved(Model):
         self, prior: Mapping[str, float], grid: Mapping[str, Floats], threshold: float
     ) -> tuple[Chart, ...]:
         return tuple(self.document.diagnostics)
+
+
+def _number(saved: Parameter, view: tuple[float, float]) -> Number:
+    domain = Domain(saved.domain.low, saved.domain.high, saved.domain.open, saved.domain.whole)
+    same = {field: getattr(saved, field) for field in ("name", "label", "help", "symbol", "log", "kind", "spread")}
+    return Number(**same, domain=domain, default=saved.value, view=view)
 
 
 def _brief(text: str) -> str:

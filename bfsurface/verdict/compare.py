@@ -1,0 +1,42 @@
+"""Your prior beside the priors that readers know by name, and the Bayes factors that need no prior."""
+
+import math
+from dataclasses import dataclass
+
+from bfsurface.analysis import Analysis
+from bfsurface.verdict.outcome import format_error, named_priors, named_priors_context
+from bfsurface.verdict.phrases import Phrases
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A row of the Compare table. `value` goes with the display's label.
+
+    `note` says whose default the row is or, where there is no value and `log_bf` is NaN, what is missing.
+    """
+
+    label: str
+    log_bf: float
+    value: str
+    reading: str
+    note: str = ""
+
+
+def compare_table(analysis: Analysis) -> tuple[Comparison, ...]:
+    """Your prior first, then each named prior and each automatic Bayes factor, all in one form of number."""
+    model, phrases, context = analysis.model, Phrases(analysis), named_priors_context(analysis)
+
+    def row(label: str, log_bf: float, error: float = 0, note: str = "") -> Comparison:
+        if not math.isfinite(log_bf):
+            return Comparison(label, math.nan, "–", "", note or "no reliable value")
+        spread = f"SE {format_error(analysis, error)} in {analysis.display.logarithmic.label}" if error > 0 else ""
+        remarks = "; ".join(filter(None, [note, spread]))
+        return Comparison(label, log_bf, phrases.number(log_bf), phrases.reading(log_bf), remarks)
+
+    rows = []
+    for label, found in {"Your prior": analysis.own, **named_priors(analysis)}.items():
+        origin = model.mark_origins.get(label.partition(":")[0], "") if found.reliable and not context else ""
+        label += context if rows else ""
+        rows.append(row(label, float(found.masked), float(found.error) if model.noisy else 0, origin))
+    rows += [row(label, float(value)) for label, value in analysis.rivals().items()]
+    return (*rows, *(row(label, math.nan, note=need) for label, need in model.missing_rivals().items()))
