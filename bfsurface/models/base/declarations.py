@@ -142,8 +142,9 @@ class Number(Input):
 
     @property
     def title(self) -> str:
-        """The label with its symbol."""
-        return f"{self.label} ({self.symbol})" if self.symbol else self.label
+        """The label with its symbol, which goes before any unit so that it is not read as one."""
+        name, comma, rest = self.label.partition(", ")
+        return f"{name} ({self.symbol}){comma}{rest}" if self.symbol else self.label
 
     @property
     def sign(self) -> str:

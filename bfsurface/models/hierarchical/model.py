@@ -125,7 +125,8 @@ class Hierarchical(Model):
 
         def mean(part: str, symbol: str, help: str) -> Number:
             centre, reach = defaults[f"mu_{part}"], 2 * np.sqrt(abs(defaults[f"var_{part}"]))
-            return number(f"mu_{part}", symbol, f"Prior mean {part}", help, (centre - reach, centre + reach))
+            label = f"Prior mean {part}" + (f", in {self.unit}" if part == "slope" else "")
+            return number(f"mu_{part}", symbol, label, help, (centre - reach, centre + reach))
 
         def variance(name: str, symbol: str, label: str, help: str) -> Number:
             view = (defaults[name] / 10, defaults[name] * 10)
@@ -137,7 +138,7 @@ class Hierarchical(Model):
             help = f"How far the groups' {what} scatter, in sampling variances."
             return number(name, symbol, f"Spread of the {what}", help, view, domain=POSITIVE, log=True, kind="variance")
 
-        slope = mean("slope", "μ₁", f"The overall slope that H₁ expects, in {self.unit}.")
+        slope = mean("slope", "μ₁", "The overall slope that H₁ expects.")
         leading: tuple[Number, ...]
         if self.separate:
             leading = spread("g_slope", "g₁", "slopes"), slope, spread("g", "g", "means")
@@ -214,7 +215,7 @@ class Hierarchical(Model):
             f"each group's line ~ Normal(θ, {spread} × its sampling variance), θ ~ Normal(means μ₀ and μ₁, variances "
             "λ₀ and λ₁, correlation ρ), and noise precision ~ Gamma(ν₀/2, ν₀σ₀²/2)"
         )
-        h1 = "slopes within the groups that may differ and cancel"
+        h1 = "within-group slopes that may differ and cancel"
         return Description(h1, "group means alone", data, prior, tuple(notes))
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
