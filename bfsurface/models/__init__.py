@@ -75,7 +75,8 @@ def choose_source(kind: type[Model], given: Collection[str], with_table: bool) -
 
     def mismatch(source: Source) -> tuple[int, int]:
         unknown = wanted - {item.name for item in source.inputs}
-        return len(unknown), sum(item.required and item.name not in wanted for item in source.inputs)
+        missing = sum(item.required and item.name not in wanted for item in source.inputs)
+        return len(unknown), min(missing, 1) if with_table else missing  # A file alone is asked for its columns.
 
     if with_table and not sources:
         raise InputError(f"{kind.name} takes no file. {ways(kind)}")

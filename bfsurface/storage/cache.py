@@ -70,6 +70,11 @@ def _checksum(key: str, payload: bytes) -> bytes:
     return hashlib.sha256(key.encode() + hashlib.sha256(payload).digest()).digest()
 
 
+def remembers(parts: Iterable[object]) -> bool:
+    """Whether `remember` has an entry for these parts."""
+    return bool(_with_cache(lambda store: _key(parts) in store))
+
+
 def remember(parts: Iterable[object], compute: Callable[[], Mapping[str, Any]]) -> Mapping[str, Any]:
     """The named arrays that `compute` gives, from disk if they were computed before.
 

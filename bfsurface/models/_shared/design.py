@@ -187,7 +187,7 @@ def read_terms(
     numeric += [variable.column for variable in variables if variable.transformed] + [*map(table.find, numbers)]
     groups = [*map(table.find, labels), *(group for part in formula.random for group in part.groups)]
     either = [each.column for each in (outcome, *variables) if each.column not in numeric]
-    rows = table.select(*(list(dict.fromkeys(names)) for names in (numeric, groups, either)))
+    rows = table.select([*dict.fromkeys(numeric)], [*dict.fromkeys(groups)], [*dict.fromkeys(either)])
     said = {table.find(name, "numeric") for name in table.options.numeric}
     matrix = DesignMatrix({each: _coded(each, rows, each.column in said) for each in variables}, rows.count)
     if (width := matrix.width(dict.fromkeys(terms))) > MAX_DESIGN_COLUMNS:

@@ -64,6 +64,11 @@ class EvaluationHooks:
         """Roughly what evaluating costs. It sets grid sizes, the use of the cache and the limit on work."""
         return Cost()
 
+    @property
+    def prepared(self) -> bool:
+        """False while the first evaluation would take seconds and then be cached. The page runs that as a slow fit."""
+        return True
+
     def design(self) -> Mapping[str, Floats]:
         """For a model that interpolates: the points it knows, by hyperparameter, and their values as `log_bf`."""
         return {}

@@ -1,6 +1,7 @@
 """Which predictors and which models the data favour."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,45 +9,69 @@ from bfsurface.arrays import Floats
 from bfsurface.charts import Chart, Line, Points, Scale, Tone
 from bfsurface.models.inclusion.subsets import Subsets
 
-LONGEST_NAME = 16
+LONGEST_NAME = 18
+MOST_BESIDE, MOST_ROWS = 5, 13  # The names that fit in a small chart, and in a large one.
 
 
-def _names(names: Sequence[str]) -> Scale:
-    return Scale(
-        categories=tuple(name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…" for name in names)
-    )
+@dataclass(frozen=True)
+class ModelProbabilities:
+    """At one prior: each candidate's probability of inclusion `before` the data and `after`, and the `best` models.
 
+    Those map the indices of their candidates to a posterior probability.
+    """
 
-def inclusion_chart(names: Sequence[str], before: Floats, after: Floats) -> Chart:
-    """Each candidate's probability of being in the model, from before the data to after."""
-    places, gaps = np.arange(len(names), dtype=float), np.full(len(names), np.nan)
-    texts = tuple(
-        f"{name}: {old:.3f} before, {new:.3f} after" for name, old, new in zip(names, before, after, strict=True)
-    )
-    layers = (
-        Line(
-            np.column_stack([places, places, gaps]).ravel(),
-            np.column_stack([before, after, gaps]).ravel(),
-            tone="faint",
-        ),
-        Points(places, before, "Prior", "prior", texts=texts),
-        Points(places, after, "Posterior", "main", texts=texts),
-    )
-    scale = Scale("Probability", limits=(-0.04, 1.04))
-    return Chart("Inclusion probabilities", _names(names), scale, layers, "At your prior.")
+    names: Sequence[str]
+    before: Floats
+    after: Floats
+    best: Mapping[tuple[int, ...], float]
 
+    def summary_chart(self, tested: int) -> Chart:
+        """The tested candidate and the most probable others, with the best model in words."""
+        ranked = self._ranked()
+        shown = {tested, *[term for term in ranked if term != tested][: MOST_BESIDE - 1]}
+        terms, chance = next(iter(self.best.items()))
+        model = " + ".join(self.names[term] for term in terms) or "the one with no candidate"
+        caption = "The tested candidate and the most probable others. " if len(shown) < len(ranked) else ""
+        caption += f"The best model, with a probability of {chance:.2g}, is {model}."
+        return self._inclusion_chart([term for term in ranked if term in shown], "Inclusion probabilities", caption)
 
-def best_models_chart(names: Sequence[str], best: Mapping[tuple[int, ...], float]) -> Chart:
-    """A row of marks for each of the `best` models, which map the indices of their candidates to a probability."""
-    rows = [*best.items()][::-1]
-    marks = [(term, row) for row, (terms, _) in enumerate(rows) for term in terms]
-    x, y = np.reshape(marks, (-1, 2)).T
-    points = Points(x, y, tone="main", texts=tuple(names[term] for term in x.astype(int)))
-    scale = Scale("Probability", categories=tuple(f"{chance:.3f}" for _, chance in rows))
-    caption = (
-        f"Each row is a model, with a mark for each of its candidates. Together these have {sum(best.values()):.0%}"
-    )
-    return Chart("The best models", _names(names), scale, (points,), caption + " of the posterior probability.")
+    def full_charts(self) -> Iterator[Chart]:
+        """Every candidate's probability, and the best models; each in two halves if there are many names."""
+        parts = np.array_split(self._ranked(), -(-len(self.names) // MOST_ROWS))
+        for index, terms in enumerate(parts):
+            more = ", continued" if index else ""
+            yield self._inclusion_chart(terms.tolist(), f"Every candidate's inclusion probability{more}", "")
+            yield self._models_chart(terms.tolist(), f"The best models{more}")
+
+    def _ranked(self) -> list[int]:
+        return np.argsort(-self.after, kind="stable").tolist()
+
+    def _rows(self, terms: list[int]) -> tuple[Floats, Scale]:
+        """Where the terms lie, the first at the top, and the axis that names them."""
+        names = (self.names[term] for term in reversed(terms))
+        short = tuple(name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…" for name in names)
+        return np.arange(len(terms), dtype=float)[::-1], Scale(categories=short)
+
+    def _inclusion_chart(self, terms: list[int], title: str, caption: str) -> Chart:
+        (rows, names), before, after = self._rows(terms), self.before[terms], self.after[terms]
+        texts = tuple(
+            f"{self.names[i]}: {self.before[i]:.3f} before the data, {self.after[i]:.3f} after" for i in terms
+        )
+        gaps = np.full(len(terms), np.nan)
+        layers = (
+            Line(np.column_stack([before, after, gaps]).ravel(), np.repeat(rows, 3), tone="faint"),
+            Points(before, rows, "Prior", "faint", texts=texts),
+            Points(after, rows, "Posterior", "main", texts=texts),
+        )
+        return Chart(title, Scale("Probability", limits=(-0.04, 1.04), narrow=True), names, layers, caption)
+
+    def _models_chart(self, terms: list[int], title: str) -> Chart:
+        rows, names = self._rows(terms)
+        models, held = np.nonzero([np.isin(terms, members) for members in self.best])
+        points = Points(models, rows[held], tone="main", texts=tuple(self.names[terms[row]] for row in held))
+        chances = Scale("Posterior probability", categories=tuple(f"{chance:.3f}" for chance in self.best.values()))
+        caption = f"Each column marks the candidates of one model. Together these have {sum(self.best.values()):.0%}."
+        return Chart(title, chances, names, (points,), caption)
 
 
 def size_chart(best: Subsets, tested: int, name: str) -> Chart:

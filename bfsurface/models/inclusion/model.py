@@ -13,20 +13,22 @@ from bfsurface.models._shared.every_term import given_design
 from bfsurface.models._shared.g_prior import G_PRIOR, G_PRIOR_REFERENCE, SCALE_MARKS, fit_chart, scale_hyperparameter
 from bfsurface.models.base import Budget, Cost, Description, Domain, Evaluation, Example, Mark, Model, Number, exact
 from bfsurface.models.base.term_hooks import TermTest
-from bfsurface.models.inclusion import charts
 from bfsurface.models.inclusion.averaging import HIGHEST_SCALE, LOWEST_SCALE, SubsetSums
+from bfsurface.models.inclusion.charts import ModelProbabilities, size_chart
 from bfsurface.models.inclusion.histogram import INTERPOLATION_ERROR, MOST_BEST
 from bfsurface.models.inclusion.sources import SOURCES, read_candidates
 from bfsurface.models.inclusion.subsets import DEPENDENT, Candidates
 from bfsurface.numerics.special import EPSILON
-from bfsurface.storage.cache import remember
+from bfsurface.storage.cache import remember, remembers
 from bfsurface.terms import Parser
 from bfsurface.text.grammar import counted, join_words
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
 
-SECONDS_FOR_A_SUBSET = 2e-7
+SECONDS_FOR_A_SUBSET = 1.3e-7
+SECONDS_FOR_A_CLASS = 2e-3
+LONGEST_WAIT = 0.5  # seconds
 PRIOR = ("scale", "model_a", "model_b")
 CRIME = (
     "young_men,southern,schooling,police_1960,police_1959,labour_force,sex_ratio,population,non_white,jobless_young,"
@@ -38,7 +40,7 @@ class Inclusion(Model):
     """All subsets of the candidates, with Zellner–Siow priors on their slopes and a beta-binomial one on their size."""
 
     name = "inclusion"
-    title = "Variable selection (model averaging)"
+    title = "Variable selection"
     question = "Are variables related?"
     sources = SOURCES
     extras = ("inclusion_probabilities", "best_models")
@@ -82,20 +84,31 @@ class Inclusion(Model):
         if not self.candidates.count:
             raise InputError("There must be at least one candidate.", "candidates")
 
+    @property
+    def _cache_key(self) -> list[object]:
+        return [
+            self.name,
+            *(self.inputs[name] for name in ("n", "n_covariates", "widths", "parts", "tested", "covariance")),
+        ]
+
     @cached_property
     def sums(self) -> SubsetSums:
         """The enumeration, which is done once."""
         job = (self.candidates, self.tested, self.inputs["n"], self.inputs["n_covariates"])
         if self.cost.setup < Budget.UNCACHED:
             return SubsetSums.of(*job)
-        return SubsetSums.from_arrays(
-            remember([*vars(job[0]).values(), *job[1:]], lambda: SubsetSums.of(*job).arrays())
-        )
+        return SubsetSums.from_arrays(remember(self._cache_key, lambda: SubsetSums.of(*job).arrays()))
+
+    @property
+    def prepared(self) -> bool:
+        return self.cost.setup < LONGEST_WAIT or "sums" in vars(self) or remembers(self._cache_key)
 
     @property
     def cost(self) -> Cost:
-        count = self.candidates.count
-        return Cost(1e-7 * (count + 5), point=1e-5, setup=SECONDS_FOR_A_SUBSET * 2**count)
+        count, widths = self.candidates.count, sorted(self.candidates.widths)
+        ranks = sum(1 + sum(widths[count - size :]) - sum(widths[:size]) for size in range(count + 1))
+        setup = SECONDS_FOR_A_SUBSET * 2**count + SECONDS_FOR_A_CLASS * ranks
+        return Cost(4e-8 * (count + 5), point=4e-6, setup=setup)
 
     def declare(self) -> tuple[Number, ...]:
         def shape(name: str, label: str, help: str, symbol: str) -> Number:
@@ -155,21 +168,26 @@ class Inclusion(Model):
         notes = ("A subset holds an interaction only with its parts.",) if any(self.candidates.parts) else ()
         return Description(f"including {name}", "leaving it out", data, prior, notes)
 
-    def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+    def _probabilities(self, prior: Mapping[str, float]) -> ModelProbabilities:
         scale, *shapes = self._one_prior(prior)
-        found = (
-            charts.inclusion_chart(self.names, self.sums.prior_inclusion(*shapes), self.sums.inclusion(scale, *shapes)),
-            charts.best_models_chart(self.names, self._best(prior)),
-            charts.size_chart(self.sums.best, self.tested, self.names[self.tested]),
-        )
-        if not self.rows:
-            return found
-        return *found, fit_chart(self.rows, self.inputs["y_name"], self.inputs["n"], "the model with every candidate")
+        before, after = self.sums.prior_inclusion(*shapes), self.sums.inclusion(scale, *shapes)
+        return ModelProbabilities(self.names, before, after, self._best(prior))
+
+    def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
+        if self.rows:
+            fit = fit_chart(self.rows, self.inputs["y_name"], self.inputs["n"], "the model with every candidate")
+        else:
+            fit = size_chart(self.sums.best, self.tested, self.names[self.tested])
+        return self._probabilities(prior).summary_chart(self.tested), fit
+
+    def diagnostics(
+        self, prior: Mapping[str, float], grid: Mapping[str, Floats], threshold: float
+    ) -> tuple[Chart, ...]:
+        return tuple(self._probabilities(prior).full_charts())
 
     def downloads(self, prior: Mapping[str, float], threshold: float) -> Mapping[str, Mapping[str, Any]]:
-        (scale, *shapes), best = self._one_prior(prior), self.best_models(prior)
-        before, after = self.sums.prior_inclusion(*shapes), self.sums.inclusion(scale, *shapes)
+        found, best = self._probabilities(prior), self.best_models(prior)
         return {
-            "Inclusion probabilities": {"term": self.names, "prior": before, "posterior": after},
+            "Inclusion probabilities": {"term": self.names, "prior": found.before, "posterior": found.after},
             "Best models": {"terms": [" + ".join(terms) or "none" for terms in best], "posterior": [*best.values()]},
         }

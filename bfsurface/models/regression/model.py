@@ -282,7 +282,7 @@ class Regression(Sampled):
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
         fit, mu, sd = self.fit, prior["mu"], self.precision(prior) ** -0.5
         densities = cut_prior_chart(
-            self.effect.titled(self.effect.label),
+            self.effect.direction or self.effect.titled(self.effect.label),
             Normal(mu, sd),
             self.regions[0],
             lambda slope: (
@@ -299,7 +299,8 @@ class Regression(Sampled):
             rows = {"x": x, "y": self.inputs["true_slope"] * x + self.inputs["noise_sd"] * noise}
         reach = 2 * np.sqrt(fit.spread / (fit.n - 1))
         ends = (min(rows["x"]), max(rows["x"])) if rows else (fit.x_mean - reach, fit.x_mean + reach)
-        x = np.linspace(*((0, 1) if self.levels else ends), 31)
+        low, high = (0, 1) if self.levels else ends
+        x = np.linspace(low, high, 31)
         line = fit.y_mean + fit.estimate * (x - fit.x_mean)
         margin = special.stdtrit(fit.residual_df, 0.975) * fit.se * np.sqrt(fit.spread / fit.n + (x - fit.x_mean) ** 2)
         layers: list[Layer] = [Band(x, line - margin, line + margin), Line(x, line)]
