@@ -16,6 +16,7 @@ def regression_slope() -> Surface:
         points=61,
         title="A slope in 30 simulated points",
         note="The first example of Franck and Gramacy (2020), on a sample drawn by bfsurface.",
+        **tail_experiments.PAPER,
     )
 
 
@@ -26,6 +27,7 @@ def school_slopes() -> Surface:
         points=81,
         title="Do maths scores rise with socioeconomic status within schools?",
         note="7,185 students in 160 schools, from the 1982 High School and Beyond survey (Raudenbush and Bryk 2002).",
+        **tail_experiments.PAPER,
     )
 
 

@@ -1,6 +1,7 @@
 """The two Student-t experiments of Franck and Gramacy (2020): from one accurate fit, and from noisy runs."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,15 @@ from bfsurface.surrogate.design import maximin_latin_hypercube
 
 EXPONENTIAL = {"nu_rate": (0.001, 10)}
 GAMMA = {"nu_shape": (0.001, 10), "nu_rate": (0.001, 10)}
+PAPER: dict[str, Any] = {"log_base": "e", "evidence": "kass-raftery"}  # How the paper shows its surfaces.
+BIASED = "These runs come from a biased estimator, so this verdict is too kind: see the accurate result beside it."
 DATA = "The data are simulated after Franck and Gramacy (2020): 200 rows, 7 predictors and Student-t errors."
 
 
 def accurate(vary: Mapping[str, tuple[float, float]], points: int, title: str = "") -> Surface:
     """The heavy-tails surface over these axes, without the noise of repeated runs."""
     model = bfsurface.model("heavy-tails", example="fitted")
-    return model.surface(vary=vary, nu_shape=1, nu_rate=0.1, points=points, title=title, note=DATA)
+    return model.surface(vary=vary, nu_shape=1, nu_rate=0.1, points=points, title=title, note=DATA, **PAPER)
 
 
 def exponential() -> Surface:
@@ -61,15 +64,16 @@ def _noisy(
     beside = _accurate_chart(accurate(vary, 41), runs)
 
     class Compared(RunsSurrogate):
+        @property
+        def cautions(self) -> tuple[str, ...]:
+            return (BIASED,)
+
         def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
             return beside, *super().charts(prior)
 
-    note = (
-        f"{DATA} Each run is one chain of the paper's estimator (method=jpr, seeds 1 to {len(runs)}). It is biased, so "
-        "this verdict is too kind: see the accurate result beside it."
-    )
+    note = f"{DATA} Each run is one chain of the paper's estimator (method=jpr, seeds 1 to {len(runs)})."
     prior = {name: value for name, value in {"nu_shape": 1, "nu_rate": 0.1}.items() if name in vary}
-    return Model(Compared(fitted.inputs, fitted.source), prior).surface(points=points, title=title, note=note)
+    return Model(Compared(fitted.inputs, fitted.source), prior).surface(points=points, title=title, note=note, **PAPER)
 
 
 def _accurate_chart(surface: Surface, runs: pd.DataFrame) -> Chart:

@@ -145,7 +145,8 @@ class Findings:
     @property
     def margins(self) -> dict[str, tuple[float | None, float | None]]:
         """The stretch around each of your values over which the conclusion holds. None is an end that never comes."""
-        return {name: (low.value, high.value) for name, (low, high) in self.judgement.margins.items()}
+        ends = {name: self.judgement.margin(name) for name in self.judgement.movable}
+        return {name: (low.value, high.value) for name, (low, high) in ends.items()}
 
     @property
     def ceiling(self) -> float | None:

@@ -1,9 +1,9 @@
 """Does the conclusion hold over the plausible ranges? Each search is run when it is first asked for."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from bfsurface.analysis import Analysis, Axis
@@ -81,9 +81,14 @@ class Judgement:
         return search_box(self.analysis, names, self.side, known)
 
     @cached_property
-    def margins(self) -> dict[str, tuple[End, End]]:
-        """How far each hyperparameter can move alone before the conclusion changes."""
-        return {name: margin(self.analysis, name, self.side) for name in self.analysis.model.hyperparameters}
+    def margin(self) -> Callable[[str], tuple[End, End]]:
+        """How far one of the `movable` can move alone before the conclusion changes."""
+        return cache(partial(margin, self.analysis, side=self.side))
+
+    @property
+    def movable(self) -> tuple[str, ...]:
+        """The hyperparameters that have a margin."""
+        return tuple(self.analysis.model.hyperparameters)
 
     @cached_property
     def ceiling(self) -> float | None:
@@ -117,6 +122,6 @@ class Judgement:
         """All of it as the `verdict` of a saved surface."""
         usual = {name: value for name, value in asdict(self.baseline).items() if name != "criterion"}
         boxes = {name: box and asdict(box) for name, box in (("box", self.box), ("plotted", self.plotted))}
-        margins = {name: list(map(asdict, ends)) for name, ends in self.margins.items()}
+        margins = {name: list(map(asdict, self.margin(name))) for name in self.movable}
         plain = {name: getattr(self, name) for name in ("ceiling", "shared", "at_defaults", "narrowed")}
         return {"threshold": self.analysis.threshold, **boxes, "margins": margins, "baseline": usual, **plain}

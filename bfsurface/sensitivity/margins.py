@@ -102,12 +102,10 @@ def margin(analysis: Analysis, name: str, side: float) -> tuple[End, End]:
     low, high = rays = [_Ray(analysis, name, direction, own) for direction in (-1, 1)]
     seconds = Budget.MARGINS / len(analysis.model.hyperparameters)
     count = int(np.clip(analysis.model.cost.values_within(seconds, [name]) // 5, 14, 56))
-    for _ in range(MOST_ROUNDS):
-        wanted = [ray.wanted(count) for ray in rays]
-        if not any(map(len, wanted)):
-            break
-        values = np.concatenate([ray.values(distances) for ray, distances in zip(rays, wanted, strict=True)])
-        slack = criterion.slack(side, *masked_values(analysis.evaluate({name: values})))
-        for ray, distances, part in zip(rays, wanted, np.split(slack, [wanted[0].size]), strict=True):
-            ray.add(distances, part)
+    for ray in rays:  # One at a time: a quadrature that must serve both far ends at once is much slower.
+        for _ in range(MOST_ROUNDS):
+            if not (distances := ray.wanted(count)).size:
+                break
+            found = analysis.evaluate({name: ray.values(distances)})
+            ray.add(distances, criterion.slack(side, *masked_values(found)))
     return low.result(), high.result()

@@ -1,7 +1,7 @@
 """The judgement of a saved surface, from its grid and from the verdict that was saved with it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -75,10 +75,18 @@ class RecordedJudgement(Judgement):
         return replace(box, holds=None) if box and box.holds and not self.complete else box
 
     @cached_property
-    def margins(self) -> dict[str, tuple[End, End]]:
-        if not self._same_prior or self._stored["threshold"] != self.analysis.threshold:
-            return super().margins
-        return {name: (End(**low), End(**high)) for name, (low, high) in self._stored["margins"].items()}
+    def _margins(self) -> dict[str, tuple[End, End]]:
+        stands = self._same_prior and self._stored["threshold"] == self.analysis.threshold
+        stored = self._stored["margins"] if stands else {}
+        return {name: (End(**low), End(**high)) for name, (low, high) in stored.items()}
+
+    @cached_property
+    def margin(self) -> Callable[[str], tuple[End, End]]:
+        return self._margins.__getitem__ if self._margins else super().margin
+
+    @property
+    def movable(self) -> tuple[str, ...]:
+        return tuple(self._margins) or super().movable
 
     @cached_property
     def ceiling(self) -> float | None:

@@ -33,9 +33,12 @@ def compare_table(analysis: Analysis) -> tuple[Comparison, ...]:
         remarks = "; ".join(filter(None, [note, spread]))
         return Comparison(label, log_bf, phrases.number(log_bf), phrases.reading(log_bf), remarks)
 
-    rows = []
+    rows: list[Comparison] = []
+    usual = not context and all(
+        model.inputs[o.name] == o.default for o in model.options if o.name in model.prior_options
+    )
     for label, found in {"Your prior": analysis.own, **named_priors(analysis)}.items():
-        origin = model.mark_origins.get(label.partition(":")[0], "") if found.reliable and not context else ""
+        origin = model.mark_origins.get(label.partition(":")[0], "") if found.reliable and usual else ""
         label += context if rows else ""
         rows.append(row(label, float(found.masked), float(found.error) if model.noisy else 0, origin))
     rows += [row(label, float(value)) for label, value in analysis.rivals().items()]

@@ -131,12 +131,12 @@ class Statements:
     @property
     def main_scale(self) -> str | None:
         """The first hyperparameter that says how wide a prior is."""
-        names = (name for name in self.verdict.margins if self.phrases.axis(name).parameter.kind in FACTORS)
+        names = (name for name in self.verdict.judgement.movable if self.phrases.axis(name).parameter.kind in FACTORS)
         return next(names, None)
 
     def margin(self, name: str, whose: str = "that of your prior") -> str:
         """Such as "for any r from 1/40 to 300 times that of your prior", or with values for what is no scale."""
-        (low, high), value = self.verdict.judgement.margins[name], self.verdict.judgement.prior[name]
+        (low, high), value = self.verdict.judgement.margin(name), self.verdict.judgement.prior[name]
         number = self.phrases.axis(name).parameter
         relative = number.kind in FACTORS and value > 0 and not number.domain.integer
         times = f" times {whose}" if relative else ""

@@ -76,6 +76,7 @@ class Anova(Model):
             "jaw_growth.csv",
         ),
     )
+    mark_origins = {"medium": "the default of JASP and R BayesFactor"}  # noqa: RUF012
     references = (
         "Rouder, Morey, Speckman and Province (2012). Default Bayes factors for ANOVA designs. "
         "Journal of Mathematical Psychology 56, 356–374.",

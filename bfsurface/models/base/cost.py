@@ -18,12 +18,12 @@ class Budget:
     # The verdict's searches.
     SURVEY = 0.15
     CROSSINGS = 0.4
-    EXTREMES = 0.4
+    EXTREMES = 0.2
     NEAREST = 0.25
-    BOX = 0.15
-    MARGINS = 0.1
-    SOBOL = 0.6
-    MAIN_EFFECTS = 0.15
+    BOX = 0.03
+    MARGINS = 0.04
+    SOBOL = 0.25
+    MAIN_EFFECTS = 0.04
 
 
 @dataclass(frozen=True)

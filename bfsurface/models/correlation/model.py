@@ -36,6 +36,7 @@ from bfsurface.models.base import (
 from bfsurface.models.correlation.likelihood import StretchedBeta, correlation_likelihood
 from bfsurface.numerics.effect.integral import log_bayes_factor
 from bfsurface.numerics.effect.likelihood_table import Likelihood
+from bfsurface.numerics.effect.peak import peak_log_ratio
 from bfsurface.numerics.effect.piecewise import Pieces, fit_pieces
 from bfsurface.numerics.effect.priors import regions
 from bfsurface.numerics.shortening import thinned
@@ -105,6 +106,7 @@ class Correlation(Model):
             "stopping.csv",
         ),
     )
+    mark_origins = {"medium": "R BayesFactor's default", "ultrawide": "JASP's default"}  # noqa: RUF012
     references = (
         "Ly, Verhagen and Wagenmakers (2016). Harold Jeffreys's default Bayes factor hypothesis tests: explanation, "
         "extension, and application in psychology. Journal of Mathematical Psychology 72, 19–32.",
@@ -147,6 +149,9 @@ class Correlation(Model):
         log_kappa = np.log(values["kappa"])
         low, high = math.floor(log_kappa.min() / STRETCH), math.ceil(log_kappa.max() / STRETCH)
         return exact(*self.curve(min(low, -3), max(high, 1)).read(log_kappa))
+
+    def ceiling(self, prior: Mapping[str, float]) -> float | None:
+        return peak_log_ratio(self.likelihood, regions(self.inputs["side"], 0)[0])
 
     def marks(self) -> tuple[Mark, ...]:
         return tuple(Mark(label, "kappa", value) for label, value in CONVENTIONS.items())
