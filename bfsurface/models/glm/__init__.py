@@ -1,0 +1,1 @@
+"""Logistic, Poisson and negative binomial regression: a test of one effect."""

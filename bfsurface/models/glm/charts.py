@@ -1,0 +1,46 @@
+"""The outcome against the predictor, as observed and as fitted."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy import special
+
+from bfsurface.arrays import Floats
+from bfsurface.charts import Chart, Line, Points, Scale
+from bfsurface.models.glm.outcome import Outcome
+
+MOST_BINS, FEWEST_IN_A_BIN = 10, 4
+
+
+def summarise(outcome: Outcome, x: Floats, fitted: Floats, log_sd: float) -> dict[str, Floats]:
+    """The observed rate with its 95% interval, and the fitted rate, in groups of rows with similar `x`."""
+    edges = np.unique(x)
+    if edges.size > (most := int(np.clip(x.size // FEWEST_IN_A_BIN, 2, MOST_BINS))):
+        edges = np.unique(np.quantile(x, np.arange(most) / most, method="higher"))
+    group = edges.searchsorted(x, "right") - 1
+    events, exposure, expected, squares = (
+        np.bincount(group, each) for each in (outcome.y, outcome.exposure, fitted, fitted**2)
+    )
+    if outcome.levels:
+        low = np.where(events > 0, special.betaincinv(events, exposure - events + 1, 0.025), 0)
+        high = np.where(events < exposure, special.betaincinv(events + 1, exposure - events, 0.975), 1)
+    else:
+        # Exact for Poisson counts, and widened by the negative binomial's extra variance.
+        extra = np.exp(2 * log_sd) * squares / np.maximum(expected, 1e-300)
+        inflation = 1 if outcome.family == "poisson" else 1 + extra
+        low = np.where(events > 0, special.gammaincinv(events / inflation, 0.025), 0) * inflation / exposure
+        high = special.gammaincinv(events / inflation + 1, 0.975) * inflation / exposure
+    centres = np.bincount(group, x) / np.bincount(group)
+    return {"x": centres, "observed": events / exposure, "low": low, "high": high, "fitted": expected / exposure}
+
+
+def fit_chart(rows: Mapping[str, Floats], x_name: str, x_levels: Sequence[str], y_label: str) -> Chart:
+    """The chart of what `summarise` found."""
+    x = np.arange(2) if x_levels else rows["x"]
+    layers = (
+        Line(x, rows["fitted"], "Fitted"),
+        Points(x, rows["observed"], "Observed", low=rows["low"], high=rows["high"]),
+    )
+    grouped = "" if x_levels else f", in groups of rows with similar {x_name}"
+    caption = f"Observed with 95% intervals{grouped}. Fitted at the most likely effect, for the same rows."
+    return Chart("The data and the fit", Scale(x_name, categories=tuple(x_levels)), Scale(y_label), layers, caption)

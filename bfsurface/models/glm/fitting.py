@@ -1,0 +1,86 @@
+"""The likelihood curve of the effect, which is measured here in units of its prior's default scale."""
+
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from bfsurface import progress
+from bfsurface.arrays import Floats, Mask
+from bfsurface.models.glm.laplace import Mode, Path
+from bfsurface.models.glm.problem import Problem
+from bfsurface.models.glm.sampling import REPLICATES, Draws, Proposal
+from bfsurface.numerics.effect.curve import DEGREE, Curve, lay_breaks, nodes_between
+
+SMOOTH, REACH, TOLERANCE = 2.0, 32.0, 3e-5
+WANTED_ERROR, ERROR_PER_NAT = 0.008, 2e-4  # At a node, and more for each nat that it lies below the value at 0.
+FIRST_SECONDS, FAR_SECONDS, MOST_SECONDS = 0.05, 1.0, 20.0
+FEWEST_DRAWS, MOST_DRAWS = 2 * REPLICATES, 2**17
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`best` is the mode at the curve's peak, and `draws` the most that a node had."""
+
+    curve: Curve
+    best: Mode
+    draws: int
+
+
+def draw_seconds(rows: int, columns: int, dispersed: bool) -> float:
+    """Roughly what one draw costs at one node."""
+    return (rows * (3 + columns / 10) + 60 + 15 * columns) * (2e-9 if dispersed else 1e-9)
+
+
+def fit(problem: Problem, seed: int) -> Fit:
+    """Lays nodes along Laplace's approximation, and corrects it at each by importance sampling."""
+    path = Path(problem)
+
+    def guide(effects: Floats) -> Floats:
+        progress.report(min(len(path.modes) / 400, 0.4), "Following the effect")
+        return path.log_integrals(effects)
+
+    breaks = lay_breaks(guide, SMOOTH, REACH, TOLERANCE)
+    proposals = [Proposal.at(problem, path.mode(effect)) for effect in nodes_between(breaks).tolist()]
+    replicates, draws = _sample(proposals, breaks, np.random.default_rng(seed))
+    curve = Curve.of(breaks, replicates.mean(axis=0), replicates)
+    return Fit(curve, path.mode(curve.peak), draws)
+
+
+def _sample(proposals: list[Proposal], breaks: Floats, random: np.random.Generator) -> tuple[Floats, int]:
+    """Replicates × nodes of the log likelihood ratio. Panels that are too uncertain get more draws, better placed."""
+    problem, nodes = proposals[0].problem, nodes_between(breaks)
+    dimensions, null = len(problem.design), np.abs(nodes).argmin()
+    seconds = draw_seconds(problem.x.size, dimensions, problem.family.dispersed)
+    size = FEWEST_DRAWS * int(np.clip(round(FIRST_SECONDS / (seconds * nodes.size * FEWEST_DRAWS)), 1, 16))
+    ratios, wanted = np.empty((REPLICATES, nodes.size)), np.ones(nodes.size, dtype=bool)
+    for turn in count():
+        draws, chosen = Draws.of(random, size, dimensions), np.union1d(np.flatnonzero(wanted), null)
+        for done, node in enumerate(chosen):
+            progress.report(1 - 0.6 * (1 - done / chosen.size / 2) / 2**turn, "Sampling")
+            if turn == 1:
+                proposals[node] = proposals[node].refined()
+            ratios[:, node] = proposals[node].sample(draws)
+        ratios[:, chosen] -= ratios[:, [null]]
+        near, far = (wanted & each for each in _uncertain(nodes, ratios))
+        wanted = far if 3 * size * seconds * far.sum() < FAR_SECONDS else near
+        if not wanted.any() or 3 * size > MOST_DRAWS or 3 * size * seconds * wanted.sum() > MOST_SECONDS:
+            break
+        size *= 3
+    return ratios, size
+
+
+def _uncertain(nodes: Floats, ratios: Floats) -> tuple[Mask, Mask]:
+    """The nodes of panels whose error is too large: those that matter to a plausible prior, and all of them."""
+    value, error = ratios.mean(axis=0), ratios.std(axis=0, ddof=1) / np.sqrt(len(ratios))
+    uncertain = error > WANTED_ERROR + ERROR_PER_NAT * np.maximum(-value, 0)
+    # Under priors of half and twice the default scale, for a test of either side.
+    heights = value - (nodes / np.array([[0.5], [2.0]])) ** 2 / 2
+    tops = np.where(nodes < 0, *(heights[:, side].max(axis=1, keepdims=True) for side in (nodes <= 0, nodes >= 0)))
+    matters = (heights > tops - 3).any(axis=0)
+
+    def whole_panels(some: Mask) -> Mask:
+        panels = np.repeat(some[:-1].reshape(-1, DEGREE).any(axis=1) | some[DEGREE::DEGREE], DEGREE)
+        return np.append(panels, False) | np.append(False, panels)
+
+    return whole_panels(uncertain & matters), whole_panels(uncertain)

@@ -1,0 +1,79 @@
+"""A table's outcome as successes or counts, with the family that suits it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bfsurface.arrays import Floats, Mask
+from bfsurface.errors import InputError, quoted
+from bfsurface.models._shared.design import Design
+from bfsurface.models._shared.groups import order_labels, two_labels
+from bfsurface.text.numbers import format_exact
+
+if TYPE_CHECKING:
+    from bfsurface.tables import Table
+
+LARGEST_COUNT, WIDEST_EXPOSURES = 10**9, 1e12
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """For a logistic model `y` is 0 or 1, and `levels` has the values that those stand for."""
+
+    family: str
+    y: Floats
+    exposure: Floats
+    levels: tuple[str, ...] = ()
+
+
+def read_outcome(table: "Table", design: Design, inputs: Mapping[str, Any]) -> Outcome:
+    """Unless `family` says otherwise, two values are logistic and counts are negative binomial."""
+    column = design.formula.outcome.column
+    if labels := design.rows.labels.get(column):
+        if inputs["family"] not in (None, "logistic"):
+            raise InputError(f"The column {quoted(column)} holds categories, so family must be logistic.", "family")
+        return _successes(table, column, labels.codes == 1, two_labels(design.rows, column, "y"), inputs)
+    y = design.y
+    low, high = y.min(), y.max()
+    if low == high:
+        raise InputError(f"The column {quoted(column)} has the same value in every row, so there is nothing to test.")
+    between = (y > low) & (y < high)
+    family = inputs["family"] or ("negative-binomial" if between.any() else "logistic")
+    if family == "logistic":
+        _refuse(design, column, y, between, f"two values for a logistic model, {low:g} and {high:g}", "family")
+        return _successes(table, column, y == high, (format_exact(low), format_exact(high)), inputs)
+    if inputs["success"]:
+        raise InputError(f"success is for an outcome with two values, but {quoted(column)} is a count.", "success")
+    needs = f"two values, or counts from 0 to {LARGEST_COUNT:,} (for measurements, use regression)"
+    _refuse(design, column, y, (y < 0) | (y > LARGEST_COUNT) | (y != np.floor(y)), needs, "y")
+    return Outcome(family, y, _exposure(table, design, inputs["exposure"]))
+
+
+def _successes(table: "Table", column: str, later: Mask, levels: tuple[str, str], inputs: Mapping[str, Any]) -> Outcome:
+    if inputs["exposure"]:
+        raise InputError(
+            f"exposure is for counts, but {quoted(column)} has two values and is taken as logistic. Leave it out, or "
+            "set family to negative-binomial or poisson.",
+            "exposure",
+        )
+    success, failure = order_labels(inputs["success"], (levels[1], levels[0]), "success")
+    table.note_choice(column, "success", success)
+    return Outcome("logistic", (later == (success == levels[1])).astype(float), np.ones(later.size), (failure, success))
+
+
+def _exposure(table: "Table", design: Design, name: str | None) -> Floats:
+    if not name:
+        return np.ones(design.count)
+    column = table.find(name)
+    exposure = design.rows.numbers[column]
+    needs = "exposures above 0, in their own units and not as logarithms"
+    _refuse(design, column, exposure, exposure <= exposure.max() / WIDEST_EXPOSURES, needs, "exposure")
+    return exposure
+
+
+def _refuse(design: Design, column: str, values: Floats, wrong: Mask, needs: str, name: str) -> None:
+    if wrong.any():
+        found = f"in row {design.rows.rows[wrong.argmax()]} it is {format_exact(values[wrong.argmax()])}"
+        raise InputError(f"The column {quoted(column)} must have {needs}, but {found}.", name)

@@ -1,0 +1,65 @@
+"""The data in the form that is integrated: distinct rows, and coefficients that are standard normal beforehand."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfsurface.arrays import Floats, Integers
+from bfsurface.models.glm.families import FAMILIES, Family
+
+INTERCEPT_SD, COVARIATE_SD = 5.0, 2.5
+TERMS = 2**15  # Numbers handled at a time, so that they stay in the processor's cache.
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """η = offset + effect × x + coefficients @ design.
+
+    The user's own effect is `sign` times this one, and `index` says which row here stands for each of theirs.
+    """
+
+    family: Family
+    x: Floats
+    design: Floats
+    offset: Floats
+    sign: int
+    index: Integers
+
+    @classmethod
+    def of(cls, family: str, y: Floats, x: Floats, covariates: Floats, exposure: Floats) -> "Problem":
+        """From a centred `x` and coded `covariates` (rows × columns).
+
+        The coefficients are turned to axes that the data alone decide. So renaming categories, or listing covariates
+        in another order, leaves the same draws with the same meaning, and the result does not move at all.
+        """
+        table = np.column_stack([y, x, exposure, covariates]) + 0.0
+        keys = np.ascontiguousarray(table).view(f"V{table.itemsize * table.shape[1]}").ravel()
+        _, first, index = np.unique(keys, return_index=True, return_inverse=True)
+        (y, x, exposure, *columns), cases = table[first].T.copy(), np.bincount(index).astype(float)
+        expected = exposure * (cases @ y) / (cases @ exposure)
+        residual = (y - expected) / (1 + np.sqrt(expected * (1 - expected) if family == "logistic" else expected))
+        sign = 1 if cases @ (x * residual) >= 0 else -1
+        design = np.array([np.full(y.size, INTERCEPT_SD), *(COVARIATE_SD * column for column in columns)])
+        weights = cases * np.exp(np.tanh(sign * x * residual) + np.tanh(x**2))
+        design = np.linalg.eigh((design * weights) @ design.T)[1].T @ design
+        design *= np.where(design @ (weights * residual) < 0, -1, 1)[:, None]
+        offset = np.zeros(y.size) if family == "logistic" else np.log(expected)
+        return cls(FAMILIES[family](y, cases), sign * x, design, offset, sign, index)
+
+    def eta(self, effect: float, coefficients: Floats) -> Floats:
+        """The linear predictor, for one vector of coefficients or for each row of several."""
+        eta = coefficients @ self.design
+        eta += self.offset + effect * self.x
+        return eta
+
+    def log_posterior(self, effect: float, coefficients: Floats, log_sd: Floats) -> Floats:
+        """Likelihood times the shared priors, less a constant, for each row of `coefficients` and entry of `log_sd`."""
+        count = max(TERMS // self.x.size, 8)
+        parts = (slice(start, start + count) for start in range(0, len(coefficients), count))
+        total = np.concatenate(
+            [self.family.log_likelihood(self.eta(effect, coefficients[part]), log_sd[part]) for part in parts]
+        )
+        total -= np.einsum("ij,ij->i", coefficients, coefficients) / 2
+        if self.family.dispersed:
+            total += log_sd - np.exp(2 * log_sd) / 2
+        return np.where(np.isfinite(total), total, -np.inf)

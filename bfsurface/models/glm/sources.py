@@ -1,0 +1,155 @@
+"""A table, and the curve that it is reduced to."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bfsurface.arrays import Floats
+from bfsurface.errors import InputError
+from bfsurface.models._shared.curve import CURVE_INPUTS, curve_inputs
+from bfsurface.models._shared.design import (
+    BASELINE,
+    COVARIATES,
+    MOST_NAMED,
+    OUTCOME,
+    PREDICTOR,
+    Design,
+    read_design,
+    table_sources,
+)
+from bfsurface.models._shared.groups import NAME_LENGTH
+from bfsurface.models._shared.linear import independent_columns
+from bfsurface.models.base import Choice, Column, Domain, Number, Reduction, Source, Text, whole
+from bfsurface.models.glm import charts, fitting
+from bfsurface.models.glm.outcome import Outcome, read_outcome
+from bfsurface.models.glm.problem import Problem
+from bfsurface.numerics.shortening import rounded
+
+if TYPE_CHECKING:
+    from bfsurface.tables import Table
+
+MOST_COLUMNS = 100
+# A fit's size is rows × (covariate columns + OVERHEAD). A million takes about two seconds.
+OVERHEAD, LARGEST_SIZE, QUICK_SIZE, QUICK_COLUMNS = 10, 30_000_000, 50_000, 10
+
+FAMILY = Choice(
+    "family",
+    "Family",
+    "If empty, logistic for two values and negative binomial for counts.",
+    {"logistic": "Logistic", "poisson": "Poisson", "negative-binomial": "Negative binomial"},
+    optional=True,
+)
+SUCCESS = Text("success", "Value to count", "For an outcome with two values. If empty, the later one.", optional=True)
+EXPOSURE = Column("exposure", "Exposure", "For counts: the time or size that each was counted over.", optional=True)
+SEED = Number("seed", "Seed", "Each number is another run of the sampler.", whole(0, 2**32), default=1, seed=True)
+
+
+def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """The effect's likelihood curve, with the names that say what it is of."""
+    design = _design(table, inputs)
+    outcome, (term,), columns = read_outcome(table, design, inputs), design.tested, design.matrix.width(design.null)
+    _check_size(design.count, columns)
+    # Proper priors need no more rows than columns. Where there are more, an effect that the others explain is a slip.
+    notes = independent_columns(design)[1] if design.count > columns + 2 else ()
+    x, covariates = design.x, design.columns(design.null, standardised=True)
+    unit = 1.0 if design.x_levels else 1 / (2 * float(x.std(ddof=1)))
+    if not 1e-30 < unit < 1e30:
+        raise InputError(f"The values of {term} are too large or too small to work with. Rescale them.")
+    problem = Problem.of(outcome.family, outcome.y, x * unit, covariates, outcome.exposure)
+    fit = fitting.fit(problem, inputs["seed"])
+    eta = problem.eta(fit.best.effect, fit.best.coefficients)
+    statistics = {
+        "n": design.count,
+        "events": outcome.y.sum(),
+        "fitted_family": outcome.family,
+        "fitted_seed": inputs["seed"],
+        "default_scale": unit,
+        "y_name": design.y_name,
+        "y_levels": [level[:NAME_LENGTH] for level in outcome.levels],
+        "x_name": str(term)[:NAME_LENGTH],
+        "x_levels": [level[:NAME_LENGTH] for level in design.x_levels],
+        "exposure_name": inputs["exposure"] and table.find(inputs["exposure"])[:NAME_LENGTH],
+        "n_covariates": len(design.null),
+        "covariate_names": design.names(design.null),
+        "pearson": _pearson(problem, eta, columns) if outcome.family == "poisson" else None,
+        **curve_inputs(fit.curve, problem.sign * unit),
+    }
+    x_mean = design.matrix.variables[term.variables[0]].mean if len(term.variables) == 1 else 0.0
+    rows = charts.summarise(outcome, x + x_mean, problem.family.mean(eta)[problem.index], fit.best.log_sd)
+    return Reduction(statistics, design.notes + notes, rows | {"alphabetical": _alphabetical(design, outcome, inputs)})
+
+
+def is_large(table: "Table", inputs: Mapping[str, Any]) -> bool:
+    """Whether the fit may take more than a second or two."""
+    design = _design(table, inputs)
+    columns = design.matrix.width(design.null)
+    _check_size(design.count, columns)
+    return columns > QUICK_COLUMNS or design.count * (columns + OVERHEAD) > QUICK_SIZE
+
+
+def _design(table: "Table", inputs: Mapping[str, Any]) -> Design:
+    exposure = [inputs["exposure"]] if inputs["exposure"] else []
+    return read_design(table, inputs, one_effect=True, labelled_outcome=True, numbers=exposure)
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(
+            f"The covariates make {columns:,} columns, counting each category; at most {MOST_COLUMNS} fit. "
+            "Is one an identifier or free text?",
+            "covariates",
+        )
+    if rows > (most := LARGEST_SIZE // (columns + OVERHEAD)):
+        raise InputError(f"With {columns} columns of covariates at most {most:,} rows fit, but there are {rows:,}.")
+
+
+def _pearson(problem: Problem, eta: Floats, columns: int) -> float | None:
+    """The counts' variance over what a Poisson model expects, if it is too large to be chance."""
+    family, mean = problem.family, np.maximum(np.exp(eta), 1e-12)
+    if (df := family.cases.sum() - columns - 2) < 1:
+        return None
+    ratio = float(family.cases @ ((family.y - mean) ** 2 / mean)) / df
+    return rounded(ratio, 2) if ratio > max(1.2, 1 + 3 * np.sqrt(2 / df)) else None
+
+
+def _alphabetical(design: Design, outcome: Outcome, inputs: Mapping[str, Any]) -> Floats:
+    """1 for the outcome, and for the predictor, if nothing but the alphabet has put its two values in order."""
+    columns = {"success": design.formula.outcome.column, "baseline": design.tested[0].variables[0].column}
+    orders = {name: getattr(design.rows.labels.get(column), "order", "") for name, column in columns.items()}
+    paired = {"success": outcome.levels, "baseline": design.x_levels}
+    return np.array(
+        [bool(paired[name]) and not inputs[name] and orders[name] == "alphabetical" for name in columns], float
+    )
+
+
+CURVE = Source(
+    "curve",
+    "Fitted curve",
+    (
+        Number("n", "Rows", domain=whole(2)),
+        Number("events", "Successes or events", domain=whole(1, 10**16)),
+        # Under names of their own, so that asking a fitted curve for other settings is refused rather than ignored.
+        replace(FAMILY, name="fitted_family", optional=False),
+        replace(SEED, name="fitted_seed", default=None),
+        Number("default_scale", "Default scale of the prior", domain=Domain(1e-30, 1e30)),
+        Text("y_name", "Name of the outcome"),
+        Text("y_levels", "The outcome's other value, and the one counted", many=True, optional=True),
+        Text("x_name", "Name of the predictor"),
+        Text("x_levels", "Baseline and other value of the predictor", many=True, optional=True),
+        Text("exposure_name", "Name of the exposure", optional=True),
+        Number("n_covariates", "Covariates", domain=whole(0, 10**4), default=0),
+        Text("covariate_names", f"Their names, if at most {MOST_NAMED}", many=True, optional=True),
+        Number("pearson", "Variance over a Poisson model's, if too large", domain=Domain(1, 1e50), optional=True),
+        *CURVE_INPUTS,
+    ),
+    hidden=True,
+    contains="the effect's likelihood curve with its error, the numbers of rows and events, the predictor's SD and "
+    "the terms' and categories' names, and no rows of data",
+)
+_OUTCOME = replace(OUTCOME, help="Two values, or counts.", holds="anything")
+SOURCES = (
+    *table_sources(reduce, (_OUTCOME, PREDICTOR, COVARIATES), (FAMILY, SUCCESS, BASELINE, EXPOSURE, SEED)),
+    CURVE,
+)
