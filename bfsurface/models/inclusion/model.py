@@ -17,7 +17,7 @@ from bfsurface.models.inclusion.averaging import HIGHEST_SCALE, LOWEST_SCALE, Su
 from bfsurface.models.inclusion.charts import ModelProbabilities, size_chart
 from bfsurface.models.inclusion.histogram import INTERPOLATION_ERROR, MOST_BEST
 from bfsurface.models.inclusion.sources import SOURCES, read_candidates
-from bfsurface.models.inclusion.subsets import DEPENDENT, Candidates
+from bfsurface.models.inclusion.subsets import DEPENDENT, Candidates, sweep_work
 from bfsurface.numerics.special import EPSILON
 from bfsurface.storage.cache import remember, remembers
 from bfsurface.terms import Parser
@@ -26,8 +26,7 @@ from bfsurface.text.grammar import counted, join_words
 if TYPE_CHECKING:
     from bfsurface.tables import Table
 
-SECONDS_FOR_A_SUBSET = 1.3e-7
-SECONDS_FOR_A_CLASS = 2e-3
+SUBSET_SECONDS, ENTRY_SECONDS, CLASS_SECONDS = 1e-7, 4e-9, 2e-3  # for each subset, entry swept, and size and rank
 LONGEST_WAIT = 0.5  # seconds
 PRIOR = ("scale", "model_a", "model_b")
 CRIME = (
@@ -107,7 +106,7 @@ class Inclusion(Model):
     def cost(self) -> Cost:
         count, widths = self.candidates.count, sorted(self.candidates.widths)
         ranks = sum(1 + sum(widths[count - size :]) - sum(widths[:size]) for size in range(count + 1))
-        setup = SECONDS_FOR_A_SUBSET * 2**count + SECONDS_FOR_A_CLASS * ranks
+        setup = SUBSET_SECONDS * 2**count + ENTRY_SECONDS * sweep_work(widths) + CLASS_SECONDS * ranks
         return Cost(4e-8 * (count + 5), point=4e-6, setup=setup)
 
     def declare(self) -> tuple[Number, ...]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from bfsurface.tables import Table
 
 MOST_CANDIDATES, MOST_COLUMNS = 25, 100
-MOST_WORK = 1.5 * sweep_work((1,) * MOST_CANDIDATES)
+MOST_WORK = sweep_work((2,) * MOST_CANDIDATES)
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
@@ -60,7 +60,7 @@ def check_size(widths: Sequence[int], name: str) -> None:
     if sum(widths) > MOST_COLUMNS or sweep_work(widths) > MOST_WORK:
         raise InputError(
             f"These {len(widths)} candidates make {sum(widths):,} columns, counting each category, which is too many. "
-            f"Up to 20 candidates may make {MOST_COLUMNS}, and more candidates fewer.",
+            f"Up to 22 candidates may make {MOST_COLUMNS}, and {MOST_CANDIDATES} may make {2 * MOST_CANDIDATES}.",
             name,
         )
 

@@ -175,7 +175,7 @@ def test_two_categories_are_a_difference_from_the_baseline(frame):
     means = frame.groupby("arm").response.mean()
     usual, turned = (
         bfsurface.model("regression", frame, y="response", x="arm", baseline=baseline, side=side)
-        for baseline, side in ((None, "greater"), ("Treated", "less"))
+        for baseline, side in (("control", "greater"), ("Treated", "less"))
     )
     assert usual.inputs["estimate"] == pytest.approx(means.treated - means.control)
     assert usual.log_bf() == pytest.approx(turned.log_bf())
