@@ -250,9 +250,8 @@ class _PlotlyRenderer:
         line = {"color": colour, "width": REGION_WIDTH if region.y else 1}
         key = {"type": "scatter", "mode": "lines", "x": [None], "y": [None], "line": line, "hoverinfo": "skip"}
         key |= {"name": escape(region.label), "meta": region.label, "showlegend": True}
-        if region.y:  # A casing keeps the outline clear on any colour, and "between" keeps it under markers and labels.
+        if region.y:  # A casing keeps the outline clear on any colour.
             casing = {"line": {"color": self.theme.paper, "width": REGION_WIDTH + 2}, "opacity": 0.7}
-            box["layer"] = "between"
             return [box | casing | {"name": f"{PLAUSIBLE} casing"}, box | {"name": PLAUSIBLE, "line": line}], [key]
         strip = {"name": PLAUSIBLE, "yref": "paper", "layer": "below", "fillcolor": _translucent(colour, REGION_TINT)}
         key |= {"fill": "toself", "fillcolor": _translucent(colour, 3 * REGION_TINT)}
