@@ -261,6 +261,22 @@ class Regression(Sampled):
         gain = np.log1p(fit.explained / fit.residual)
         return rivals | {"BIC": log_bic(fit.n, 1, gain), "Fractional": log_fractional(fit.residual_df, 1, gain)}
 
+    def missing_rivals(self) -> Mapping[str, str]:
+        lacking = not self.cut and self.fit.k and self.inputs.get("covariates_r2") is None
+        return {self.rival_label(ZELLNER_SIOW): "needs the R² of the covariates alone"} if lacking else {}
+
+    @property
+    def shared(self) -> tuple[str, ...]:
+        return "a", "b"
+
+    def ceiling(self, prior: Mapping[str, float]) -> float | None:
+        """The likelihood peaks at the estimate, or at 0 if the estimate is on the other side."""
+        (h1, h0), fit = self.regions, self.fit
+        if h0:
+            return None
+        shape, rate = prior["a"] + (fit.residual_df + 1) / 2, prior["b"] + fit.residual / 2
+        return float(shape * np.log1p(fit.explained / (2 * rate))) if h1[0][0] <= fit.estimate <= h1[-1][1] else 0.0
+
     def rival_label(self, name: str) -> str:
         return f"{name} (scale {ZELLNER_SIOW_SCALE})" if name == ZELLNER_SIOW else name
 
