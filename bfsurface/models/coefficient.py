@@ -2,18 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator
-from decimal import Decimal
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from scipy import special
-
 from bfsurface.arrays import Floats
-from bfsurface.errors import InputError
+from bfsurface.errors import Answer, InputError, Question
 from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.effect import Effect, effect_options
 from bfsurface.models._shared.integrated import IntegratedEffect
-from bfsurface.models.base import Description, Domain, Example, Number, Reading, Source
+from bfsurface.models._shared.intervals import DIFFERENCE, LEVEL, RATIO_CLAIMS, RATIOS, Interval
+from bfsurface.models.base import Description, Domain, Example, Input, Number, Reading, Source
 from bfsurface.numerics.effect.likelihood_table import Likelihood
 from bfsurface.numerics.effect.likelihoods import normal_likelihood
 from bfsurface.text.numbers import format_exact, format_number
@@ -21,12 +19,9 @@ from bfsurface.text.numbers import format_exact, format_number
 SIGNED, SIZE = Domain(-1e40, 1e40), Domain(1e-40, 1e40)
 RATIO_SCALE = math.log(2)  # A ratio has no units, so its prior can have a default: ratios of ½ to 2.
 LARGEST_Z = 1e9
-MOST_ASYMMETRY = 0.25  # How far, as a share of its half-width, an interval's middle may be from the estimate.
-RATIOS = r"a?(?:OR|HR|I?RR)|AOR|(?i:(?:odds|hazard|risk|rate) ratio|relative risk)|Exp\(B\)"
 DIFFERENCES = rf"[bBβdg]|(?i:beta|estimate|coefficient|slope|difference)|S?MD|(?i:log|ln)[ (-]?(?:{RATIOS})\)?"
 
 ESTIMATE = Number("estimate", "Estimate", "A slope or a difference, for which 0 means no effect.", SIGNED)
-LEVEL = Number("ci_level", "Confidence level", "In percent.", Domain(50, 99.9999), default=95)
 STANDARD_ERROR = Source(
     "se",
     "Standard error",
@@ -35,13 +30,13 @@ STANDARD_ERROR = Source(
 )
 
 
-def _interval_source(name: str, label: str, estimate: Number) -> Source:
+def _interval_source(name: str, label: str, estimate: Number, *more: Input) -> Source:
     low = Number("ci_low", "Lower limit", "Of the confidence interval.", estimate.domain)
     high = Number("ci_high", "Upper limit", "", estimate.domain)
-    return Source(name, label, (estimate, low, high, LEVEL), contains="the estimate and its confidence interval")
+    return Source(name, label, (estimate, low, high, LEVEL, *more), contains="the estimate and its confidence interval")
 
 
-INTERVAL = _interval_source("interval", "Interval", ESTIMATE)
+INTERVAL = _interval_source("interval", "Interval", ESTIMATE, DIFFERENCE)
 RATIO = _interval_source(
     "ratio", "Ratio", Number("ratio", "Ratio", "An odds, hazard or risk ratio, for which 1 means no effect.", SIZE)
 )
@@ -81,6 +76,11 @@ class Coefficient(IntegratedEffect):
             x for result in reported_results.results(text, f"{DIFFERENCES}|{RATIOS}") for x in _readings(result)
         )
 
+    @classmethod
+    def version_1_defaults(cls, words: Mapping[str, str]) -> Mapping[str, str]:
+        """Version 1 took an estimate with an interval for a difference."""
+        return {DIFFERENCE.name: "true"} if "estimate" in words and "ci_low" in words else {}
+
     def check(self) -> None:
         if self.source != STANDARD_ERROR:
             self._check_interval()
@@ -98,27 +98,22 @@ class Coefficient(IntegratedEffect):
             raise InputError(f"ci_high must be above ci_low = {lower}, not {upper}.", "ci_high")
         if not low <= value <= high:
             raise InputError(f"{name} must lie within its interval, {lower} to {upper}, not at {shown}.", name)
-        se = format_number(self.estimate_and_se[1])
-        other = f"give estimate and se = {se}"
-        if self.source == RATIO:
-            # Half a unit of rounding in a small limit is a large change in its logarithm.
-            slack = _last_digit(low) / low + _last_digit(value) / value + _last_digit(high) / high
-            asymmetric = abs(math.log(value**2 / (low * high))) > slack + MOST_ASYMMETRY * math.log(high / low)
-            other = f"give estimate = {format_number(math.log(value))} and se = {se}"
-        elif low > 0 and abs(value - math.sqrt(low * high)) < abs(value - (low + high) / 2) / 2 - 1e-12 * value:
-            raise InputError(
-                f"estimate = {shown} from {lower} to {upper} looks like an odds or hazard ratio, "
-                f"for which 1 means no effect. If it is one, give it as ratio. If not, {other}.",
-                name,
+        interval, ratio = Interval(value, low, high), self.source == RATIO
+        if not ratio and interval.could_be_ratio and not self.inputs["difference"]:
+            answers = [
+                Answer("A ratio: 1 means no effect", {"estimate": "", "ratio": shown}),
+                Answer("A difference: 0 means no effect", {"difference": "true"}),
+            ]
+            text = (
+                f"{shown} from {lower} to {upper} could be an odds, risk or hazard ratio. Is it one, or a difference?"
             )
-        else:
-            slack = 2 * min(map(_last_digit, (value, low, high)))
-            asymmetric = abs(2 * value - low - high) > slack + MOST_ASYMMETRY * (high - low)
-        if asymmetric:
-            where = " on the log scale" if self.source == RATIO else ""
+            raise Question(text, name, answers)
+        if not interval.is_centred(ratio):
+            estimate, se = map(format_number, self.estimate_and_se)
+            where, given = (" on the log scale", f"estimate = {estimate}") if ratio else ("", "estimate")
             raise InputError(
                 f"{name} = {shown} is far from the middle of {lower} to {upper}{where}, so a normal "
-                f"likelihood does not fit. Check the numbers; to use them anyway, {other}.",
+                f"likelihood does not fit. Check the numbers; to use them anyway, give {given} and se = {se}.",
                 name,
             )
 
@@ -132,8 +127,7 @@ class Coefficient(IntegratedEffect):
         """On the scale of the test, which for a ratio is its logarithm."""
         if self.source == STANDARD_ERROR:
             return self.inputs["estimate"], self.inputs["se"]
-        estimate, low, high = map(math.log if self.source == RATIO else float, self.printed_interval)
-        return estimate, float((high - low) / (2 * special.ndtri(0.5 + self.inputs["ci_level"] / 200)))
+        return Interval(*self.printed_interval).estimate_and_se(self.inputs["ci_level"], self.source == RATIO)
 
     @property
     def effect(self) -> Effect:
@@ -172,15 +166,8 @@ class Coefficient(IntegratedEffect):
                 )
             else:
                 notes.append(f"The interval is read as a normal one, with a standard error of {format_number(se)}.")
-                notes += ["This tests against 0. An odds or hazard ratio must be given as ratio."] if low > 0 else []
         description = self.description(data, notes=tuple(notes))
-        ratios = "a ratio other than 1", "a ratio above 1", "a ratio below 1"
-        return self.reworded(description, ratios, "a ratio of 1") if self.source == RATIO else description
-
-
-def _last_digit(value: float) -> float:
-    """The place value of the last digit that a number is written with, and at most 1."""
-    return 10.0 ** min(int(Decimal(format_exact(value)).as_tuple().exponent), 0)
+        return self.reworded(description, RATIO_CLAIMS, "a ratio of 1") if self.source == RATIO else description
 
 
 def _readings(result: reported_results.ReportedResult) -> Iterator[Reading]:
@@ -193,6 +180,9 @@ def _readings(result: reported_results.ReportedResult) -> Iterator[Reading]:
         ends = f"{format_number(beside['low'], 6)} to {format_number(beside['high'], 6)}"
         label = f"{result}, {format_number(level, 4)}% CI {ends}"
         label += "" if "level" in beside else " (the level is assumed)"
+        interval = Interval(result.value, beside["low"], beside["high"])
+        if not is_ratio and result.name.lower() != "estimate" and interval.could_be_ratio:
+            inputs[DIFFERENCE.name] = True
         yield Reading(label, inputs | {"ci_low": beside["low"], "ci_high": beside["high"], "ci_level": level})
     elif result.name not in ("d", "g"):
         yield Reading(f"{result}: enter its {'confidence interval' if is_ratio else 'standard error'}", inputs)

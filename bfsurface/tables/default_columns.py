@@ -42,11 +42,15 @@ def _is_unnamed(name: str) -> bool:
     return bool(re.fullmatch(r"(?:column |\.\.\.|Unnamed: )\d+", name))
 
 
+def is_identifier_name(name: str) -> bool:
+    """Whether it is a name such as ID, subject or patientId."""
+    return bool(_IDENTIFIER.fullmatch(name_key(re.sub(r"(?<=[a-z])I[dD]$", " id", name))))
+
+
 def _identifies(column: TableColumn, has_names: bool) -> bool:
     """Whether it holds whole numbers under a name such as ID, or under none, as R's and pandas' row names do."""
-    key = name_key(re.sub(r"(?<=[a-z])I[dD]$", " id", column.name))
-    named = _IDENTIFIER.fullmatch(key) or (has_names and _is_unnamed(column.name))
-    named = named or (key in _EITHER and len(np.unique(column.numbers.values)) == len(column.cells))
+    named = is_identifier_name(column.name) or (has_names and _is_unnamed(column.name))
+    named = named or (name_key(column.name) in _EITHER and len(np.unique(column.numbers.values)) == len(column.cells))
     return bool(named and len(column.whole_values))
 
 

@@ -125,6 +125,10 @@ class Table:
             raise InputError(f"Column {quoted(column)} could be any of {name_list(matches)}. Spell it exactly.", name)
         raise InputError(f"The table has no column {quoted(column)}. It has {name_list(self.columns)}.", name)
 
+    def column(self, column: str) -> TableColumn:
+        """A column's cells in the rows that are data, to look at without a question or a record."""
+        return self._columns[self.find(column)]
+
     def note_choice(self, column: str, what: str, value: str) -> None:
         """Record what a model made of a column that it selected, as in `note_choice("arm", "baseline", "control")`."""
         self.understood.columns[self.find(column)].choices[what] = value

@@ -11,6 +11,7 @@ from bfsurface.arrays import Floats
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models._shared.densities import Span, prior_against_likelihood
+from bfsurface.models._shared.groups import compared
 from bfsurface.models.base.declarations import Choice, Domain, Input, Number
 from bfsurface.models.base.hooks import Mark
 from bfsurface.models.base.model import Description, Model
@@ -157,6 +158,10 @@ class EffectModel(Model):
         df = Number("df", "Prior degrees of freedom", tails, DF, symbol="ν", default=3, view=(1, 100), log=True)
         return (location, scale, df) if self.inputs["prior"] == "student" else (location, scale)
 
+    def sides(self) -> Mapping[str, str]:
+        names = self.effect.direction.split(" − ")
+        return compared(*names) if len(names) == 2 else {}
+
     def marks(self) -> tuple[Mark, ...]:
         return tuple(Mark(label, "scale", value) for label, value in self.conventions.items())
 
@@ -166,6 +171,8 @@ class EffectModel(Model):
         h1, h0, cut = effect.hypotheses(self.inputs["side"], self.null_width, self.null_text)
         family = {"cauchy": "Cauchy(m, r)", "normal": "Normal(mean m, SD r)", "student": "Student t(m, r, ν)"}
         prior = f"{effect.symbol} ~ {family[self.inputs['prior']]}{f' in {effect.unit}' if effect.unit else ''}{cut}"
+        if self.inputs["side"] != "two" and (claim := self.sides().get(self.inputs["side"])):
+            h1 += f" ({claim})"
         return Description(h1, h0, data, prior + (f", and {nuisance} under both hypotheses" if nuisance else ""), notes)
 
     def reworded(self, description: Description, h1: tuple[str, str, str], h0: str) -> Description:

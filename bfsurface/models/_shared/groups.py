@@ -48,6 +48,11 @@ def choose_label(
     return order
 
 
+def compared(name: str, baseline: str) -> dict[str, str]:
+    """What each value of `side` claims of two things."""
+    return {"two": f"{name} ≠ {baseline}", "greater": f"{name} > {baseline}", "less": f"{name} < {baseline}"}
+
+
 def rows_with(rows: "Selection", column: str, label: str) -> Mask:
     """Which rows have this label in the column."""
     return rows.labels[column].codes == rows.labels[column].levels.index(label)

@@ -1,7 +1,7 @@
 """Does a rate differ from a given value? H1: rate ~ Beta(a, b). H0: a point, or a beta distribution too."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from bfsurface.arrays import Floats
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models._shared import reported_results
+from bfsurface.models._shared.counts import OUTCOME, SUCCESS, TOTALS, tally
 from bfsurface.models._shared.densities import prior_against_likelihood
+from bfsurface.models._shared.groups import compared
 from bfsurface.models._shared.sampling import METHOD_OPTIONS, Sampled
 from bfsurface.models.base import (
     Choice,
@@ -21,7 +23,9 @@ from bfsurface.models.base import (
     Mark,
     Number,
     Reading,
+    Reduction,
     Source,
+    Text,
     exact,
     whole,
 )
@@ -31,12 +35,29 @@ from bfsurface.numerics.estimators.methods import HypothesisPair
 from bfsurface.numerics.special import log_beta_density
 from bfsurface.text.numbers import format_number
 
+if TYPE_CHECKING:
+    from bfsurface.tables import Table
+
 SHAPE = Domain(1e-100, 1e12)
+
+
+def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
+    """The successes and trials in all rows together."""
+    found = tally(table, inputs)
+    statistics = {"successes": found.successes.sum(), "trials": found.trials.sum(), "y_name": found.counted}
+    return Reduction(statistics, found.rows.notes)
+
+
+TABLE = Source("table", "Your file", (OUTCOME, SUCCESS, *TOTALS), reduce)
 COUNTS = Source(
     "counts",
     "Counts",
-    (Number("successes", "Successes", domain=whole(0)), Number("trials", "Trials", domain=whole(1))),
-    contains="the numbers of successes and trials",
+    (
+        Number("successes", "Successes", domain=whole(0)),
+        Number("trials", "Trials", domain=whole(1)),
+        Text("y_name", "Name of a success", optional=True, hidden=True),
+    ),
+    contains="the numbers of successes and trials, and from a file the name of a success, but no rows of data",
 )
 
 
@@ -46,7 +67,7 @@ class Binomial(Sampled):
     name = "binomial"
     title = "One proportion"
     question = "Do rates differ?"
-    sources = (COUNTS,)
+    sources = (COUNTS, TABLE)
     options = (
         Number("null", "Rate under H₀", "", Domain(0, 1, open=True), default=0.5),
         Choice(
@@ -96,6 +117,15 @@ class Binomial(Sampled):
         return self.inputs["null_a"] is None
 
     @property
+    def directional(self) -> bool:
+        """A null that is not symmetric about ½ gives a two-sided test a direction too."""
+        return super().directional or self.inputs["null"] != 0.5 or self.inputs["null_a"] != self.inputs["null_b"]
+
+    def sides(self) -> Mapping[str, str]:
+        y = self.inputs["y_name"]
+        return compared(f"rate of {y}" if y else "rate", format_number(self.inputs["null"], 6))
+
+    @property
     def exact_cost(self) -> Cost:
         return Cost(3e-7 if self.inputs["side"] == "two" else 5e-6)
 
@@ -132,7 +162,8 @@ class Binomial(Sampled):
             h1 = "a rate from your prior" if inputs["side"] == "two" else h1
             h0 = f"a rate from Beta({format_number(inputs['null_a'], 6)}; {format_number(inputs['null_b'], 6)})"
         prior = "rate ~ Beta(a, b)" + (f", cut to rates {relation} {null}" if inputs["side"] != "two" else "")
-        return Description(h1, h0, f"{inputs['successes']:,} successes in {inputs['trials']:,} trials", prior)
+        data = f"{inputs['successes']:,} successes in {inputs['trials']:,} trials"
+        return Description(h1, h0, data + (f", counting {inputs['y_name']}" if inputs["y_name"] else ""), prior)
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
         null, side, a, b = self.inputs["null"], self.inputs["side"], prior["a"], prior["b"]

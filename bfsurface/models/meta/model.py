@@ -3,80 +3,29 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bfsurface.arrays import Floats, Integers
+from bfsurface.arrays import Floats
 from bfsurface.charts import Chart, Layer, Line, Points, Rule, Scale
-from bfsurface.errors import InputError, quoted
+from bfsurface.errors import Answer, InputError, Question
 from bfsurface.models._shared.densities import Span
-from bfsurface.models._shared.effect import CONVENTIONS, STANDARDISED, Effect, effect_options
+from bfsurface.models._shared.effect import CONVENTIONS, Effect, effect_options
 from bfsurface.models._shared.integrated import IntegratedEffect
-from bfsurface.models.base import Choice, Column, Cost, Description, Domain, Example, Number, Numbers, Reduction, Source
+from bfsurface.models._shared.intervals import RATIO_CLAIMS
+from bfsurface.models.base import Choice, Cost, Description, Domain, Example, Number
+from bfsurface.models.meta.doubts import ARE_DIFFERENCES, lie_around_one
 from bfsurface.models.meta.random_effects import Studies
+from bfsurface.models.meta.sources import LISTS, TABLE
 from bfsurface.numerics.effect.likelihood_table import Likelihood
 from bfsurface.numerics.effect.likelihoods import normal_likelihood
 from bfsurface.numerics.shortening import thinned
 from bfsurface.text.numbers import format_number
 
-if TYPE_CHECKING:
-    from bfsurface.tables import Table
-
-MOST_STUDIES, NAMED_STUDIES, DRAWN_STUDIES = 5000, 12, 300
-ERROR = Domain(1e-6, 1e6)
+NAMED_STUDIES, DRAWN_STUDIES = 12, 300
 Z95 = 1.959964
 UNIT = "the studies' units"
 POOLINGS = {"averaged": "Average of both", "fixed": "Fixed effect", "random": "Random effects"}
-
-
-def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
-    """The studies' effects and standard errors from two columns."""
-    effect, se, study = inputs["effect"], inputs["se"], inputs["study"]
-    rows = table.select(numbers=[effect, se])
-    if not 2 <= rows.count <= MOST_STUDIES:
-        raise InputError(f"A meta-analysis takes from 2 to {MOST_STUDIES:,} studies, but there are {rows.count:,}.")
-    for name, what, domain in (("effect", "an effect", STANDARDISED), ("se", "a standard error", ERROR)):
-        values = rows.numbers[inputs[name]]
-        if (wrong := np.flatnonzero(~domain.contains(values))).size:
-            where = f"In row {rows.rows[wrong[0]]}, column {quoted(inputs[name])}"
-            raise InputError(f"{where} holds {format_number(values[wrong[0]])}, but {what} must be {domain}.", name)
-    drawn = {"names": _names(table, study, rows.rows)} if study else {}
-    return Reduction({"effects": rows.numbers[effect], "standard_errors": rows.numbers[se]}, rows.notes, drawn)
-
-
-def _names(table: "Table", column: str, rows: Integers) -> list[str]:
-    """Read apart from the numbers, so that a study with no name still counts."""
-    named = table.select(labels=[column])
-    codes, levels = dict(zip(named.rows, named.labels[column].codes, strict=True)), named.labels[column].levels
-    return [levels[codes[row]][:24] if row in codes else f"Row {row}" for row in rows]
-
-
-LISTS = Source(
-    "lists",
-    "Estimates",
-    (
-        Numbers(
-            "effects",
-            "Effects",
-            "Standardised, such as Cohen's d: one for each study.",
-            STANDARDISED,
-            limit=MOST_STUDIES,
-        ),
-        Numbers("standard_errors", "Standard errors", "In the same order; not variances.", ERROR, limit=MOST_STUDIES),
-    ),
-    contains="every study's effect and standard error",
-)
-TABLE = Source(
-    "table",
-    "Your file",
-    (
-        Column("effect", "Effect", "Standardised, such as Cohen's d: one row a study."),
-        Column("se", "Standard error", "Not the variance."),
-        Column("study", "Study names", "For the forest plot only.", optional=True, holds="anything"),
-    ),
-    reduce,
-)
 
 
 class Meta(IntegratedEffect):
@@ -109,6 +58,11 @@ class Meta(IntegratedEffect):
         "Comprehensive Results in Social Psychology 2, 123–138.",
     )
 
+    @classmethod
+    def version_1_defaults(cls, words: Mapping[str, str]) -> Mapping[str, str]:
+        """Version 1 took any effects for differences."""
+        return ARE_DIFFERENCES.words
+
     def check(self) -> None:
         super().check()
         effects, errors = self.inputs["effects"].size, self.inputs["standard_errors"].size
@@ -120,6 +74,17 @@ class Meta(IntegratedEffect):
             raise InputError(
                 f"standard_errors must list {effects} values, as effects does, not {errors}.", "standard_errors"
             )
+        if lie_around_one(self.inputs["effects"]) and not self.inputs["difference"]:
+            logs = Answer(
+                "They are ratios, with the errors of their logarithms",
+                {
+                    "effects": ",".join(f"{x:.6g}" for x in np.log(self.inputs["effects"])),
+                    "log_ratios": "true",
+                    "difference": "true",
+                },
+            )
+            text = "These effects lie around 1, as ratios do, but effects are tested against 0. Which are they?"
+            raise Question(text, "effects", [logs, ARE_DIFFERENCES])
 
     @cached_property
     def studies(self) -> Studies:
@@ -128,6 +93,8 @@ class Meta(IntegratedEffect):
 
     @property
     def effect(self) -> Effect:
+        if self.inputs["log_ratios"]:
+            return replace(super().effect, name="log ratio", label="Log ratio (δ)", unit="log ratios")
         return replace(super().effect, unit=UNIT)
 
     @property
@@ -194,11 +161,16 @@ class Meta(IntegratedEffect):
             "random": "random effects",
             "averaged": "fixed and random effects averaged",
         }
-        data = f"{self.inputs['effects'].size:,} studies, with {pooling[self.inputs['pooling']]}"
+        y = self.inputs["y_name"]
+        data = f"{self.inputs['effects'].size:,} studies" + (f" reporting {y}" if y else "")
+        data += f", with {pooling[self.inputs['pooling']]}"
         tau = "τ ~ InverseGamma(a, b)" if self.shared else ""
         tau += " or τ = 0, with even odds," if self.averaged else ""
         note = "The default priors expect standardised effects, such as Cohen's d. In other units, set every scale."
-        return self.description(data, tau, (note,))
+        if not self.inputs["log_ratios"]:
+            return self.description(data, tau, (note,))
+        description = self.description(data, tau, ("The test and its priors are on the natural log of the ratio.",))
+        return self.reworded(description, RATIO_CLAIMS, "a ratio of 1")
 
     def data_charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
         """A forest plot. Studies too many to name are sorted by their effect."""

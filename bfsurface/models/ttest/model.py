@@ -7,14 +7,13 @@ likelihood is the noncentral t density of the t statistic (Gronau, Ly and Wagenm
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import special
 
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart, Rule
-from bfsurface.errors import InputError, quoted
+from bfsurface.errors import InputError
 from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.effect import (
     CONVENTIONS,
@@ -26,7 +25,7 @@ from bfsurface.models._shared.effect import (
     difference,
     effect_options,
 )
-from bfsurface.models._shared.groups import NAME_LENGTH, estimates_chart, order_labels, rows_with, two_labels
+from bfsurface.models._shared.groups import compared, estimates_chart
 from bfsurface.models._shared.integrated import IntegratedEffect
 from bfsurface.models.base import (
     Column,
@@ -36,53 +35,17 @@ from bfsurface.models.base import (
     Flag,
     Number,
     Reading,
-    Reduction,
     Source,
     Text,
     whole,
 )
+from bfsurface.models.ttest.from_table import reduce
 from bfsurface.models.ttest.likelihood import t_likelihood
 from bfsurface.numerics.effect.likelihood_table import Likelihood
-from bfsurface.numerics.special import EPSILON
 from bfsurface.text.numbers import format_number
-
-if TYPE_CHECKING:
-    from bfsurface.tables import Table
 
 T, SD = Domain(-1e9, 1e9), Domain(0, 1e100)
 WIDEST_NULL = 2  # SDs. A wider null is most likely a margin in the outcome's units, typed in the wrong place.
-
-
-def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
-    """The mean, standard deviation and size of each sample."""
-    y, group, paired_with = inputs["y"], inputs["group"], inputs["paired_with"]
-    if group and paired_with:
-        raise InputError("Give group for independent groups or paired_with for pairs, not both.", "paired_with")
-    if inputs["baseline"] and not group:
-        raise InputError("baseline names one of two groups, so it needs group.", "baseline")
-    rows = table.select(numbers=[y, paired_with] if paired_with else [y], labels=[group] if group else [])
-    values, name = rows.numbers[y], table.find(y)[:NAME_LENGTH]
-    statistics: dict[str, Any] = {"null": inputs["null"], "y_name": name}
-    samples, constant = [values], f"The column {quoted(y)} has the same value in every row"
-    if group:
-        baseline, other = order_labels(inputs["baseline"], two_labels(rows, group, "group")[::-1], "baseline")
-        samples, constant = [values[rows_with(rows, group, x)] for x in (other, baseline)], constant + " of each group"
-        statistics |= {"name1": other[:NAME_LENGTH], "name2": baseline[:NAME_LENGTH]}
-    elif paired_with:
-        samples = [values - rows.numbers[paired_with]]
-        statistics["y_name"] = f"{name} minus {table.find(paired_with)[:NAME_LENGTH]}"
-        constant = f"The difference between {quoted(y)} and {quoted(paired_with)} is the same in every row"
-    if rows.count <= len(samples):
-        raise InputError(f"This t-test needs at least {len(samples) + 1} complete rows, but there are {rows.count}.")
-    largest = max(np.abs(column).max() for column in rows.numbers.values())
-    if largest > 1e99 or 0 < largest < 1e-100:
-        raise InputError(f"The values of {quoted(y)} are too {'large' if largest > 1 else 'small'}. Rescale them.", "y")
-    if all(np.ptp(sample) <= 4 * EPSILON * largest for sample in samples):
-        raise InputError(f"{constant}, so there is no spread to test against.", "y")
-    for number, sample in enumerate(samples, 1):
-        sd = sample.std(ddof=1) if sample.size > 1 else 0
-        statistics |= {f"mean{number}": sample.mean(), f"sd{number}": sd, f"n{number}": sample.size}
-    return Reduction(statistics, rows.notes)
 
 
 N1 = Number("n1", "Sample size", "The number of observations or pairs, or the size of group 1.", whole(1))
@@ -117,9 +80,17 @@ TABLE = Source(
     "Your file",
     (
         Column("y", "Outcome", "Alone, it is tested as one sample."),
-        Column("group", "Groups", "For two independent groups.", optional=True, holds="anything"),
-        Text("baseline", "Group to subtract", "If empty, the later in alphabetical or numerical order.", optional=True),
-        Column("paired_with", "Paired with", "For pairs: it is subtracted from the outcome.", optional=True),
+        Column("group", "Groups", "Two groups or conditions.", optional=True, holds="anything"),
+        Text("baseline", "Group to subtract", "If empty, the later of the two.", optional=True),
+        Column(
+            "subject",
+            "Subject",
+            "It pairs the rows of the two groups.",
+            optional=True,
+            holds="anything",
+            none="Independent rows",
+        ),
+        Column("paired_with", "Paired with", "For pairs in one row: it is subtracted from the outcome.", optional=True),
         NULL,
     ),
     reduce,
@@ -230,7 +201,23 @@ class TTest(IntegratedEffect):
 
     @property
     def effect(self) -> Effect:
-        return replace(super().effect, direction=difference(*self.names) if self.inputs["n2"] else "")
+        return replace(super().effect, direction=difference(*self.names) if self.inputs["n2"] or self.paired else "")
+
+    @property
+    def paired(self) -> bool:
+        """Whether the one sample is known to be the differences between two named measurements."""
+        return not self.inputs["n2"] and bool(self.inputs.get("name2"))
+
+    @property
+    def directional(self) -> bool:
+        """A difference other than 0 under H0 gives a two-sided test a direction too."""
+        return super().directional or bool(self.inputs.get("null"))
+
+    def sides(self) -> Mapping[str, str]:
+        null, y = format_number(self.inputs.get("null") or 0, 6), self.inputs.get("y_name")
+        if self.effect.direction:
+            return super().sides() if null == "0" else compared(self.effect.direction, null)
+        return compared(f"mean of {y}", null) if y else {}
 
     @property
     def null_width(self) -> float:
@@ -281,12 +268,14 @@ class TTest(IntegratedEffect):
     def describe(self) -> Description:
         n1, n2, y, null = (self.inputs.get(name) for name in ("n1", "n2", "y_name", "null"))
         data = f"{n1:,} + {n2:,} observations" if n2 else f"{n1:,} observations" + ("" if y else " or pairs")
-        data += f" of {y}" if y else ""
-        data += " ({} minus {})".format(*self.names) if n2 and self.source == MEANS else ""
+        data = f"{n1:,} pairs" if self.paired else data
+        data += f" of {y}" if y and not (self.paired and y == self.names[0]) else ""
+        named = self.paired or (n2 and self.source == MEANS)
+        data += " ({} minus {})".format(*self.names) if named else ""
         data += f" with t({self.statistic.df}) = {format_number(self.statistic.t)}"
         data += f" against {format_number(null, 6)}" if null else ""
         notes: tuple[str, ...] = ()
-        if n2 and self.source == MEANS:
+        if named:
             notes = ("A positive effect means that {} is higher than {}.".format(*self.names),)
         return self.description(data, notes=notes)
 
@@ -299,6 +288,7 @@ class TTest(IntegratedEffect):
             caption = "Means and 95% confidence intervals, from the pooled standard deviation."
             return (estimates_chart(label, self.names, means, means - margin, means + margin, caption),)
         caption, null = "The mean and its 95% confidence interval.", Rule(y=self.inputs["null"], label="H₀")
+        label = self.effect.direction if self.paired else label
         return (estimates_chart(label, ["mean"], means, means - margin, means + margin, caption, null),)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import special
@@ -12,73 +11,21 @@ from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.effect import Effect, difference, effect_options
-from bfsurface.models._shared.groups import NAME_LENGTH, estimates_chart, order_labels, rows_with, two_labels
+from bfsurface.models._shared.groups import estimates_chart
 from bfsurface.models._shared.integrated import IntegratedEffect
 from bfsurface.models.base import (
-    Column,
     Cost,
     Description,
     Domain,
     Example,
     Number,
     Reading,
-    Reduction,
-    Source,
-    Text,
-    whole,
 )
+from bfsurface.models.two_proportions.sources import COLUMNS, COUNTS, TABLE
 from bfsurface.models.two_proportions.two_logits import Count, logits_likelihood
 from bfsurface.numerics.effect.likelihood_table import Likelihood
 
-if TYPE_CHECKING:
-    from bfsurface.tables import Table
-
-MOST_TRIALS = 10**10
 LOGIT = Domain(-100, 100)
-
-
-def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
-    """The successes and trials in each of two groups."""
-    y, group = inputs["y"], inputs["group"]
-    rows = table.select(labels=[y, group])
-    success = order_labels(inputs["success"], two_labels(rows, y, "y")[::-1], "success")[0]
-    succeeded = rows_with(rows, y, success)
-    statistics: dict[str, Any] = {"y_name": f"{table.find(y)[:NAME_LENGTH]} = {success[:NAME_LENGTH]}"}
-    for number, label in enumerate(order_labels(inputs["baseline"], two_labels(rows, group, "group"), "baseline"), 1):
-        own = succeeded[rows_with(rows, group, label)]
-        statistics |= {
-            f"successes{number}": own.sum(),
-            f"trials{number}": own.size,
-            f"name{number}": label[:NAME_LENGTH],
-        }
-    return Reduction(statistics, rows.notes)
-
-
-COUNTS = Source(
-    "counts",
-    "Counts",
-    (
-        Number("successes1", "Successes in group 1", "The control or baseline group.", whole(0, MOST_TRIALS)),
-        Number("trials1", "Trials in group 1", "", whole(1, MOST_TRIALS)),
-        Number("successes2", "Successes in group 2", "A higher rate here is a positive effect.", whole(0, MOST_TRIALS)),
-        Number("trials2", "Trials in group 2", "", whole(1, MOST_TRIALS)),
-        Text("y_name", "Name of a success", optional=True, hidden=True),
-        Text("name1", "Name of group 1", optional=True, hidden=True),
-        Text("name2", "Name of group 2", optional=True, hidden=True),
-    ),
-    contains="the four counts, and from a file the names of the outcome and the groups, but no rows of data",
-)
-TABLE = Source(
-    "table",
-    "Your file",
-    (
-        Column("y", "Outcome", "One row a trial, with two possible values.", holds="anything"),
-        Text("success", "Value to count", "If empty, the later in alphabetical or numerical order.", optional=True),
-        Column("group", "Groups", "Two independent groups.", holds="anything"),
-        Text("baseline", "Baseline group", "If empty, the earlier in alphabetical or numerical order.", optional=True),
-    ),
-    reduce,
-)
 
 
 class TwoProportions(IntegratedEffect):
@@ -87,7 +34,7 @@ class TwoProportions(IntegratedEffect):
     name = "two-proportions"
     title = "Two proportions"
     question = "Do rates differ?"
-    sources = (COUNTS, TABLE)
+    sources = (COUNTS, TABLE, COLUMNS)
     options = effect_options("normal", "log odds ratios")
     examples = (
         Example(

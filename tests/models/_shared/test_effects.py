@@ -156,7 +156,7 @@ def test_a_file_and_its_t_statistic_agree(frame):
     t = stats.ttest_ind(treated, control).statistic
     agree("ttest", frame, {"y": "y", "null": 0.2}, {"t": stats.ttest_1samp(frame.y, 0.2).statistic, "n1": 30})
     agree("ttest", frame, {"y": "y", "paired_with": "x"}, {"t": stats.ttest_rel(frame.y, frame.x).statistic, "n1": 30})
-    agree("ttest", frame, {"y": "y", "group": "group"}, {"t": -t, "n1": 18, "n2": 12})
+    agree("ttest", frame, {"y": "y", "group": "group", "baseline": "treated"}, {"t": -t, "n1": 18, "n2": 12})
     agree("ttest", frame, {"y": "y", "group": "group", "baseline": "Control"}, {"t": t, "n1": 12, "n2": 18})
 
 
@@ -173,7 +173,7 @@ def test_a_file_and_its_correlation_agree(frame):
 def test_a_file_and_its_counts_agree(frame):
     treated, control = (frame.cured[:12] == "yes").sum(), (frame.cured[12:] == "yes").sum()
     counts = {"successes1": control, "trials1": 18, "successes2": treated, "trials2": 12}
-    agree("two-proportions", frame, {"y": "cured", "group": "group"}, counts)
+    agree("two-proportions", frame, {"y": "cured", "group": "group", "baseline": "control"}, counts)
     agree("two-proportions", frame, {"y": "cured", "group": "group", "success": "no", "baseline": "treated"}, counts)
 
 
@@ -221,7 +221,7 @@ COUNTS = {"successes1": 1, "trials1": 5, "successes2": 1, "trials2": 5}
         ("two-proportions", COUNTS | {"trials1": 0}, "trials1 must be"),
         ("coefficient", {"estimate": 1, "se": 0}, "se must be"),
         ("coefficient", {"estimate": 1, "se": 1e-12}, "too small"),
-        ("coefficient", {"estimate": 1.5, "ci_low": 1.1, "ci_high": 2}, "looks like an odds or hazard ratio"),
+        ("coefficient", {"estimate": 1.5, "ci_low": 1.1, "ci_high": 2}, "could be an odds, risk or hazard ratio"),
         ("coefficient", {"estimate": 0.11, "ci_low": -0.02, "ci_high": 0.93}, "far from the middle"),
         ("coefficient", {"ratio": 0.45, "ci_low": 0.012, "ci_high": 0.89}, "far from the middle"),
         ("coefficient", {"ratio": 3, "ci_low": 1.1, "ci_high": 2}, "within its interval"),
@@ -248,7 +248,7 @@ def test_impossible_summaries_are_refused(name, inputs, message):
         ("correlation", {"x": "one", "y": "y"}, "same value in every row"),
         ("correlation", {"x": "x", "y": "shifted"}, "exact linear function"),
         ("two-proportions", {"y": "y", "group": "group"}, "two different values"),
-        ("meta", {"effect": "y", "se": "x"}, "In row .* a standard error must be"),
+        ("meta", {"effect": "y", "se": "x"}, "In row .* se must be"),
     ],
 )
 def test_impossible_files_are_refused(frame, name, inputs, message):

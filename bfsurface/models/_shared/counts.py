@@ -1,0 +1,144 @@
+"""Successes and trials from a table: a row for each case, for each outcome with its count, or for each group."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bfsurface.arrays import Floats
+from bfsurface.errors import Answer, InputError, Question, quoted
+from bfsurface.models._shared.groups import NAME_LENGTH, choose_label, rows_with, two_labels
+from bfsurface.models._shared.unused_columns import unused_columns
+from bfsurface.models.base import Column, Text
+from bfsurface.models.base.directions import FAILURE_AND_SUCCESS
+from bfsurface.text.numbers import format_exact
+
+if TYPE_CHECKING:
+    from bfsurface.tables import Selection, Table
+    from bfsurface.tables.column import TableColumn
+
+OUTCOME = Column("y", "Outcome", "Two possible values; or, with failures or trials, the successes.", holds="anything")
+SUCCESS = Text("success", "Value to count", "If empty, the later of the two.", optional=True)
+TOTALS = (
+    Column("failures", "Failures", "If the outcome counts the successes in each row.", optional=True),
+    Column("trials", "Or trials", "Successes and failures together.", optional=True),
+)
+MOST_OFFERED = 4  # columns, in a question
+MOST_CELLS = 9  # of a two-by-two table with its margins
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The successes and trials in each of `rows`. `counted` says what a success is."""
+
+    rows: "Selection"
+    successes: Floats
+    trials: Floats
+    counted: str
+
+
+def tally(table: "Table", inputs: Mapping[str, Any], group: str | None = None) -> Tally:
+    """Read `OUTCOME`, `SUCCESS` and `TOTALS`, and any column of groups beside them."""
+    y, groups = inputs["y"], [group] if group else []
+    name = table.find(y, "y")[:NAME_LENGTH]
+    if not (inputs["failures"] or inputs["trials"]):
+        _check_cases(table, y, group)
+        rows = table.select(labels=[y, *groups], expand=False)
+        success = choose_success(table, rows, y, inputs["success"])
+        hit = rows_with(rows, y, success) if success in rows.labels[y].levels else 0
+        return Tally(rows, rows.weights * hit, rows.weights, f"{name} = {success[:NAME_LENGTH]}")
+    if inputs["failures"] and inputs["trials"]:
+        raise InputError("Give failures or trials, not both.", "trials")
+    if inputs["success"]:
+        raise InputError("With failures or trials, y counts the successes, so leave success empty.", "success")
+    other = inputs["failures"] or inputs["trials"]
+    rows = select_counts(table, [y, other], groups)
+    successes, rest = rows.numbers[y], rows.numbers[other]
+    if inputs["failures"] and _is_margin(table.column(other), table.column(y), unused_columns(table, [y, other])):
+        problem = f"Column {quoted(other)} is {quoted(y)} plus another column, so it holds the trials."
+        raise Question(problem, "failures", [Answer("Use it as the trials", {"failures": "", "trials": other})])
+    trials = rest if inputs["trials"] else successes + rest
+    for row in rows.rows[successes > trials][:1]:
+        raise InputError(f"In row {row}, {quoted(y)} is more than {quoted(other)}. Are those the failures?", "trials")
+    return Tally(rows, successes * rows.weights, trials * rows.weights, name)
+
+
+def choose_success(table: "Table", rows: "Selection", y: str, chosen: str | None) -> str:
+    """The outcome to count. If every row has the same one, the other may be meant."""
+    levels = rows.labels[y].levels
+    if len(levels) != 1:
+        return choose_label(table, y, two_labels(rows, y, "y")[::-1], "success", chosen)[0]
+    only, key = levels[0], levels[0].casefold()
+    for failure, success in (pair for pair in FAILURE_AND_SUCCESS if key in pair):
+        labels = (only, failure) if key == success else (success, only)
+        return choose_label(table, y, labels, "success", chosen)[0]
+    if (chosen or "").casefold() != key:
+        text = f"Column {quoted(y)} is {quoted(only)} in every row. Is that a success? If not, code it as 0."
+        raise Question(text, "success", [Answer(f"Count {only}", {"success": only})])
+    table.note_choice(y, "success", only)
+    return only
+
+
+def select_counts(table: "Table", counts: Sequence[str], labels: Sequence[str]) -> "Selection":
+    """Columns of whole counts, beside labels. A last row that adds up the others is asked about, whatever its label."""
+    rows = table.select(numbers=counts, labels=labels, expand=False)
+    for name, values in rows.numbers.items():
+        for index in np.flatnonzero((values < 0) | (values % 1 > 0))[:1]:
+            where = f"In row {rows.rows[index]}, column {quoted(name)} holds {format_exact(values[index])}"
+            raise InputError(f"{where}, but counts are whole numbers, and not shares or percentages.")
+    sums_up = rows.count > 2 and all(2 * values[-1] == values.sum() for values in rows.numbers.values())
+    if sums_up and not table.options.named_rows("keep_rows", rows.rows)[-1]:
+        last, adding = str(rows.rows[-1]), table.options.adding
+        answers = [adding("A total: leave out", "drop_rows", last), adding("Data: use", "keep_rows", last)]
+        raise Question(f"Row {last} is the sum of the rows above. Is it their total?", "drop_rows", answers)
+    return rows
+
+
+def _is_count(column: "TableColumn") -> bool:
+    return bool(len(column.whole_values) and column.whole_values[0] >= 0 and column.whole_values[-1] > 1)
+
+
+def _is_margin(column: "TableColumn", part: "TableColumn", others: Sequence["TableColumn"]) -> bool:
+    """Whether the column is `part` plus one of the others."""
+    rest = column.numbers.values - part.numbers.values
+    return any(other.is_numeric and np.array_equal(rest, other.numbers.values, equal_nan=True) for other in others)
+
+
+def _check_cases(table: "Table", y: str, group: str | None) -> None:
+    """Ask what the counts are, if the outcome holds counts or no row repeats another."""
+    from bfsurface.tables.message_lists import list_text
+    from bfsurface.tables.weights import NO_WEIGHTS
+
+    outcome, groups = table.column(y), table.column(group) if group else None
+    if table.options.weights or table.declared_weights:
+        return
+    codes = [column.distinct[0].tolist() for column in (outcome, groups) if column] if table.count <= MOST_CELLS else []
+    listed = bool(codes) and len(set(zip(*codes, strict=True))) == table.count
+    counted = _is_count(outcome) and not outcome.value_labels and (listed or len(outcome.whole_values) > 2)
+    if not (listed or counted):
+        return
+    counts = [column for column in unused_columns(table, [y, group]) if _is_count(column)][:MOST_OFFERED]
+    one_each = not groups or len(groups.distinct[1]) > table.count
+    answers = []
+    if groups and one_each and _is_count(groups) and not outcome.is_numeric:
+        for other in (column for column in counts if not _is_margin(column, groups, counts)):
+            words = {
+                "group": "",
+                "counts": list_text([own for own in table.columns if own in (groups.name, other.name)]),
+            }
+            answers.append(Answer(f"The groups are the columns {groups.name} and {other.name}", words))
+    elif (counted and (outcome.whole_values[-1] > 2 or one_each)) or (listed and one_each and outcome.is_numeric):
+        for other in counts:
+            if not _is_margin(other, outcome, counts):
+                answers.append(Answer(f"{other.name} counts the failures", {"failures": other.name}))
+            if not (other.numbers.values < outcome.numbers.values).any():
+                answers.append(Answer(f"{other.name} counts the trials", {"trials": other.name}))
+    if listed and not (groups and one_each) and not (counted and outcome.whole_values[-1] > 2):
+        answers += [Answer(f"{other.name} counts cases", {"weights": other.name}) for other in counts]
+    if answers:
+        text = "This looks like a table of counts, and not one row for each case. Which column has the counts?"
+        raise Question(text, next(iter(answers[0].words)), [*answers, NO_WEIGHTS])
+    if listed and counted and outcome.whole_values[-1] > 2:
+        text = f"Column {quoted(y)} seems to hold counts. Pick the column that names the outcomes, and this as weights."
+        raise Question(text, "y", [NO_WEIGHTS])
