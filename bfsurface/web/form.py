@@ -84,10 +84,11 @@ def _preview(table: Outline) -> html.Div:
 
 
 def _inputs(page: Page, shown: Mapping[str, Any]) -> list[Any]:
-    if page.source.hidden or (page.source.reduce and not page.table):
+    if page.source.reduce and not page.table:
         return []
-    found = controls.controls(group_of(page.source.name), page.source.inputs, shown, page.table)
-    return found + ([button("Run", "run", "primary wide")] if page.source.slow else [])
+    inputs = () if page.source.hidden else page.source.inputs
+    found = controls.controls(group_of(page.source.name), inputs, shown, page.table)
+    return found + ([button("Run", "run", "primary wide")] if page.slow else [])
 
 
 def _notes(page: Page) -> list[Any]:

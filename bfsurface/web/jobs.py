@@ -21,7 +21,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from bfsurface.errors import Answer, InputError, Question
-from bfsurface.models.base import Reduction
+from bfsurface.models.base import Model, Reduction
 from bfsurface.processes import POLL_SECONDS, ChildProcess, ProcessEnded
 from bfsurface.storage.files import data_folder, private_folder
 from bfsurface.storage.stores import UPLOADS
@@ -52,7 +52,14 @@ class JobQueue:
 
     def result(self, run: str, model: str, table: TableKey, inputs: str) -> Reduction:
         """The finished fit. Otherwise this starts it if need be, and raises `Unfinished`."""
-        request = json.dumps({"model": model, "table": asdict(table), "inputs": inputs}).encode()
+        return self._finished(run, {"model": model, "table": asdict(table), "inputs": inputs})
+
+    def prepare(self, run: str, model: Model) -> None:
+        """Likewise for a model that is not `prepared`. Its first evaluation leaves the slow part in the cache."""
+        self._finished(run, {"model": model.name, "inputs": model.words()})
+
+    def _finished(self, run: str, job: dict[str, Any]) -> Reduction:
+        request = json.dumps(job).encode()
         folder = _folder(run) / hashlib.sha256(request).hexdigest()
         try:
             if not (folder / "log").exists():

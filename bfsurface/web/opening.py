@@ -89,7 +89,7 @@ def _from_words(kind: type[Model], given: dict[str, Any], ref: DataRef | None = 
     state = State(request=Request(kind.name), source=source.name, stored=key)
     state.example = example.name if example else None
     state.data_ref = ref and ref.model_copy(update={"source": source.name})
-    state.run = secrets.token_hex(16) if source.slow else None
+    state.run = secrets.token_hex(16) if source.slow or source.hidden else None
     given = settings | given
     varied, others = (range_entries(name, given.pop(name, None)) for name in ("vary", "range"))
     state.put({"plausible": [_plausible(*entry) for entry in range_entries("plausible", given.pop("plausible", None))]})

@@ -40,6 +40,7 @@ class Page:
     problem: InputError | None = None
     unfinished: Unfinished | None = None
     inputs: dict[str, Any] = field(default_factory=dict)
+    slow: bool = False  # Whether the model waits for a fit that Run starts.
 
 
 def resolve(state: State, pool: JobQueue) -> Page:
@@ -75,6 +76,7 @@ def source_of(state: State) -> Source:
 
 def _build(page: Page, pool: JobQueue) -> Model:
     state, source = page.state, page.source
+    page.slow = source.slow
     page.inputs = _applying(source.inputs, state)
     ref = state.data_ref if state.data_ref and state.data_ref.source == source.name else None
     key = _open_table(page) if source.reduce else None
@@ -85,7 +87,17 @@ def _build(page: Page, pool: JobQueue) -> Model:
     options = _applying(page.kind.options, state)
     reduced = _reduce(page, key, pool) if key else None
     inputs = options if reduced else page.inputs | options
-    return data.build_model(ref, page.kind.name, json.dumps(inputs, sort_keys=True), data.ByIdentity(reduced))
+    model = data.build_model(ref, page.kind.name, json.dumps(inputs, sort_keys=True), data.ByIdentity(reduced))
+    if not model.prepared:
+        page.slow = True
+        pool.prepare(_run(state), model)
+    return model
+
+
+def _run(state: State) -> str:
+    if not state.run:
+        raise Incomplete("Press Run under Data to fit the model.")
+    return state.run
 
 
 def _applying(items: tuple[Input, ...], state: State) -> dict[str, Any]:
@@ -115,9 +127,7 @@ def _reduce(page: Page, key: data.TableKey, pool: JobQueue) -> Reduction:
     if not models.choose_source(page.kind, page.inputs, with_table=True).slow or _is_first_example(page, key):
         return data.reduction(page.kind.name, key, inputs)
     read_all(page.source.inputs, page.inputs)
-    if not page.state.run:
-        raise Incomplete("Press Run under Data to fit the model.")
-    return pool.result(page.state.run, page.kind.name, key, inputs)
+    return pool.result(_run(page.state), page.kind.name, key, inputs)
 
 
 def _is_first_example(page: Page, key: data.TableKey) -> bool:

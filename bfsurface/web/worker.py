@@ -1,4 +1,4 @@
-"""The process that runs one slow fit. It writes no files, so it can be killed at any moment."""
+"""The process that runs one slow fit. It writes to nothing but the cache, so it can be killed at any moment."""
 
 import json
 import os
@@ -7,8 +7,9 @@ import time
 from dataclasses import is_dataclass
 from typing import Any
 
-from bfsurface import progress
+from bfsurface import models, progress
 from bfsurface.errors import InputError, Question
+from bfsurface.models.base import Reduction
 from bfsurface.web import data
 
 
@@ -17,7 +18,6 @@ def main() -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # Other visitors' sliders come first.
     request, last = json.load(sys.stdin), 0.0
-    table = data.TableKey(**request["table"] | {"uploads": tuple(map(tuple, request["table"]["uploads"]))})
     messages, sys.stdout = sys.stdout, sys.stderr
 
     def send(message: dict[str, Any]) -> None:
@@ -32,10 +32,19 @@ def main() -> None:
 
     try:
         with progress.listening(report):
-            send(vars(data.reduction(request["model"], table, request["inputs"])))
+            send(vars(_fit(request)))
     except InputError as error:
         asked = {"question": error.text, "answers": error.answers} if isinstance(error, Question) else {}
         send({"error": [str(error), error.name], "understood": error.understood} | asked)
+
+
+def _fit(request: dict[str, Any]) -> Reduction:
+    """A table's reduction or, with no table, a model's first evaluation, of which only the cache keeps anything."""
+    if "table" not in request:
+        models.build(models.find(request["model"]), request["inputs"]).evaluate({})
+        return Reduction({})
+    table = data.TableKey(**request["table"] | {"uploads": tuple(map(tuple, request["table"]["uploads"]))})
+    return data.reduction(request["model"], table, request["inputs"])
 
 
 def _plain(value: Any) -> Any:

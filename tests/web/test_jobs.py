@@ -2,10 +2,14 @@
 
 import time
 
+import numpy as np
+import pandas as pd
 import psutil
 import pytest
 
 import bfsurface
+from bfsurface.analysis import links
+from bfsurface.models.inclusion.averaging import SubsetSums
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.text.display import Display
 from bfsurface.web import jobs
@@ -88,3 +92,15 @@ def test_the_page_runs_a_fit_and_its_link_needs_none(visitors, data):
     link = author.click("Share").clipboard()
     assert "stored=" not in link
     assert expected in visitors().open(link).text("#outcome")
+
+
+def test_a_link_with_a_slow_first_evaluation_is_fitted_outside_the_server(pool, monkeypatch):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 23))).add_prefix("x")
+    model = bfsurface.model("inclusion", frame, y="x0", predictors=frame.columns[1:])
+    monkeypatch.setattr(SubsetSums, "of", None)
+    reply = answer("view", pool, PageRequest(link=links.typed("inclusion", model.record.words())))
+    assert reply["unfinished"]
+    waiting = answer("view", pool, PageRequest(state=reply["state"] | {"run": None}))
+    assert "Press Run" in waiting["problem"]["text"]
+    assert until(lambda: answer("view", pool, PageRequest(state=reply["state"])).get("figures"))
+    assert np.isfinite(model.log_bf())
