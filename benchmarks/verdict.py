@@ -11,6 +11,13 @@ from bfsurface.analysis.opening import resolve
 from bfsurface.analysis.surface import compute
 from bfsurface.verdict import influence, judge
 
+COUNTS = {"successes1": "20", "trials1": "50", "successes2": "14", "trials2": "50"}
+MODELS = {
+    "regression": [],
+    "hierarchical": [("example", "schools")],
+    "meta": [("example", "power-posing")],
+    "two-proportions": list(COUNTS.items()),
+}
 IN_R = """
 suppressMessages(library(BayesFactor))
 f <- function(x) linearReg.R2stat(N = 40, p = 2, R2 = 0.2, rscale = exp(x))$bf
@@ -34,14 +41,13 @@ def clipped(analysis):
     return function
 
 
-def scipy_indices(analysis):
+def scipy_indices(analysis, rows):
     uniforms = [stats.uniform()] * len(analysis.model.hyperparameters)
-    rows = 4096 if len(uniforms) < 6 else 8192  # as many as ours
     stats.sobol_indices(func=clipped(analysis), n=rows, dists=uniforms, rng=0).bootstrap()
 
 
 def scipy_searches(analysis):
-    """Only the tipping points, and the extremes of the surface and of the box."""
+    """Only the tipping points, and the extremes over the plausible ranges: those plotted, and all."""
     for axis in analysis.axes:
         values = axis.grid(1001)
         line = analysis.evaluate({axis.name: values}).log_bf
@@ -56,33 +62,48 @@ def scipy_searches(analysis):
         for sign in (-1, 1):
 
             def height(positions, names=names, sign=sign):
-                values = {name: analysis.ranges[name].at(x) for name, x in zip(names, positions, strict=True)}
+                values = {name: analysis.plausible[name].at(x) for name, x in zip(names, positions, strict=True)}
                 return sign * analysis.evaluate(values).log_bf
 
             bounds = [(0, 1)] * len(names)
             optimize.differential_evolution(height, bounds, vectorized=True, updating="deferred", rng=0)
 
 
+def curve_findings(verdict):
+    return verdict.crossings, verdict.min_log_bf, verdict.max_log_bf
+
+
+def first_screen(verdict):
+    return verdict.headline, verdict.essentials, verdict.paragraph
+
+
 def run():
     curve = resolve(Request("zellner-siow", [("n", "40"), ("p", "2"), ("r2", "0.2"), ("vary", "scale:0.01:10")]))
     yield Row(
         "A curve with its tipping points and extremes",
-        best(lambda: judge(compute(curve))),
+        best(lambda: curve_findings(judge(compute(curve)))),
         "R BayesFactor with uniroot and optimize",
         in_r(IN_R)[0],
     )
-    for name, words in (("regression", []), ("hierarchical", [("example", "schools")])):
+    for name, words in MODELS.items():
         analysis = resolve(Request(name, words))
         surface, count = compute(analysis), len(analysis.model.hyperparameters)
+        rows = influence(analysis).samples  # SciPy draws as many as we do.
+        yield Row(
+            f"Headline, essentials and paragraph, {count} hyperparameters ({name})",
+            best(lambda surface=surface: first_screen(judge(surface))),
+            "SciPy's brentq and differential_evolution on our model",
+            best(lambda analysis=analysis: scipy_searches(analysis), 1),
+        )
         yield Row(
             f"The whole verdict, {count} hyperparameters ({name})",
             best(lambda surface=surface: judge(surface).to_dict()),
             "SciPy's brentq, differential_evolution and sobol_indices on our model",
-            best(lambda analysis=analysis: (scipy_searches(analysis), scipy_indices(analysis)), 1),
+            best(lambda analysis=analysis, rows=rows: (scipy_searches(analysis), scipy_indices(analysis, rows)), 1),
         )
         yield Row(
             f"Influence with intervals, {count} hyperparameters ({name})",
             best(lambda analysis=analysis: influence(analysis)),
             "SciPy's sobol_indices and bootstrap on our model",
-            best(lambda analysis=analysis: scipy_indices(analysis), 1),
+            best(lambda analysis=analysis, rows=rows: scipy_indices(analysis, rows), 1),
         )

@@ -17,11 +17,13 @@ def headline(verdict: Findings) -> str:
     say = Statements(verdict)
     text = _sentence(say)
     text = text if len(text) <= LONGEST else _sentence(Statements(verdict, brief=True))
-    sentences = [f"{text} (interpolated)" if verdict.interpolated else text]
+    sentences = [text, "values are interpolated"] if verdict.interpolated else [text]
     if verdict.conclusion != "h0" and say.ceiling():
         sentences.append(say.ceiling())
+    if verdict.holds and verdict.narrowed and (say.baseline_differs or not verdict.baseline):
+        sentences.append(say.narrowed())
     if say.baseline_differs:
-        sentences += filter(None, [say.narrowed(), f"at {say.baseline_name} the result is {say.baseline()}"])
+        sentences.append(f"at {say.baseline_name} the result is {say.baseline()}")
     return " ".join([*(f"{capital(sentence)}." for sentence in sentences), *verdict.cautions])
 
 

@@ -69,7 +69,7 @@ def _result(say: Statements) -> Forms:
     numbers, prior = verdict.analysis.model.hyperparameters.values(), verdict.analysis.prior
     taken = any(each.empirical and each.kind != "unknown" and prior[each.name] == each.default for each in numbers)
     ours += ", partly set from the data," if taken else ""
-    full = f"{ours} was {phrases.description.prior}, with {values}. Under it, {result}"
+    full = f"{ours} was {phrases.prior_to(3)}. Under it, {result}"
     return [full, f"under {ours.rstrip(',')} ({values}), {result}", f"under {ours.rstrip(',')}, {result}"]
 
 

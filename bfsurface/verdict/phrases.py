@@ -79,8 +79,14 @@ class Phrases:
     @property
     def prior(self) -> str:
         """The prior's form and the values of its hyperparameters."""
-        values = {name: self.analysis.prior[name] for name in self.analysis.model.hyperparameters}
-        return f"{self.description.prior}, with {self.place(values, 4)}"
+        return self.prior_to(4)
+
+    def prior_to(self, digits: int) -> str:
+        """`prior`, with so many digits. A saved surface's form already ends in the values that are not axes."""
+        model = self.analysis.model
+        joint = "and" if model.recorded and model.recorded.absent else "with"
+        values = {name: self.analysis.prior[name] for name in model.hyperparameters}
+        return f"{self.description.prior}, {joint} {self.place(values, digits)}"
 
     def hypothesis(self, conclusion: str | None) -> str:
         """The hypothesis that a conclusion favours."""
