@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy import special
 
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart
@@ -81,6 +82,7 @@ class Binomial(Sampled):
         Number("null_b", "Beta null: b", "", SHAPE, optional=True),
         *METHOD_OPTIONS,
     )
+    mark_origins = {"uniform": "JASP's default"}  # noqa: RUF012
     references = (
         "Wagenmakers, Lodewyckx, Kuriyal and Grasman (2010). Bayesian hypothesis testing for psychologists: a tutorial "
         "on the Savage–Dickey method. Cognitive Psychology 60, 158–189.",
@@ -150,6 +152,15 @@ class Binomial(Sampled):
         h0 = None if self.point_null else Rate(inputs["null_a"], inputs["null_b"], *data)
         cell = np.frompyfunc(lambda a, b: HypothesisPair(Rate(a, b, *data, inputs["side"]), h0), 2, 1)
         return cell(values["a"], values["b"])
+
+    def ceiling(self, prior: Mapping[str, float]) -> float | None:
+        """The likelihood peaks at the observed rate, or at the null if that rate is on the other side."""
+        successes, trials, null = (self.inputs[name] for name in ("successes", "trials", "null"))
+        if not self.point_null:
+            return None
+        if {"two": 1, "greater": successes - trials * null, "less": trials * null - successes}[self.inputs["side"]] < 0:
+            return 0.0
+        return float(special.rel_entr([successes, trials - successes], [trials * null, trials * (1 - null)]).sum())
 
     def marks(self) -> tuple[Mark, ...]:
         return tuple(Mark(label, name, value) for name in "ab" for label, value in (("Jeffreys", 0.5), ("uniform", 1)))

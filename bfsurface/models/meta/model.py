@@ -52,6 +52,7 @@ class Meta(IntegratedEffect):
             "power_pose.csv",
         ),
     )
+    mark_origins = {"medium": "the default of JASP and R BayesFactor"}  # noqa: RUF012
     references = (
         "Gronau, van Erp, Heck, Cesario, Jonas and Wagenmakers (2017). A Bayesian model-averaged meta-analysis of the "
         "power pose effect with informed and default priors: the case of felt power. "

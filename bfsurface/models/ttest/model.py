@@ -145,6 +145,7 @@ class TTest(IntegratedEffect):
             "sleep.csv",
         ),
     )
+    mark_origins = {"medium": "the default of JASP and R BayesFactor"}  # noqa: RUF012
     references = (
         "Rouder, Speckman, Sun, Morey and Iverson (2009). Bayesian t tests for accepting and rejecting the null "
         "hypothesis. Psychonomic Bulletin & Review 16, 225–237.",
