@@ -132,9 +132,9 @@ def test_a_verdict_cannot_be_manufactured(tmp_path):
 @pytest.mark.parametrize("threshold", [3, 10])
 def test_a_saved_surface_keeps_the_verdict_of_the_whole_model(tmp_path, link, threshold):
     surface = again = bfsurface.load(f"{link}&points=9")
-    for _ in range(2):
-        again.save(tmp_path / "saved.json")
-        again = bfsurface.load(tmp_path / "saved.json")
+    for name in ("once.json", "twice.json"):
+        again.save(tmp_path / name)
+        again = bfsurface.load(tmp_path / name)
     live, saved = (each.verdict(threshold).to_dict() for each in (surface, again))
     kept = ["status", "holds", "plausible", "ceiling", "baseline", "narrowed", "min_log_bf", "max_log_bf"]
     kept += ["margins", "box"] if threshold == 3 else []

@@ -7,6 +7,7 @@ from dataclasses import replace
 from bfsurface.models.base.declarations import Kind, Number
 
 SPREAD_WORDS = {"scale", "sd", "sigma", "deviation", "width", "spread", "var", "variance", "precision"}
+SHAPE_WORDS = {"shape", "rate", "freedom", "df"}
 LOCATION_WORDS = {"location", "mean", "mu", "centre", "center"}
 
 
@@ -26,7 +27,7 @@ def _kind(number: Number) -> Kind:
         return "correlation" if (domain.low >= -1 and domain.high <= 1 and not words & LOCATION_WORDS) else "location"
     if domain.high <= 1:
         return "probability"
-    if words & {"scale", "sd", "shape", "rate", "freedom", "df"}:  # "Shape of the variance's prior" is no variance.
+    if words & {"scale", "sd", *SHAPE_WORDS}:  # "Shape of the variance's prior" is no variance.
         return "scale"
     if words & {"var", "variance", "sq", "g"}:
         return "variance"
@@ -42,7 +43,8 @@ def _with_spread(number: Number, numbers: tuple[Number, ...]) -> Number:
         other
         for other in numbers[after:] + numbers[:after]
         if other.kind in ("scale", "variance", "precision")
-        and (_words(f"{other.name} {other.label}") & SPREAD_WORDS or len(numbers) == 2)
+        and not (words := _words(f"{other.name} {other.label}")) & SHAPE_WORDS
+        and (words & SPREAD_WORDS or len(numbers) == 2)
     ]
     if not spreads:
         return replace(number, kind="unknown")
