@@ -153,6 +153,17 @@ class Chart:
         """The layer of colour, if there is one."""
         return next((layer for layer in self.layers if isinstance(layer, Field)), None)
 
+    @property
+    def quiet_side(self) -> Side:
+        """Where the names of level rules go: on a curve of evidence, the side where it runs through fewer of them."""
+        curves = [layer for layer in self.layers if isinstance(layer, Line) and layer.tone == "main"]
+        levels = [rule.y for rule in self.layers if isinstance(rule, Rule) and rule.label and rule.y is not None]
+        if not (self.y.evidence and curves and levels):
+            return "right"
+        left, *_, right = np.array_split(np.ravel(curves[0].y), 4)
+        near = [(np.abs(end[:, None] - levels) < 0.4).any(axis=0).sum() for end in (left, right)]
+        return "left" if near[0] <= near[1] else "right"
+
     def rules(self) -> list[tuple[str, Rule]]:
         """The rules that fall inside the chart, each with the axis that it marks."""
         rules = [("y" if rule.x is None else "x", rule) for rule in self.layers if isinstance(rule, Rule)]

@@ -29,19 +29,26 @@ class Plane:
         return x, y
 
 
-def label_place(line: Floats, taken: list[Floats], labelled: list[Floats]) -> Floats | None:
-    """The point of a line that is clearest of the frame and of the points taken, if any is clear enough.
+def label_places(lines: Sequence[Floats], taken: list[Floats], least_room: float) -> list[Floats | None]:
+    """For each line in turn, its point that is clearest of the frame, of `taken` and of earlier labels.
 
-    A line that cannot be told from one already labelled, as at a cliff, gets none.
+    A line gets none if it has too little room, or cannot be told from one already labelled, as at a cliff.
     """
-    line = line[:: len(line) // 24 + 1]
-    if np.isnan(line).all():
-        return None
-    room = np.minimum(np.minimum(line, 1 - line).min(axis=1) * 2.5, 0.16)
-    for others, weight in ((taken, 1), (labelled, 5)):
-        x, y = np.vstack([[np.inf, np.inf], *others]).T
-        squares = (line[:, :1] - x) ** 2 + (line[:, 1:] - y) ** 2
-        room = np.minimum(room, weight * np.sqrt(np.fmin.reduce(squares, axis=1)))
+    thinned = [line[:: len(line) // 24 + 1] @ [1, 1j] for line in lines]
+    thinned = [line[np.isfinite(line)] for line in thinned]
+    points = np.concatenate([np.empty(0, complex), *thinned])
+    to_frame = 0.5 - np.maximum(abs(points.real - 0.5), abs(points.imag - 0.5))
+    room = np.minimum(2.5 * to_frame, 0.16)
+    room = np.minimum(room, abs(points[:, None] - np.vstack([[9, 9], *taken]) @ [1, 1j]).min(axis=1))
     # Among clear points the one nearest the middle wins, so that labels do not jump as a slider moves.
-    best = np.nanargmax(room - 0.01 * np.hypot(*(line - 0.5).T))
-    return line[best] if room[best] > 0.045 else None
+    off_centre = 0.01 * abs(points - (0.5 + 0.5j))
+    places: list[Floats | None] = []
+    for line, end in zip(thinned, np.cumsum(list(map(len, thinned))), strict=True):
+        start = end - len(line)
+        if not len(line) or room[best := start + (room - off_centre)[start:end].argmax()] <= least_room:
+            places.append(None)
+            continue
+        places.append(np.array([points[best].real, points[best].imag]))
+        to_line = abs(points[end:] - line[:, None]).min(axis=0)
+        room[end:] = np.minimum(room[end:], np.minimum(abs(points[end:] - points[best]), 5 * to_line))
+    return places

@@ -2,7 +2,7 @@
 
 import base64
 import html
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,14 +11,17 @@ from numpy.typing import ArrayLike
 
 from bfsurface.arrays import Floats
 from bfsurface.charts import Band, Chart, Field, Layer, Line, Points, Scale, Tag, Tone
-from bfsurface.plots.theme import FONT, LIGHT, REGION_TINT, REGION_WIDTH, STOPS, STROKES, Theme
-from bfsurface.plots.ticks import axis_label, axis_ticks, boundary_ticks, round_values
+from bfsurface.plots.levels import round_values
+from bfsurface.plots.theme import FONT, LIGHT, REGION_TINT, REGION_WIDTH, STOPS, STROKES, Theme, along_key
+from bfsurface.plots.ticks import Ticks, axis_label, axis_ticks, category_lines, key_ticks
 from bfsurface.text.display import Display
 from bfsurface.text.numbers import format_number
 
 Json = dict[str, Any]
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True, "doubleClick": False}
 CLEAR = "rgba(0,0,0,0)"
+KEY = "colour key"  # The name of the empty trace that carries the colour bar.
+CATEGORY_LETTERS = 44  # About so many fit side by side under a small chart.
 PLAUSIBLE = "plausible"  # The name of the plausible region among the shapes of a layout.
 
 
@@ -39,17 +42,32 @@ def _translucent(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def evidence_colours(display: Display, theme: Theme) -> tuple[list[list[Any]], float, Json]:
-    """The colour scale, the position at which it ends, and its bar."""
-    colours = theme.evidence[:: display.sign]
-    scale = [[(stop / STOPS[-1] + 1) / 2, colour] for stop, colour in zip(STOPS, colours, strict=True)]
-    positions, labels = boundary_ticks(display)
-    return scale, STOPS[-1] * display.unit, _bar(display.label) | {"tickvals": positions, "ticktext": labels}
+def _colour_scale(places: ArrayLike, colours: Sequence[str]) -> list[list[Any]]:
+    places = np.asarray(places, dtype=float)
+    return list(map(list, zip(((places - places[0]) / np.ptp(places)).tolist(), colours, strict=True)))
 
 
-def _bar(label: str) -> Json:
+def evidence_key(display: Display, theme: Theme) -> Json:
+    """Colours by place along the key, and its bar. The evidence classes fill most of it."""
+    colours = _colour_scale(along_key(STOPS), theme.evidence[:: display.sign])
+    return {"colorscale": colours, "cmin": -1, "cmax": 1, "colorbar": _bar(display.label, key_ticks(display))}
+
+
+def _bar(label: str, ticks: Ticks) -> Json:
     title = {"text": escape(label), "side": "right"}
-    return {"title": title, "thickness": 12, "outlinewidth": 0, "xpad": 8, "ypad": 0}
+    size = {"thickness": 12, "outlinewidth": 0, "xpad": 8, "ypad": 0}
+    return size | {"title": title, "tickvals": ticks[0], "ticktext": ticks[1]}
+
+
+def evidence_hover(log_bf: ArrayLike, display: Display, coordinate: str) -> tuple[str, Json]:
+    """How a hover names the Bayes factors plotted on a coordinate, and the data that it needs for that."""
+    positions = display.position(log_bf)
+    if display.log_base != "none":
+        return f"{display.label} %{{{coordinate}:.4~g}}", {}
+    if (decades := np.max(np.abs(positions), where=np.isfinite(positions), initial=0)) > 300:
+        return f"{display.label} 10<sup>%{{{coordinate}:.2~f}}</sup>", {}
+    factors = typed_array(np.exp(positions / display.unit), "f4" if decades < 37 else "f8")
+    return f"{display.label} %{{customdata:,.4~g}}", {"customdata": factors}
 
 
 def base_layout(theme: Theme) -> Json:
@@ -74,7 +92,7 @@ def draw(chart: Chart, display: Display, theme: Theme = LIGHT) -> Json:
     shapes, region_key = renderer.region()
     traces += region_key
     legend = any(trace.get("showlegend") for trace in traces)
-    bar = 86 if field else 22
+    bar = 104 if field else 22
     layout = base_layout(theme) | {
         "plot_bgcolor": theme.masked if field else CLEAR,
         "margin": {"l": 56 if chart.y.ticks else 12, "r": bar, "t": 30 if legend else 10, "b": 38},
@@ -156,30 +174,24 @@ class _PlotlyRenderer:
             axis["overlaying"] = f"{which}2"
         if ticks := axis_ticks(scale, limits, self.display):
             axis["tickvals"], axis["ticktext"] = ticks[0], list(map(escape, ticks[1]))
+        if scale.categories and which == "x":
+            letters = max(CATEGORY_LETTERS // len(scale.categories), 8)
+            axis["ticktext"] = ["<br>".join(map(escape, category_lines(name, letters))) for name in scale.categories]
+            axis |= {"automargin": True, "tickangle": "auto", "autotickangles": [0, -45, -90]}
         return axis
 
     def traces(self, layer: Layer) -> Iterator[Json]:
         if isinstance(layer, Field):
-            yield self.field(layer)
-            if len(self.chart.layers) == 1:  # Plotly drops the labelled axes unless some trace is on them.
-                yield {"type": "scatter", "x": [None], "y": [None], "showlegend": False}
+            yield from self.field(layer)
         elif isinstance(layer, Line | Points | Band):
             trace = self.band(layer) if isinstance(layer, Band) else self.series(layer)
             # The page writes its own legend, as text, from `meta`.
             legend = {"name": escape(layer.label), "meta": layer.label, "showlegend": bool(layer.label)}
             yield {"type": "scatter"} | legend | trace
 
-    def hover(self, log_bf: ArrayLike, coordinate: str) -> tuple[str, Json]:
-        """How a hover names a Bayes factor, and the data that it needs for that."""
-        if self.display.log_base != "none":
-            return f"{self.display.label} %{{{coordinate}:.4~g}}", {}
-        with np.errstate(over="ignore"):
-            factors = 10 ** self.display.position(log_bf)
-        return f"{self.display.label} %{{customdata:.4~g}}", {"customdata": typed_array(factors)}
-
     def series(self, layer: Line | Points) -> Json:
         stroke, colour = STROKES[layer.tone], self.colour(layer.tone)
-        hover, extra = self.hover(layer.y, "y") if self.chart.y.evidence else ("%{y}", {})
+        hover, extra = evidence_hover(layer.y, self.display, "y") if self.chart.y.evidence else ("%{y}", {})
         trace = self.at(layer.x, layer.y) | extra | {"hovertemplate": f"%{{x}}, {hover}<extra></extra>"}
         if isinstance(layer, Line):
             if self.chart.field:
@@ -212,19 +224,27 @@ class _PlotlyRenderer:
         fill = {"fill": "toself", "fillcolor": colour}
         return self.at(x, y) | fill | {"mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
 
-    def field(self, layer: Field) -> Json:
-        z = layer.z.T
+    def field(self, layer: Field) -> list[Json]:
+        """The colours, and their key as a trace of its own, since a heatmap's bar can only be evenly spaced.
+
+        The key lies on the labelled axes, which Plotly would drop if no trace did.
+        """
+        z, display = layer.z.T, self.display
         if layer.evidence:
-            colours, reach, bar = evidence_colours(self.display, self.theme)
-            (hover, extra), z, limits = self.hover(z, "z"), self.display.position(z), (-reach, reach)
+            label, key, reach = display.label, evidence_key(display, self.theme), STOPS[-1] * display.unit
+            colours, limits = _colour_scale(STOPS, self.theme.evidence[:: display.sign]), (-reach, reach)
+            (hover, extra), z = evidence_hover(z, display, "z"), display.position(z)
         else:
-            colours = [[i / 3, colour] for i, colour in enumerate(self.theme.magnitude)]
-            hover, extra, bar = f"{escape(layer.label)} %{{z:.3~g}}", {}, _bar(layer.label)
+            label, hover, extra = layer.label, f"{escape(layer.label)} %{{z:.3~g}}", {}
+            colours = _colour_scale(range(len(self.theme.magnitude)), self.theme.magnitude)
             limits = layer.limits or (0, float(np.max(z, where=np.isfinite(z), initial=1e-30)))
             marks = round_values(limits[0], limits[1], 5)
-            bar |= {"tickvals": marks, "ticktext": [format_number(mark) for mark in marks]}
+            bar = _bar(label, (marks, [format_number(mark) for mark in marks]))
+            key = {"colorscale": colours, "cmin": limits[0], "cmax": limits[1], "colorbar": bar}
+        carrier = {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "showlegend": False}
+        carrier |= {"name": KEY, "meta": label, "marker": key | {"color": [key["cmin"]], "showscale": True}}
         where = f"{escape(self.chart.x.label)} %{{x}}<br>{escape(self.chart.y.label)} %{{y}}"
-        return extra | {
+        heatmap = extra | {
             "type": "heatmap",
             "x": typed_array(_linearised(layer.x, self.chart.x)),
             "y": typed_array(_linearised(layer.y, self.chart.y)),
@@ -235,11 +255,11 @@ class _PlotlyRenderer:
             "zmax": limits[1],
             "zsmooth": "fast",
             "colorscale": colours,
-            "colorbar": bar,
-            "meta": self.display.label if layer.evidence else layer.label,
+            "showscale": False,
             "hoverongaps": False,
             "hovertemplate": f"<b>{hover}</b><br>{where}<extra></extra>",
         }
+        return [heatmap, carrier]
 
     def region(self) -> tuple[list[Json], list[Json]]:
         """The plausible region's shapes, and the empty trace that names it in the legend."""
@@ -284,8 +304,8 @@ class _PlotlyRenderer:
                 "padding": 2,
             }
             if along == "y":
-                below, side = scale.evidence and place < 0, "left" if scale.evidence else "right"
-                label |= {"textposition": "start" if scale.evidence else "end", "xanchor": side}
+                below, side = scale.evidence and place < 0, self.chart.quiet_side
+                label |= {"textposition": "start" if side == "left" else "end", "xanchor": side}
                 label["yanchor"] = "top" if below else "bottom"
             elif len(rule.label) <= 3:
                 label |= {"textangle": 0, "xanchor": "right", "yanchor": "top"}

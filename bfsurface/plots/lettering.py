@@ -19,11 +19,9 @@ def _file(family: str) -> str:
 
 @cache
 def _installed() -> list[str]:
-    """The upright TrueType fonts. The "Last Resort" font has a box for every letter."""
+    """The upright fonts. The "Last Resort" font has a box for every letter."""
     fonts = font_manager.fontManager.ttflist
-    plain = (
-        font for font in fonts if font.fname.lower().endswith(".ttf") and (font.style, font.weight) == ("normal", 400)
-    )
+    plain = (font for font in fonts if (font.style, font.weight) == ("normal", 400))
     return sorted({font.name for font in plain if not font.name.startswith(("Last Resort", "cm", "STIXNon"))})
 
 
@@ -80,11 +78,12 @@ def with_fonts(svg: str) -> str:
 def _subset(family: str, text: str) -> str:
     from fontTools import subset  # type: ignore[import-untyped]
 
-    options = subset.Options(hinting=False, layout_features=["kern"])
+    path = _file(family)
+    options = subset.Options(hinting=False, layout_features=["kern"], font_number=getattr(path, "face_index", 0))
     options.drop_tables += ["FFTM", "MATH", "GSUB", "kern"]
     cutter, buffer = subset.Subsetter(options), io.BytesIO()
     cutter.populate(text=text)
-    with subset.load_font(_file(family), options, dontLoadGlyphNames=True) as font:
+    with subset.load_font(str(path), options, dontLoadGlyphNames=True) as font:
         cutter.subset(font)
         font.save(buffer)
     return base64.b64encode(buffer.getvalue()).decode()

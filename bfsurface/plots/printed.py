@@ -2,10 +2,14 @@
 
 import io
 import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -19,6 +23,7 @@ from bfsurface.version import VERSION
 # In points. 140 mm is the width of one and a half columns.
 WIDTH, MARGIN, GAP = 140 / 25.4 * 72, 4, 5
 FIELD_HEIGHT, CURVE_HEIGHT = 272, 215
+PANEL_GAP = 12
 TITLE_SIZE, LEADING = 9.5, 1.35
 DPI = 300
 STYLE: dict[str, Any] = {
@@ -29,6 +34,8 @@ STYLE: dict[str, Any] = {
     "axes.edgecolor": INK,
     "axes.labelcolor": INK,
     "axes.linewidth": 0.5,
+    "grid.color": "#d5d9df",
+    "grid.linewidth": 0.4,
     "hatch.linewidth": 0.3,
     "lines.scale_dashes": False,
     "pdf.fonttype": 42,
@@ -47,37 +54,85 @@ METADATA: dict[str, dict[str, Any]] = {
 _ONE_AT_A_TIME = threading.Lock()
 
 
+@dataclass(frozen=True)
+class Body:
+    """What a figure holds between its title and its legend: axes, each with its box in points from the lower left."""
+
+    boxes: list[tuple[Axes, tuple[float, float, float, float]]]
+    height: float
+    handles: dict[str, Artist]
+
+
 def render(chart: Chart, display: Display, extension: str) -> bytes:
-    """The chart with its title above, and its legend and caption below, whatever the user's matplotlibrc says."""
+    """The chart with its title above, and its legend and caption below."""
+    return page(
+        lambda figure: panels(figure, [replace(chart, title="")], display), chart.title, chart.caption, extension
+    )
+
+
+def page(body: Callable[[Figure], Body], title: str, caption: str, extension: str) -> bytes:
+    """A figure around what `body` draws on it, whatever the user's matplotlibrc says."""
     defaults = {name: value for name, value in matplotlib.rcParamsDefault.items() if not name.startswith("backend")}
     buffer = io.BytesIO()
     with _ONE_AT_A_TIME, matplotlib.rc_context(defaults | STYLE):  # type: ignore[arg-type]
-        _compose(chart, display).savefig(buffer, format=extension, dpi=DPI, metadata=METADATA[extension])
+        figure = Figure(figsize=(WIDTH / 72, 1), dpi=72)
+        FigureCanvasAgg(figure)
+        _compose(figure, body(figure), title, caption)
+        figure.savefig(buffer, format=extension, dpi=DPI, metadata=METADATA[extension])
         content = buffer.getvalue()
         return lettering.with_fonts(content.decode()).encode() if extension == "svg" else content
 
 
-def _compose(chart: Chart, display: Display) -> Figure:
-    """Laid out by measuring once, which takes a fraction of the time of matplotlib's layout engines."""
-    figure = Figure(figsize=(WIDTH / 72, 1), dpi=72)
-    FigureCanvasAgg(figure)
-    renderer = MatplotlibRenderer(figure.add_axes((0, 0, 1, 1)), chart, display)
-    plot_height = FIELD_HEIGHT if chart.field else CURVE_HEIGHT
-    left, below = renderer.frame(WIDTH - 110, plot_height)
-    right = renderer.bar_room()
-    plot_width = WIDTH - 2 * MARGIN - left - right
-    handles, headroom = renderer.draw(plot_width), 5 + renderer.rules("x", plot_width)
-    renderer.rules("y", plot_height)
+def panels(figure: Figure, charts: Sequence[Chart], display: Display) -> Body:
+    """One chart, or several on like axes in two columns, under their titles and beside one colour bar."""
+    if not charts:
+        return Body([], 0, {})
+    columns, rows = min(len(charts), 2), -(-len(charts) // 2)
+    height = (FIELD_HEIGHT if charts[0].field else CURVE_HEIGHT) / rows
+    renderers = [MatplotlibRenderer(figure.add_axes((0, 0, 1, 1)), chart, display) for chart in charts]
+    left, below = np.max([renderer.frame((WIDTH - 110) / columns, height) for renderer in renderers], axis=0)
+    across = WIDTH - 2 * MARGIN - left - renderers[0].bar_room()
+    width = (across - PANEL_GAP * (columns - 1)) / columns
+    headroom, handles = 0.0, dict[str, Artist]()
+    for renderer in renderers:
+        handles |= renderer.draw()
+        renderer.rules("y", height)
+        headroom = max(headroom, 5 + renderer.rules("x", width) + 12 * bool(renderer.chart.title))
+    boxes = []
+    for index, renderer in enumerate(renderers):
+        row, column = divmod(index, columns)
+        axes, bottom = renderer.axes, below + (rows - 1 - row) * (height + headroom)
+        axes.set_title(lettering.wrapped(renderer.chart.title, width / SMALL, 1), size=SMALL, pad=4)
+        if column:
+            axes.set(yticklabels=[], ylabel="")
+        if index + columns < len(charts):
+            axes.set(xticklabels=[], xlabel="")
+        boxes.append((axes, (MARGIN + left + column * (width + PANEL_GAP), bottom, width, height)))
+    tall = rows * (height + headroom) - headroom
+    boxes.append((colour_bar(figure, charts[0], display, across), (MARGIN + left, below, across, tall)))
+    return Body(boxes, below + tall + headroom, handles)
 
-    caption = _paragraph(figure, chart.caption, SMALL)
+
+def colour_bar(figure: Figure, chart: Chart, display: Display, width: float) -> Axes:
+    """Invisible axes, to be made so many points wide, that have the chart's colour bar to their right."""
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+    MatplotlibRenderer(axes, chart, display).bar(width)
+    return axes
+
+
+def _compose(figure: Figure, body: Body, title_text: str, caption_text: str) -> None:
+    """Laid out by measuring once, which takes a fraction of the time of matplotlib's layout engines."""
+    caption = _paragraph(figure, caption_text, SMALL)
     bottom = MARGIN + (_height(caption) + GAP if caption else 0)
-    legend = _legend(figure, handles)
-    legend_bottom, bottom = bottom, bottom + (legend.get_window_extent().height + GAP if legend else 0) + below
-    title = _paragraph(figure, chart.title, TITLE_SIZE)
-    height = bottom + plot_height + headroom + (_height(title) + GAP if title else 0) + MARGIN
+    legend = _legend(figure, body.handles)
+    legend_bottom, bottom = bottom, bottom + (legend.get_window_extent().height + GAP if legend else 0)
+    title = _paragraph(figure, title_text, TITLE_SIZE)
+    height = bottom + body.height + (_height(title) + GAP if title else 0) + MARGIN
 
     figure.set_figheight(height / 72)
-    renderer.axes.set_position(((MARGIN + left) / WIDTH, bottom / height, plot_width / WIDTH, plot_height / height))
+    for axes, (x, y, wide, tall) in body.boxes:
+        axes.set_position((x / WIDTH, (bottom + y) / height, wide / WIDTH, tall / height))
     if caption:
         caption.set(position=(MARGIN / WIDTH, MARGIN / height), va="bottom")
     if title:
@@ -87,7 +142,6 @@ def _compose(chart: Chart, display: Display) -> Figure:
     for text in figure.findobj(Text):
         if len(families := lettering.families(text.get_text())) > 1:
             text.set_fontfamily(families)
-    return figure
 
 
 def _paragraph(figure: Figure, text: str, size: float) -> Text | None:

@@ -16,14 +16,16 @@ from numpy.typing import ArrayLike
 from bfsurface.arrays import Floats
 from bfsurface.charts import Band, Chart, Field, Line, Points, Region, Rule, Scale, Tag
 from bfsurface.plots.lettering import legible, width, wrapped
-from bfsurface.plots.theme import LIGHT, REGION_TINT, REGION_WIDTH, STOPS, STROKES
-from bfsurface.plots.ticks import Ticks, axis_label, axis_ticks, log_values, round_values
+from bfsurface.plots.levels import far_levels, level_text, round_values
+from bfsurface.plots.theme import LIGHT, REGION_TINT, REGION_WIDTH, STROKES
+from bfsurface.plots.ticks import Ticks, axis_label, axis_ticks, category_lines, log_values
 from bfsurface.text.display import Display
 from bfsurface.text.numbers import format_number
 
 INK, SMALL, TICK, LABEL = LIGHT.tones["main"], 7, 7.5, 8
 POINTS_A_PIXEL = 0.6
 PALER = 0.75  # than on screen, so that lines stay clear on the darkest band in grey
+FAR_BANDS, FAR_HEIGHT = 4, 0.55  # Beyond the evidence classes, on each side; and their relative height on the bar.
 DASHES = {"dash": (4, 2), "dot": (0.8, 1.7), "dashdot": (5, 1.6, 1, 1.6), "longdash": (9, 2.5)}
 MARKERS = {"circle": "o", "diamond": "D", "square": "s", "triangle-up": "^", "x": "X"}
 POINTERS = {"left": "<", "right": ">", "down": "v", "up": "^"}
@@ -43,6 +45,7 @@ class Shade:
     colour: Any
     hatched: bool = False
     name: str = ""
+    height: float = 1
 
     @property
     def hatch_colour(self) -> tuple[float, ...]:
@@ -84,7 +87,7 @@ class MatplotlibRenderer:
             return np.log10(found[0]).tolist() if scale.log else found[0], [wrapped(text, 16, 1) for text in found[1]]
         for most in (8, 5, 3):
             values = round_values(*limits, most)
-            if sum(map(len, texts := _exact_labels(values))) <= 52 or which == "y":
+            if sum(map(len, texts := _exact_labels(values))) <= (20 if scale.narrow else 52) or which == "y":
                 break
         return values, texts
 
@@ -94,25 +97,29 @@ class MatplotlibRenderer:
         for which, axis, length in (("x", self.axes.xaxis, plot_width), ("y", self.axes.yaxis, plot_height)):
             scale, (values, texts) = getattr(self.chart, which), self.ticks(which)
             label = wrapped(axis_label(scale, self.display), length / LABEL, 2)
-            widest = max(map(width, texts), default=0) * TICK
+            if which == "x" and scale.categories:
+                letters = max(int(length / len(texts) / TICK / 0.62), 8)
+                texts = [legible("\n".join(category_lines(name, letters))) for name in scale.categories]
+            lines = [text.split("\n") for text in texts]
+            widest = max((width(line) for text in lines for line in text), default=0) * TICK
             upright = which == "x" and bool(scale.categories) and widest * len(texts) > length
             axis.set_ticks(values, texts, rotation=90 * upright)
             axis.set_label_text(label)
             if scale.log and 0.7 < (decades := np.ptp(self.ends(which))) < 40:
                 minor = log_values(*self.chart.limits(which), range(1, 10) if decades < 4.5 else [1])
                 axis.set_ticks(np.log10(minor), minor=True)
-            tick_room = widest if which == "y" or upright else TICK * bool(texts)
+            tick_room = widest if which == "y" or upright else TICK * (1.2 * max(map(len, lines), default=0.2) - 0.2)
             room[which] = tick_room + 8 + (4 + 1.25 * LABEL * len(label.splitlines())) * bool(label)
         self.axes.set(xlim=self.ends("x"), ylim=self.ends("y"))
         self.axes.spines[["top", "right"]].set_visible(bool(self.chart.field))
         return room["y"], room["x"]
 
-    def draw(self, plot_width: float) -> dict[str, Artist]:
+    def draw(self) -> dict[str, Artist]:
         """Draws every layer in order, and gives the legend's entries."""
         handles: dict[str, Artist] = {}
         for order, layer in enumerate(self.chart.layers, 2):
             if isinstance(layer, Field):
-                handles |= self.field(layer, plot_width)
+                handles |= self.field(layer)
             elif isinstance(layer, Tag):
                 self.tag(layer)
             elif not isinstance(layer, Rule):
@@ -179,7 +186,7 @@ class MatplotlibRenderer:
         A label that would run into an earlier one moves up a row, or else is left out.
         """
         (low, high), scale = self.ends(along), getattr(self.chart, along)
-        rows: list[list[tuple[float, float]]] = [[], []] if along == "x" else [[]]
+        rows: list[list[tuple[float, float]]] = [[], [], []] if along == "x" else [[]]
         for rule in (rule for which, rule in self.chart.rules() if which == along):
             place, text = float(self.place(getattr(rule, along), scale)), wrapped(rule.label, 30, 1)
             (self.axes.axvline if along == "x" else self.axes.axhline)(place, zorder=1.9, **self.stroke(rule.tone))
@@ -190,9 +197,11 @@ class MatplotlibRenderer:
             if text and (row := next(free, None)) is not None:
                 style: dict[str, Any] = {"size": SMALL, "color": LIGHT.text, "zorder": 3, "annotation_clip": False}
                 if along == "x":
-                    style |= {"xy": (middle / length, 1), "xytext": (0, 3 if row is rows[0] else 11.5), "ha": "center"}
+                    style |= {"xy": (middle / length, 1), "xytext": (0, 3 + 8.5 * rows.index(row)), "ha": "center"}
                 else:
-                    style |= {"xy": (1, middle / length), "xytext": (-3, 0), "ha": "right", "va": "center_baseline"}
+                    side = self.chart.quiet_side
+                    style |= {"xy": (side == "right", middle / length), "xytext": (-3 if side == "right" else 3, 0)}
+                    style |= {"ha": side, "va": "center_baseline"}
                     style |= {"bbox": LABEL_BOX, "zorder": 3.5 if self.chart.field else 1.85}  # Over contours only.
                 self.axes.annotate(text, xycoords="axes fraction", textcoords="offset points", **style)
                 row.append((middle, reach))
@@ -214,13 +223,14 @@ class MatplotlibRenderer:
         field, display = self.chart.field, self.display
         assert field
         if field.evidence:
-            edges = [-STOPS[-1], *display.boundaries, STOPS[-1]]
-            middles = [(low + high) / 2 for low, high in pairwise(edges)]
-            shades = [
-                Shade(low, high, LIGHT.colour(PALER * middle), middle < 0, display.strength(middle))
-                for (low, high), middle in zip(pairwise(edges), middles, strict=True)
-            ]
-            return shades[:: display.sign], ["", *map(display.boundary_text, display.boundaries), ""][:: display.sign]
+            *far, last = far_levels(display)[: FAR_BANDS + 1]
+            inner = [*(-level for level in far[::-1]), *display.boundaries, *far]
+            shades = []
+            for low, high in pairwise([-last, *inner, last]):
+                middle = (low + high) / 2
+                name, height = (display.strength(middle), 1.0) if abs(middle) < far[0] else ("", FAR_HEIGHT)
+                shades.append(Shade(low, high, LIGHT.colour(PALER * middle), middle < 0, name, height))
+            return shades[:: display.sign], ["", *(level_text(level, display) for level in inner), ""][:: display.sign]
         low, high = field.limits or (0, float(np.max(field.z, where=np.isfinite(field.z), initial=1e-30)))
         inner = [value for value in round_values(low, high, 9) if 1e-6 < (value - low) / (high - low) < 1 - 1e-6]
         colours = LinearSegmentedColormap.from_list("", LIGHT.magnitude)(np.linspace(0, 1, len(inner) + 1))
@@ -229,8 +239,8 @@ class MatplotlibRenderer:
         ]
         return shades, [format_number(low), *_exact_labels(inner), format_number(high)]
 
-    def field(self, layer: Field, plot_width: float) -> dict[str, Artist]:
-        """Draws filled contours and their colour bar, and gives the legend's entries."""
+    def field(self, layer: Field) -> dict[str, Artist]:
+        """Draws filled contours, and gives the legend's entries."""
         x, y, shades = self.place(layer.x, self.chart.x), self.place(layer.y, self.chart.y), self.shades[0]
         rising, known = sorted(shades, key=lambda shade: shade.low), np.isfinite(layer.z)
         handles: dict[str, Artist] = {}
@@ -243,10 +253,9 @@ class MatplotlibRenderer:
             z = np.ma.masked_invalid(layer.z.T)
             self.axes.contourf(x, y, z, levels, colors=[shade.colour for shade in rising], zorder=1)
             for shade, ends in zip(rising, pairwise(levels), strict=True):
-                if shade.hatched and z.min() < shade.high:
+                if shade.hatched and z.min() < ends[1] and z.max() > ends[0]:
                     hatching = self.axes.contourf(x, y, z, ends, colors="none", hatches=[H0_HATCH], zorder=1.1)
                     hatching.set(edgecolor=shade.hatch_colour, linewidth=0)
-        self.bar(layer, plot_width)
         return handles
 
     def bar_room(self) -> float:
@@ -259,23 +268,25 @@ class MatplotlibRenderer:
         shades, edges = self.shades
         return max(map(width, [*edges, *(shade.name for shade in shades)])) * SMALL + 8
 
-    def bar(self, layer: Field, plot_width: float) -> None:
-        """Every band is as tall as the others, and evidence classes are named between their boundaries."""
+    def bar(self, plot_width: float) -> None:
+        """The colour bar, if there is a field. Evidence classes are equally tall, and named between their edges."""
+        if not (layer := self.chart.field):
+            return
         (shades, edges), left, wide = self.shades, 1 + BAR_GAP / plot_width, BAR_WIDTH / plot_width
-        step = 1 / len(shades)
+        tops = np.cumsum([0, *(shade.height for shade in shades)]) / sum(shade.height for shade in shades)
         where: dict[str, Any] = {"transform": self.axes.transAxes, "clip_on": False}
         beside: dict[str, Any] = {"size": SMALL, "va": "center_baseline", **where}
         text_left = left + wide + 4.5 / plot_width
-        for index, shade in enumerate(shades):
+        for shade, (bottom, top) in zip(shades, pairwise(tops), strict=True):
             fill: dict[str, Any] = {"facecolor": shade.colour, "linewidth": 0}
             fill |= {"hatch": H0_HATCH, "edgecolor": shade.hatch_colour} if shade.hatched else {}
-            self.axes.add_artist(Rectangle((left, index * step), wide, step, **fill | where))
-            self.axes.text(text_left, (index + 0.5) * step, shade.name, color=LIGHT.tones["data"], **beside)
-        for index, text in enumerate(edges):
+            self.axes.add_artist(Rectangle((left, bottom), wide, top - bottom, **fill | where))
+            self.axes.text(text_left, (bottom + top) / 2, shade.name, color=LIGHT.tones["data"], **beside)
+        for top, text in zip(tops, edges, strict=True):
             if text:
                 ends = [left, left + wide + 2.5 / plot_width]
-                self.axes.plot(ends, [index * step] * 2, color=INK, linewidth=0.4, **where)
-                self.axes.text(text_left, index * step, text, **beside)
+                self.axes.plot(ends, [top] * 2, color=INK, linewidth=0.4, **where)
+                self.axes.text(text_left, top, text, **beside)
         self.axes.add_artist(Rectangle((left, 0), wide, 1, fill=False, edgecolor=INK, linewidth=0.5, **where))
         sides = ["for H₀", "for H₁"][:: self.display.sign] if layer.evidence else ["", ""]
         label = self.display.label if layer.evidence else wrapped(layer.label, 32, 1)

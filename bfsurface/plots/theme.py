@@ -4,12 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-# The log Bayes factors at which the colours are fixed. Beyond the last they stop changing, so that a cell at −500
-# leaves the colours near 0 as they are.
-STOPS = (-8, -5, -3, -1, 0, 1, 3, 5, 8)
+from bfsurface.arrays import Floats
+
+# The log Bayes factors at which the colours are fixed. Most of the change lies among the evidence classes, so that a
+# cell at −500 leaves the colours near 0 as they are.
+STOPS = (-1000, -150, -30, -8, -5, -3, -1, 0, 1, 3, 5, 8, 30, 150, 1000)
+# Where each lies along the colour key: evenly up to ±5, and ever closer beyond.
+_KEY = (-1, -0.92, -0.82, -0.73, -0.68, -0.408, -0.136, 0, 0.136, 0.408, 0.68, 0.73, 0.82, 0.92, 1)
 REGION_WIDTH, REGION_TINT = 2.0, 0.07  # The plausible region's outline on colour, and its opacity behind a curve.
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
+
+
+def along_key(log_bf: ArrayLike) -> Floats:
+    """Where log Bayes factors lie along the colour key, from −1 to 1."""
+    return np.interp(np.asarray(log_bf, dtype=float), STOPS, _KEY)
 
 
 @dataclass(frozen=True)
@@ -48,10 +58,16 @@ class Theme:
     evidence: tuple[str, ...]
     magnitude: tuple[str, ...]
 
+    def rgb(self, log_bf: ArrayLike) -> Floats:
+        """Red, green and blue from 0 to 255, along a new last axis."""
+        channels = np.array([list(bytes.fromhex(colour[1:])) for colour in self.evidence]).T
+        return np.stack(
+            [np.interp(np.asarray(log_bf, dtype=float), STOPS, channel) for channel in channels], -1
+        ).round()
+
     def colour(self, log_bf: float) -> str:
         """The hex colour of a log Bayes factor."""
-        channels = np.array([list(bytes.fromhex(colour[1:])) for colour in self.evidence]).T
-        return "#" + bytes(round(float(np.interp(log_bf, STOPS, channel))) for channel in channels).hex()
+        return "#" + bytes(self.rgb(log_bf).astype(np.uint8)).hex()
 
 
 def _tones(*colours: str) -> dict[str, str]:
@@ -66,7 +82,11 @@ LIGHT = Theme(
     tones=_tones(
         "#18212e", "#c2185b", "#18212e", "#6b7a90", "#7b8594", "#39424f", "#00603f", "#5b21b6", "#7a3b00", "#0b5cad"
     ),
-    evidence=("#cf6a1c", "#e8903b", "#f5b871", "#fbe5c6", "#f8f8f6", "#d9e8f4", "#a2c8e6", "#6ba5d6", "#4283c2"),
+    evidence=(
+        *("#b5512c", "#cb652e", "#de7d35", "#ea9547", "#f0a75f", "#f7c489", "#fbe7cb"),
+        "#f8f8f6",
+        *("#dcebf6", "#b0d2ea", "#8bbbe0", "#73abd9", "#5b96cf", "#5080c4", "#5168b4"),
+    ),
     magnitude=("#f6f4fa", "#cfc6e6", "#a08fcd", "#7457b0"),
 )
 DARK = Theme(
@@ -77,6 +97,10 @@ DARK = Theme(
     tones=_tones(
         "#eef2f7", "#ff79ae", "#eef2f7", "#93a1b5", "#8792a3", "#d5dbe4", "#6ff0bd", "#d6c2ff", "#ffe08a", "#8cc4ff"
     ),
-    evidence=("#c26a1d", "#a2591c", "#7a471f", "#453327", "#23272e", "#24364a", "#235079", "#2566a3", "#307dc6"),
+    evidence=(
+        *("#d08c32", "#c47926", "#b3671e", "#9f5a1d", "#8b501e", "#6a4121", "#403228"),
+        "#23272e",
+        *("#243446", "#23486b", "#24598c", "#2666a2", "#2c77b8", "#388bc8", "#4a9fd2"),
+    ),
     magnitude=("#23272e", "#3d3563", "#5c4a9c", "#8468d6"),
 )

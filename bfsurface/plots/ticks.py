@@ -1,27 +1,18 @@
 """What is written along axes and colour bars."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
 
 from bfsurface.charts import Scale
+from bfsurface.plots.levels import far_levels, level_text, round_levels, round_values
+from bfsurface.plots.theme import along_key
 from bfsurface.text.display import Display
 from bfsurface.text.numbers import format_number
 
 Ticks = tuple[list[float], list[str]]
-
-
-def round_values(low: float, high: float, most: int = 6) -> list[float]:
-    """At most so many multiples of 1, 2 or 5 times a power of ten, between low and high."""
-    from matplotlib.ticker import MaxNLocator
-
-    if not high - low > 1e-12 * max(abs(low), abs(high), 1e-288):
-        return [low]
-    slack = 1e-10 * (high - low)  # Keeps a tick that rounding puts just past an end.
-    low, high = low - slack, high + slack
-    values = MaxNLocator(most, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(low, high)
-    return [float(value) for value in values if low <= value <= high]
 
 
 def log_values(low: float, high: float, multiples: Sequence[float], decades: int = 1) -> list[float]:
@@ -43,25 +34,13 @@ def log_ticks(low: float, high: float, most: int = 7) -> Ticks:
     return values, [format_number(value, 6) for value in values]
 
 
-def evidence_levels(low: float, high: float, display: Display, most: int = 6) -> list[float]:
-    """Log Bayes factors between low and high that are round numbers as displayed."""
-    ends = np.sort(display.position([low, high]))
-    if display.log_base != "none":
-        positions = round_values(ends[0], ends[1], most)
-    elif np.abs(ends).max() < 30:
-        positions = np.log10(log_ticks(*10**ends)[0]).tolist()
-    else:
-        positions = [value for value in round_values(ends[0], ends[1], most) if value == round(value)]
-    return [position / (display.sign * display.unit) for position in positions]
-
-
 def axis_ticks(scale: Scale, limits: tuple[float, float], display: Display) -> Ticks | None:
     """Positions and labels, or None for a plain linear axis, which a back end labels well by itself."""
     if scale.categories:
         return list(map(float, range(len(scale.categories)))), list(scale.categories)
     if scale.evidence:
-        levels = evidence_levels(*limits, display)
-        return display.position(levels).tolist(), [display.text(level, 5) for level in levels]
+        levels = round_levels(*limits, display)
+        return display.position(levels).tolist(), [level_text(level, display) for level in levels]
     return log_ticks(*limits, 4 if scale.narrow else 7) if scale.log else None
 
 
@@ -72,7 +51,15 @@ def axis_label(scale: Scale, display: Display) -> str:
     return f"{scale.label} ({display.label})" if scale.label else display.label
 
 
-def boundary_ticks(display: Display) -> Ticks:
-    """Positions and labels for the colour bar: the evidence boundaries, and which end is which."""
-    labels = [display.boundary_text(level) for level in display.boundaries]
-    return display.position([-6.9, *display.boundaries, 6.9]).tolist(), ["for H₀", *labels, "for H₁"]
+def key_ticks(display: Display) -> Ticks:
+    """Places from −1 to 1 along the colour key, and labels: the evidence boundaries, and a far level on each side."""
+    far = next(level for level in far_levels(display) if level > 90)
+    levels = [-far, *display.boundaries, far]
+    first, *labels, last = (level_text(level, display) for level in levels)
+    return (display.sign * along_key(levels)).tolist(), [f"{first} (H₀)", *labels, f"{last} (H₁)"]
+
+
+def category_lines(name: str, letters: int) -> list[str]:
+    """A category's name on at most three lines of about so many letters."""
+    longest = min(max(map(len, name.split()), default=0), 2 * letters)
+    return textwrap.wrap(name, max(letters, longest), max_lines=3, placeholder="…")

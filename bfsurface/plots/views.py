@@ -16,10 +16,9 @@ from bfsurface.arrays import Floats
 from bfsurface.charts import SERIES, Band, Chart, Field, Layer, Line, Points, Rule, Scale, Tag, Tone, over_axes
 from bfsurface.errors import InputError
 from bfsurface.models.base.evaluation import ABSOLUTE_ERROR
-from bfsurface.plots.contours import Plane, label_place
+from bfsurface.plots.contours import Plane, label_places
+from bfsurface.plots.levels import further_levels, level_text
 from bfsurface.plots.priors import Prior, markers, named_priors, of_inputs, plausible_region
-from bfsurface.plots.theme import STOPS
-from bfsurface.plots.ticks import evidence_levels
 from bfsurface.text.numbers import format_number
 
 COMPARISON_POINTS = 41
@@ -41,8 +40,8 @@ def scale_of(axis: Axis) -> Scale:
     return Scale(axis.parameter.title, axis.parameter.log, (axis.low, axis.high))
 
 
-def _evidence_map(surface: Surface, z: Floats, taken: list[Floats]) -> list[Layer]:
-    """Colour with labelled boundaries. Where colour has run out, further round levels show the shape."""
+def _evidence_map(surface: Surface, z: Floats, taken: list[Floats], least_room: float = 0.045) -> list[Layer]:
+    """Colour with labelled boundaries. Beyond and between them, further round levels show the shape."""
     display, plane = surface.analysis.display, Plane(surface.analysis.axes, surface.grid.values())
     x, y = surface.grid.values()
     layers: list[Layer] = [Field(x, y, z, evidence=True)]
@@ -50,25 +49,16 @@ def _evidence_map(surface: Surface, z: Floats, taken: list[Floats]) -> list[Laye
         return layers
     low, high = np.nanmin(z), np.nanmax(z)
     levels = sorted((level for level in display.boundaries if low < level < high), key=abs)
-    # Each side has levels of its own, since one may plunge much further than the other rises.
-    if low < 0 < high:
-        others = evidence_levels(low, 0, display, 4) + evidence_levels(0, high, display, 4)
-    else:
-        others = evidence_levels(low, high, display, 5) if high - low > 1e-4 else []
-    others = [level for level in others if abs(level) > STOPS[-1] or not levels]
+    others = further_levels(z, display)
     tones: list[Tone] = ["boundary" if level in levels else "faint" for level in levels + others]
     lines = plane.trace(z, levels + others)
     for tone in dict.fromkeys(tones):
         alike = [np.vstack([line, [np.nan] * 2]) for line, kind in zip(lines, tones, strict=True) if kind == tone]
         layers.append(Line(*plane.values(np.vstack(alike)), tone=tone))
-    labelled: list[Floats] = []
-    for level, line in zip(levels + others, lines, strict=True):
-        if (place := label_place(line, taken, labelled)) is not None:
-            taken.append(place)
-            labelled.append(line)
-            text = display.boundary_text(level) if level in levels else display.text(level, 5)
+    for level, place in zip(levels + others, label_places(lines, taken, least_room), strict=True):
+        if place is not None:
             across, up = plane.values(place)
-            layers.append(Tag(float(across), float(up), text))
+            layers.append(Tag(float(across), float(up), level_text(level, display)))
     return layers
 
 
@@ -133,10 +123,10 @@ def _curve(curve: Surface, author: Prior | None) -> Chart:
     (axis,), at_prior = analysis.axes, float(analysis.own.masked)
     x, height = curve.grid[axis.name], _evidence_scale([curve], at_prior)
     assert height.limits
-    roomy = height.limits[1] - height.limits[0] < 40
+    roomy = height.limits[1] - height.limits[0] < 22
     layers: list[Layer] = [_inconclusive(analysis)]
-    for level in display.boundaries:
-        name = f"{display.evidence_class(level)} from {display.boundary_text(level)}"
+    for level in display.boundaries if height.limits[1] - height.limits[0] < 60 else [0]:
+        name = display.evidence_class(level)
         layers.append(Rule(y=level, label=name if level and roomy else "", tone="faint" if level else "boundary"))
     for (name, value), tone in zip(analysis.rivals(curve.mesh).items(), cycle(SERIES)):
         layers.append(Line(x, np.broadcast_to(value, x.shape), name, tone))
@@ -192,7 +182,7 @@ def comparison_charts(analysis: Analysis) -> tuple[Chart, ...]:
     procedures = {"Your prior": surface.values.masked, **analysis.rivals(surface.mesh)}
     charts = []
     for name, z in procedures.items():
-        layers = (*_evidence_map(surface, z, _occupied(surface.analysis, here)), *here)
+        layers = (*_evidence_map(surface, z, _occupied(surface.analysis, here), least_room=0.11), *here)
         charts.append(Chart(name, scale_of(x), scale_of(y), layers))
     caption = f"{_inputs_caption(surface.analysis)} Each chart judges the same data sets by another method."
     return (*charts[:-1], replace(charts[-1], caption=caption))
@@ -215,9 +205,7 @@ def error_chart(surface: Surface) -> Chart:
     error = np.where(surface.values.reliable, surface.values.error * display.unit, np.nan)
     if not error_is_visible(surface):
         bound = format_number(float(np.nanmax(error)), 2)
-        sentence = (
-            f"The error is too small to draw: its largest bound in this view is {bound} in {display.label}."
-        )
+        sentence = f"The error is too small to draw: its largest bound in this view is {bound} in {display.label}."
         return Chart(sentence, Scale(ticks=False), Scale(ticks=False), (), " ".join(surface.notes))
     # Errors far below the promised accuracy stay pale.
     top = float(np.max(error, where=surface.values.reliable, initial=ABSOLUTE_ERROR * display.unit))

@@ -17,15 +17,19 @@ def reworded(text: str, whose: str = "the chosen") -> str:
     return text.replace("Your prior", f"{capital(whose)} prior").replace("your prior", f"{whose} prior")
 
 
+def label_for(label: str, whose: str = "the chosen") -> str:
+    """As `reworded`, but without the article where a label needs none."""
+    brief = whose.removeprefix("the ")
+    return brief if label == "your prior" else reworded(label.replace("Your prior", f"{capital(brief)} prior"), whose)
+
+
 def for_readers(chart: Chart, whose: str = "the chosen") -> Chart:
     """A chart whose texts address the author's readers, and speak of "the chosen" or "the author's" prior."""
-    brief = whose.removeprefix("the ")
-
-    def label(text: str) -> str:
-        return brief if text == "your prior" else reworded(text.replace("Your prior", f"{capital(brief)} prior"), whose)
-
-    layers = (layer if isinstance(layer, Tag) else replace(layer, label=label(layer.label)) for layer in chart.layers)
-    return replace(chart, title=label(chart.title), layers=tuple(layers), caption=reworded(chart.caption, whose))
+    layers = tuple(
+        layer if isinstance(layer, Tag) else replace(layer, label=label_for(layer.label, whose))
+        for layer in chart.layers
+    )
+    return replace(chart, title=label_for(chart.title, whose), layers=layers, caption=reworded(chart.caption, whose))
 
 
 def settings(analysis: Analysis, names: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 import pytest
 
-from bfsurface.plots.ticks import log_ticks, round_values
+from bfsurface.plots.levels import round_values
+from bfsurface.plots.ticks import log_ticks
 
 
 @pytest.mark.parametrize(
