@@ -1,6 +1,7 @@
 """Which Bayes factors get a contour or a tick, and how they are written."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -32,6 +33,7 @@ def far_levels(display: Display) -> list[float]:
     return [step / display.unit for step in LADDER if step / display.unit > last]
 
 
+@lru_cache(maxsize=1024)
 def level_text(log_bf: float, display: Display) -> str:
     """A round level as it is displayed. Plain Bayes factors read 10⁻³, 1/100, 1/3, 1, 3, 100, 10³."""
     if display.log_base != "none":

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -51,6 +52,7 @@ def axis_label(scale: Scale, display: Display) -> str:
     return f"{scale.label} ({display.label})" if scale.label else display.label
 
 
+@cache
 def key_ticks(display: Display) -> Ticks:
     """Places from −1 to 1 along the colour key, and labels: the evidence boundaries, and a far level on each side."""
     far = next(level for level in far_levels(display) if level > 90)

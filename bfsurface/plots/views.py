@@ -80,7 +80,8 @@ def _plane(surface: Surface, author: Prior | None) -> Chart:
     named, chosen = list(named_priors(analysis)), markers(analysis, author)
     layers = _evidence_map(surface, z, _occupied(analysis, named + chosen))
     for (name, value), tone in zip(analysis.rivals(surface.mesh).items(), cycle(SERIES)):
-        if len(line := plane.trace(z - value, [0])[0]):
+        if np.any(z < value) and np.any(z > value):
+            (line,) = plane.trace(z - value, [0])
             layers.append(Line(*plane.values(line), f"Equals {name}", tone))
     layers += named
     if design := analysis.model.design():
@@ -159,12 +160,12 @@ def _in_slices_caption(layer: Layer) -> TypeGuard[Band | Points]:
     return isinstance(layer, Band) or (isinstance(layer, Points) and not layer.pointing)
 
 
-def slices_caption(analysis: Analysis) -> str:
+def slices_caption(analysis: Analysis, whose: str = "your") -> str:
     """The caption that the slice charts share."""
     threshold = format_number(analysis.threshold)
     band = " The band about a curve is ± 2 standard errors." if analysis.model.noisy else ""
     return (
-        "Each curve moves one hyperparameter and holds the others at your prior (dot); the square is the default. "
+        f"Each curve moves one hyperparameter and holds the others at {whose} prior (dot); the square is the default. "
         f"In the grey strip the Bayes factor is between 1/{threshold} and {threshold}.{band}"
     )
 
