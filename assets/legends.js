@@ -5,6 +5,9 @@ const MARKERS = {
   square: "M7.5 1.5h7v7h-7z",
   diamond: "M11 0l5 5-5 5-5-5z",
   "triangle-up": "M11 1l4.5 8h-9z",
+  "triangle-down": "M11 9l4.5-8h-9z",
+  "triangle-left": "M7 5l8-4.5v9z",
+  "triangle-right": "M15 5l-8-4.5v9z",
   x: "M7 2l1-1 7 7-1 1zM7 8l7-7 1 1-7 7z",
 };
 
@@ -32,8 +35,11 @@ export const showLegend = (list, traces) => {
   }
 };
 
-export const showKey = (key, { meta, colorscale, colorbar, zmin, zmax } = {}) => {
-  const content = JSON.stringify([meta, colorscale, colorbar, zmin, zmax]);
+export const isKey = (trace) => trace.name === "colour key";
+
+export const showKey = (key, { meta, marker = {} } = {}) => {
+  const { colorscale, colorbar, cmin, cmax } = marker;
+  const content = JSON.stringify([meta, colorscale, colorbar, cmin, cmax]);
   if (key.content === content) return;
   Object.assign(key, { content, className: colorbar ? "key" : "" }).replaceChildren(meta ?? "");
   if (!colorbar) return;
@@ -41,6 +47,6 @@ export const showKey = (key, { meta, colorscale, colorbar, zmin, zmax } = {}) =>
   bar.style.backgroundImage = `linear-gradient(90deg, ${colorscale.map(([at, colour]) => `${colour} ${100 * at}%`)})`;
   colorbar.tickvals.forEach((value, index) => {
     const tick = Object.assign(document.createElement("span"), { textContent: colorbar.ticktext[index] });
-    bar.appendChild(tick).style.left = `${(100 * (value - zmin)) / (zmax - zmin)}%`;
+    bar.appendChild(tick).style.left = `${(100 * (value - cmin)) / (cmax - cmin)}%`;
   });
 };

@@ -1,6 +1,6 @@
 // Draws figures in plain elements: those in sight one at a time, and the rest once nothing has changed for a moment.
 // It needs only Plotly and legends.js, and speaks through the events "drawn", "plotclick" and "plotsqueued".
-import { showKey, showLegend } from "./legends.js";
+import { isKey, showKey, showLegend } from "./legends.js";
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
 const pending = new Map();
@@ -18,7 +18,7 @@ const draw = (plot) => {
   const camera = plot._fullLayout?.scene?._scene?.getCamera();
   if (camera) figure.layout.scene.camera = camera;
   const margin = { ...figure.layout.margin, t: 8, r: 22 };
-  const data = figure.data.map((trace) => (trace.type === "heatmap" ? { ...trace, showscale: false } : trace));
+  const data = figure.data.filter((trace) => !isKey(trace));
   // A finger's tap moves the prior, and would leave behind a label for the nearest cell, with another value.
   const hovermode = TOUCH.matches && figure.moves?.length ? false : "closest";
   Plotly.react(plot, data, { ...figure.layout, ...plot.size, margin, hovermode, showlegend: false }, CONFIG);
@@ -127,8 +127,9 @@ export const showFigures = (holder, figures, urgent = false) => {
     const [title, legend, plot, key, caption] = (holder.children[index] ?? create(holder)).children;
     write(title, figure.title);
     showLegend(legend, figure.data);
-    showKey(key, figure.data.find((trace) => trace.type === "heatmap"));
+    showKey(key, figure.data.find(isKey));
     write(caption, figure.caption);
+    plot.parentNode.classList.toggle("sentence", !figure.data.length);
     Object.assign(plot, { figure, ariaLabel: describe(figure) }).classList.toggle("movable", Boolean(figure.moves?.length));
     pending.set(plot, figure);
     if (urgent && drawable(plot)) draw(plot);

@@ -3,7 +3,7 @@
 import base64
 import html
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -196,6 +196,8 @@ class _PlotlyRenderer:
         if isinstance(layer, Line):
             if self.chart.field:
                 trace |= {"hovertemplate": "", "hoverinfo": "skip"}
+                if layer.tone == "faint":  # A further level, which dots would make look like a named prior.
+                    stroke = replace(stroke, width=0.6, dash="solid")
             return trace | {"mode": "lines", "line": {"color": colour, "width": stroke.width, "dash": stroke.dash}}
         prominent = layer.tone in ("prior", "author")
         marker = {"color": colour, "size": stroke.size, "symbol": stroke.marker, "opacity": 1 if prominent else 0.8}
@@ -301,7 +303,7 @@ class _PlotlyRenderer:
                 "text": escape(rule.label),
                 "textposition": "end",
                 "font": self.lettering(),
-                "padding": 2,
+                "padding": 3,
             }
             if along == "y":
                 below, side = scale.evidence and place < 0, self.chart.quiet_side

@@ -18,8 +18,8 @@ from bfsurface.text.display import Display
 MOST_POINTS = 51  # More only slows WebGL.
 # Without perspective, the whole box and its titles fit a frame of any shape from tall to wide.
 CAMERA = {"eye": {"x": -1.25, "y": -1.45, "z": 0.85}, "projection": {"type": "orthographic"}}
-SIZE = {"x": 0.92, "y": 0.92, "z": 0.8}
-LIFT = 0.006  # of the height, by which lines float above the surface so that it does not hide them
+SIZE = {"x": 0.86, "y": 0.86, "z": 0.85}
+LIFT = 0.01  # of the height, by which lines float above the surface so that it does not hide them
 
 
 @dataclass(frozen=True)
@@ -119,8 +119,8 @@ def draw(surface: Surface, theme: Theme = LIGHT, author: Prior | None = None) ->
 def _scene_axis(scale: Scale, display: Display, theme: Theme) -> Json:
     assert scale.limits
     ends = np.log10(scale.limits) if scale.log else display.position(scale.limits) if scale.evidence else scale.limits
-    title = {"text": escape(scale.label), "font": {"size": 12}}
-    wall: Json = {"title": title, "range": sorted(map(float, ends)), "nticks": 5, "tickfont": {"size": 10}}
+    title = {"text": escape(scale.label), "font": {"size": 13}}
+    wall: Json = {"title": title, "range": sorted(map(float, ends)), "nticks": 5, "tickfont": {"size": 12}}
     if ticks := axis_ticks(scale, scale.limits, display):
         wall["tickvals"], wall["ticktext"] = ticks
     style = {"gridcolor": theme.masked, "zeroline": False, "showspikes": False}

@@ -55,7 +55,7 @@ def axis_label(scale: Scale, display: Display) -> str:
 @cache
 def key_ticks(display: Display) -> Ticks:
     """Places from −1 to 1 along the colour key, and labels: the evidence boundaries, and a far level on each side."""
-    far = next(level for level in far_levels(display) if level > 90)
+    far = next(level for level in far_levels(display) if level > 60)
     levels = [-far, *display.boundaries, far]
     first, *labels, last = (level_text(level, display) for level in levels)
     return (display.sign * along_key(levels)).tolist(), [f"{first} (H₀)", *labels, f"{last} (H₁)"]

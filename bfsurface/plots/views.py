@@ -28,7 +28,7 @@ AROUND_MARKER = np.array([[0, 0], [-0.035, 0], [0.035, 0]])
 ALONG_RULE = np.array([0.84, 0.9, 0.96])
 
 
-def main_chart(surface: Surface, region: object = None, author: Prior | None = None) -> Chart:
+def main_chart(surface: Surface, author: Prior | None = None) -> Chart:
     """The surface, or for one axis the curve, with the plausible region and, if it is given, the author's prior."""
     if len(surface.grid) > 2:
         raise InputError(f"A figure has one or two axes, but vary names {len(surface.grid)}.", "vary")

@@ -1,5 +1,6 @@
 """A surface as a file: its grid, a saved surface, a report or a figure."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,8 +36,11 @@ def checked(extension: str) -> str:
     return kind
 
 
-def export(surface: Surface, extension: str) -> bytes:
-    """The content of the file with this extension. Each format imports only the libraries that it needs."""
+def export(surface: Surface, extension: str, author: Mapping[str, float] | None = None) -> bytes:
+    """The content of the file with this extension. Each format imports only the libraries that it needs.
+
+    A figure shows the analysis's view, and marks `author` as the author's prior.
+    """
     if (kind := checked(extension)) == "csv":
         return grid_csv(surface)
     if (model := surface.analysis.model).rows:
@@ -52,4 +56,4 @@ def export(surface: Surface, extension: str) -> bytes:
         return report_html(surface)
     from bfsurface.report.figure import journal_figure
 
-    return journal_figure(surface, kind)
+    return journal_figure(surface, kind, author)

@@ -40,7 +40,6 @@ CLASSES = {
 }
 LONGEST_INPUT = 300  # characters in the table of inputs
 MOST_CELLS_ATTACHED = 100_000
-VISIBLE_ERROR = 1e-3  # in log BF; below it, a map of the error tells a reader nothing
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ def report_html(surface: Surface) -> bytes:
 
 
 def _figures(surface: Surface, verdict: Verdict, checks: tuple[Chart, ...]) -> dict[str, Any]:
-    analysis, model, values = surface.analysis, surface.analysis.model, surface.values
+    analysis, model = surface.analysis, surface.analysis.model
 
     def panels(charts: Iterable[Chart]) -> list[Panel]:
         """A caption is given once, not under each of a row of like charts."""
@@ -97,9 +96,9 @@ def _figures(surface: Surface, verdict: Verdict, checks: tuple[Chart, ...]) -> d
 
     main = []
     if len(surface.grid) <= 2:
-        chart = views.main_chart(surface, verdict.region)
+        chart = views.main_chart(surface)
         main = panels([replace(chart, caption=surface_caption(surface, chart))])
-        if model.noisy or np.max(values.error, where=values.reliable, initial=0) > VISIBLE_ERROR:
+        if views.error_is_visible(surface):
             checks = (views.error_chart(surface), *checks)
     main_is_the_slice = analysis.vary == (*model.hyperparameters,) and len(analysis.vary) == 1
     return {

@@ -13,6 +13,7 @@ from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.plots import interactive
 from bfsurface.plots.theme import DARK, LIGHT
+from bfsurface.report.captions import for_readers
 from bfsurface.web import data, opening
 from bfsurface.web.edits import Edit, apply
 from bfsurface.web.jobs import JobQueue
@@ -118,7 +119,13 @@ class Context:
         """The analysis on show, under its author's title while it is unchanged."""
         return self.comparison.analysis
 
+    @property
+    def whose(self) -> str:
+        """Whose prior is on show."""
+        return "the author's" if self.comparison.unchanged else "your"
+
     def draw(self, charts: Iterable[Chart]) -> list[dict[str, Any]]:
         """Charts as the figures that assets/plots.js takes."""
+        charts = [for_readers(chart, self.whose) for chart in charts] if self.comparison.unchanged else charts
         display, theme = self.analysis.display, self.theme
         return [{"title": one.title, "caption": one.caption} | interactive.draw(one, display, theme) for one in charts]

@@ -12,7 +12,6 @@ from dash import html
 
 from bfsurface.analysis import Analysis, links
 from bfsurface.analysis import surface as surfaces
-from bfsurface.arrays import Mask
 from bfsurface.models.base import Budget, Model
 from bfsurface.plots import mesh, views
 from bfsurface.verdict import judge
@@ -33,18 +32,21 @@ def coarse(analysis: Analysis, moving: bool = False) -> Analysis:
     return replace(analysis, points=min(analysis.points, max(affordable, 9)))
 
 
-def _stage(context: Context, surface: surfaces.Surface, region: Mask | None = None) -> Reply:
+def _stage(context: Context, surface: surfaces.Surface) -> Reply:
     """The large figure of the open tab."""
     analysis, names = context.analysis, context.analysis.vary
+    author = analysis.prior if context.comparison.unchanged else context.comparison.marker
     if analysis.view == "mesh":
-        figures, names = [{"title": "", "caption": " ".join(surface.notes)} | mesh.draw(surface, context.theme)], ()
+        figures, names = (
+            [{"title": "", "caption": " ".join(surface.notes)} | mesh.draw(surface, context.theme, author)],
+            (),
+        )
     elif analysis.view == "compare":
         figures, names = context.draw(views.comparison_charts(surface.analysis)), tuple(analysis.model.variables)[:2]
     elif analysis.view == "error":
         figures = context.draw([views.error_chart(surface)])
     else:
-        author = analysis.prior if context.comparison.unchanged else context.comparison.marker
-        figures = context.draw([views.main_chart(surface, region, author)])
+        figures = context.draw([views.main_chart(surface, author=author)])
     return {f"stage-{analysis.view}": [_clickable(context, figure, names) for figure in figures]}
 
 
@@ -93,7 +95,10 @@ def beside(context: Context) -> Reply:
     """The Bayes factor and the small charts."""
     analysis, model = context.analysis, context.analysis.model
     figures = {"charts": context.draw(model.charts(analysis.prior))}
-    parts = {"marks": panels.marks(analysis, context.theme), "slices-caption": views.slices_caption(analysis)}
+    parts = {
+        "marks": panels.marks(analysis, context.theme),
+        "slices-caption": views.slices_caption(analysis, context.whose),
+    }
     if context.request.slices:
         affordable = max(9, math.ceil(model.cost.values_within(Budget.LIVE) / len(model.hyperparameters)))
         sliced = replace(analysis, points=min(analysis.points, affordable)) if context.request.moving else analysis
@@ -105,14 +110,14 @@ def beside(context: Context) -> Reply:
 
 
 def verdict(context: Context) -> Reply:
-    """Once the sliders rest: the verdict, and the full surface with the robustness region."""
+    """Once the sliders rest: the verdict, and the full surface if only a coarse one has been drawn."""
     analysis, to_reader = context.analysis, context.comparison.unchanged
     surface = surfaces.compute(analysis)
     judged = judge(surface)
     parts = {"headline": panels.headline(judged, to_reader), "facts": panels.facts(judged, to_reader)}
     parts["paragraph"] = panels.paragraph(judged)
-    redrawn = analysis.view == "surface" or coarse(analysis).points < analysis.points
-    figures = _stage(context, surface, judged.region) if redrawn else {}
+    redrawn = coarse(analysis).points < analysis.points
+    figures = _stage(context, surface) if redrawn else {}
     parts["influence-text"], figures["influence"] = [], []
     if (found := judged.influence) and len(found.effects) > 1:
         signs = " and ".join(analysis.model.parameters[name].sign for name in found.top_two)

@@ -33,13 +33,14 @@ def register(app: Dash, pool: JobQueue) -> None:
     @app.server.post(f"{app.config.routes_pathname_prefix}_export/<extension>")
     def export(extension: str) -> flask.Response:
         extension, request = report.checked(extension), PageRequest.model_validate_json(flask.request.get_data())
-        analysis = Context(request, pool).analysis
+        context = Context(request, pool)
+        analysis = context.analysis
         if request.text:
             tables = analysis.model.downloads(analysis.prior, analysis.threshold)
             if request.text not in tables:
                 raise InputError(f"There is no table {quoted(request.text)}.")
             content, extension = report.table_csv(tables[request.text]), "csv"
         else:
-            content = report.export(surfaces.compute(analysis), extension)
+            content = report.export(surfaces.compute(analysis), extension, context.comparison.marker)
         headers = {"Content-Disposition": f'attachment; filename="{analysis.model.name}.{extension}"'}
         return flask.Response(content, headers=headers, content_type=report.FORMATS[extension][1])
