@@ -243,7 +243,7 @@ class _PlotlyRenderer:
             marks = round_values(limits[0], limits[1], 5)
             bar = _bar(label, (marks, [format_number(mark) for mark in marks]))
             key = {"colorscale": colours, "cmin": limits[0], "cmax": limits[1], "colorbar": bar}
-        carrier = {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "showlegend": False}
+        carrier: Json = {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "showlegend": False}
         carrier |= {"name": KEY, "meta": label, "marker": key | {"color": [key["cmin"]], "showscale": True}}
         where = f"{escape(self.chart.x.label)} %{{x}}<br>{escape(self.chart.y.label)} %{{y}}"
         heatmap = extra | {

@@ -39,8 +39,9 @@ def svg(chart: Chart, display: Display, theme: Theme = LIGHT) -> str:
             fill = f' fill="{theme.tones[layer.tone]}" opacity=".16"'
             parts.append(path(np.r_[x, x[::-1]], np.r_[low, high[::-1]], layer.tone, 0, fill))
         elif isinstance(layer, Line) and not layer.label:  # Without a key, a rival's line would be a riddle.
-            tone, pale = ("boundary", ' opacity=".4"') if layer.tone == "faint" else (layer.tone, "")
-            parts.append(path(layer.x, layer.y, tone, STROKES[tone].width, pale))
+            faint = layer.tone == "faint"
+            tone: Tone = "boundary" if faint else layer.tone
+            parts.append(path(layer.x, layer.y, tone, STROKES[tone].width, ' opacity=".5"' if faint else ""))
         elif isinstance(layer, Points) and layer.tone == "prior" and not layer.pointing:
             dot = np.repeat(layer.x, 2), np.repeat(layer.y, 2), layer.tone
             marks += [path(*dot, STROKES["prior"].size + 2, colour=theme.paper), path(*dot, STROKES["prior"].size - 2)]

@@ -30,7 +30,7 @@ DASHES = {"dash": (4, 2), "dot": (0.8, 1.7), "dashdot": (5, 1.6, 1, 1.6), "longd
 MARKERS = {"circle": "o", "diamond": "D", "square": "s", "triangle-up": "^", "x": "X"}
 POINTERS = {"left": "<", "right": ">", "down": "v", "up": "^"}
 # In grey the two ends of the colour scale look alike, so H0's side is hatched, and masked cells are cross-hatched.
-H0_HATCH, HATCH_DEPTH = "////", 0.65
+H0_HATCH, HATCH_DEPTH = "////", 0.58
 MASKED: dict[str, Any] = {"hatch": "xxxxxx", "facecolor": "#eceef1", "edgecolor": "#7b8594", "linewidth": 0}
 LABEL_BOX = {"boxstyle": "round,pad=0.18", "facecolor": "white", "linewidth": 0}
 BAR_GAP, BAR_WIDTH = 9, 9

@@ -37,10 +37,8 @@ def _stage(context: Context, surface: surfaces.Surface) -> Reply:
     analysis, names = context.analysis, context.analysis.vary
     author = analysis.prior if context.comparison.unchanged else context.comparison.marker
     if analysis.view == "mesh":
-        figures, names = (
-            [{"title": "", "caption": " ".join(surface.notes)} | mesh.draw(surface, context.theme, author)],
-            (),
-        )
+        drawn = mesh.draw(surface, context.theme, author)
+        figures, names = [{"title": "", "caption": " ".join(surface.notes)} | drawn], ()
     elif analysis.view == "compare":
         figures, names = context.draw(views.comparison_charts(surface.analysis)), tuple(analysis.model.variables)[:2]
     elif analysis.view == "error":
