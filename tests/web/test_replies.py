@@ -120,7 +120,7 @@ def test_a_hidden_box_does_not_count():
 def test_menus_and_tabs_show_what_is_used():
     reply = view(link="ttest?t=2&n1=30&side=GREATER&vary=scale&view=mesh")
     assert (reply["values"]["options"]["side"], reply["values"]["settings"]["view"]) == ("greater", "surface")
-    assert "stage-surface" in answer("verdict", jobs.JobQueue(), PageRequest(state=reply["state"]))["figures"]
+    assert "stage-surface" in reply["figures"]
 
 
 def test_a_dropped_file_keeps_the_display_but_not_an_examples_test():
