@@ -70,3 +70,13 @@ def test_kinds_are_inferred_for_a_model_that_declares_none():
     assert [number.kind for number in numbers] == ["location", "scale", "variance", "correlation", "probability"]
     assert numbers[0].spread == "v"
     assert with_kinds(declared[:1])[0].kind == "unknown"
+
+
+def test_the_units_in_a_label_do_not_change_its_kind():
+    location = Number("location", "Prior location, in log rate ratios")
+    for name in ("scale", "s"):
+        width = Number(name, "Prior width, in variance per unit of rate", domain=POSITIVE)
+        assert [(each.kind, each.spread) for each in with_kinds([location, width])] == [
+            ("location", name),
+            ("scale", None),
+        ]

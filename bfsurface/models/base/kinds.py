@@ -21,8 +21,15 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[a-z]+", text.lower())) - {"prior", "of", "the"}
 
 
+def _telling_words(number: Number) -> set[str]:
+    """Those of its name, if they tell anything. Else those of its label, short of the units, which may say anything."""
+    if (named := _words(number.name)) & (SPREAD_WORDS - {"sigma"} | SHAPE_WORDS | LOCATION_WORDS):
+        return named
+    return named | _words(re.split(r"[,(]| in ", number.label)[0])
+
+
 def _kind(number: Number) -> Kind:
-    words, domain = _words(f"{number.name} {number.label}"), number.domain
+    words, domain = _telling_words(number), number.domain
     if domain.low < 0 and not number.log:
         return "correlation" if (domain.low >= -1 and domain.high <= 1 and not words & LOCATION_WORDS) else "location"
     if domain.high <= 1:
@@ -43,7 +50,7 @@ def _with_spread(number: Number, numbers: tuple[Number, ...]) -> Number:
         other
         for other in numbers[after:] + numbers[:after]
         if other.kind in ("scale", "variance", "precision")
-        and not (words := _words(f"{other.name} {other.label}")) & SHAPE_WORDS
+        and not (words := _telling_words(other)) & SHAPE_WORDS
         and (words & SPREAD_WORDS or len(numbers) == 2)
     ]
     if not spreads:
