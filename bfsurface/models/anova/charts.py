@@ -21,7 +21,8 @@ def means_chart(
     lines = means.reshape([len(own) for own in levels]).transpose(*others, along, *rest)
     few = len(cells) <= len(SERIES)
     layers: list[Layer] = []
-    for index, (cell, line) in enumerate(zip(cells, lines.reshape(len(cells), x.size, -1).mean(axis=2), strict=True)):
+    averages = np.ma.masked_invalid(lines.reshape(len(cells), x.size, -1)).mean(axis=2).filled(np.nan)
+    for index, (cell, line) in enumerate(zip(cells, averages, strict=True)):
         label = ", ".join(f"{factors[factor]}: {level}" for factor, level in zip(others, cell, strict=True))
         tone = SERIES[index] if few else "data"
         layers += [Line(x, line, label if few else "", tone), Points(x, line, "", tone, texts=(label,) * x.size)]

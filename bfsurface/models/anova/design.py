@@ -66,6 +66,11 @@ class FactorialDesign:
         stratum = tuple(factor for factor in term if factor in self.within)
         return random.index(stratum) if stratum in random else len(random)
 
+    def by_factor(self, cells: Floats) -> Floats:
+        """Values by group and condition, with an axis for each factor instead."""
+        order = self.between + self.within
+        return cells.reshape([self.levels[factor] for factor in order]).transpose(np.argsort(order))
+
     def _codes(self, term: Term, factors: Term) -> Floats:
         codes: np.ndarray = np.ones((1, 1))
         for factor in factors:
@@ -106,6 +111,11 @@ class AnovaTable:
     def count(self) -> int:
         """The number of observations."""
         return self.subjects * self.design.conditions * self.replicates
+
+    @property
+    def filled_groups(self) -> int:
+        """The number of groups that have subjects: all of them."""
+        return self.design.groups
 
     @property
     def replicated(self) -> bool:

@@ -16,9 +16,10 @@ from bfsurface.models.base.sources import Source
 
 
 def read_names(inputs: Mapping[str, Any]) -> tuple[str, ...]:
-    """The factors' names: as given, or else "group" or A, B, C."""
+    """The factors' names: as given, or else A, B, C. A lone factor is "group", unless `within` or `test` names it."""
     count = 1 if inputs.get("levels") is None else len(inputs["levels"])
-    names = inputs.get("factors") or ("group" if count == 1 else "A", "B", "C")[:count]
+    lone = (*inputs.get("within", ()), "A" if inputs["test"] in ("A", "a") else "group")[0]
+    names = inputs.get("factors") or (lone if count == 1 else "A", "B", "C")[:count]
     if not count:
         raise LEVELS.refuse("an empty list")
     if len(set(names)) != count or len(names) != count:

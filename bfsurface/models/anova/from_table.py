@@ -1,7 +1,8 @@
 """A table with one row for each observation or for each subject, reduced to a factorial design's summary."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,12 +12,15 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.design import OUTCOME
 from bfsurface.models._shared.linear import check_magnitude
 from bfsurface.models.anova.design import FactorialDesign
+from bfsurface.models.anova.measures import read_factors
 from bfsurface.models.anova.packing import pack
 from bfsurface.models.anova.patterns import find_patterns, summarise_patterns
-from bfsurface.models.anova.sources import IRREGULAR, MAX_CELLS, MAX_VALUES
+from bfsurface.models.anova.sources import IRREGULAR, LEVELS, MAX_CELLS, MAX_VALUES
+from bfsurface.models.anova.subjects import by_subject, settle_subjects, varying
 from bfsurface.models.base.declarations import Column, Text
 from bfsurface.models.base.sources import Reduction, Source
 from bfsurface.numerics.special import EPSILON
+from bfsurface.text.grammar import join_words
 
 if TYPE_CHECKING:
     from bfsurface.tables import Labels, Table
@@ -28,77 +32,93 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     if not 1 <= len(factors) <= 3:
         raise InputError(f"factors must name one to three columns, not {len(factors)}.", "factors")
     rows = table.select(numbers=[y], labels=[*factors, subject] if subject else factors)
-    subject_codes = rows.labels[subject].codes if subject else np.arange(rows.count)
-    if subject and not subject_codes.any():
-        raise InputError(f"The column {quoted(subject)} must name more than one subject.", "subject")
-    between = bool(subject and subject_codes.max() + 1 == rows.count)
-    notes = (*rows.notes, "Each subject has one row, so the design is between subjects.") if between else rows.notes
     labels = {table.find(name): rows.labels[name] for name in factors}
-    return _summary(table.find(y), rows.numbers[y], labels, subject_codes, notes)
+    _check_outcome(rows.numbers[y], table.find(y))
+    _check_cells(labels)
+    numbers = rows.labels[subject].codes if subject else np.arange(rows.count)
+    if subject and not numbers.any():
+        raise InputError(f"The column {quoted(subject)} must name more than one subject.", "subject")
+    _check_filled(numbers, math.prod(len(labels[name].levels) for name in varying(numbers, labels)))
+    within, between = (_among(table, labels, inputs[name], name) for name in ("within", "between"))
+    subjects = settle_subjects(numbers, labels, rows.numbers[y], within, between)
+    within = varying(subjects, labels)
+    for name in labels:
+        table.note_choice(name, "varies", "within subjects" if name in within else "between subjects")
+    one_row = bool(subject and subjects.max() + 1 == rows.count)
+    notes = (*rows.notes, "Each subject has one row, so the design is between subjects.") if one_row else rows.notes
+    return _summary(table.find(y), rows.numbers[y], labels, subjects, notes)
+
+
+def _among(table: "Table", factors: Mapping[str, "Labels"], given: Sequence[str], name: str) -> list[str]:
+    columns = list(dict.fromkeys(table.find(column, name) for column in given))
+    if others := [column for column in columns if column not in factors]:
+        raise InputError(f"{name} must be among the factors, and {quoted(others[0])} is not one.", name)
+    return columns
 
 
 def reduce_wide(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
-    """The summary of a table with a row for each subject, whose `measures` are the levels of one more factor."""
+    """The summary of a table with a row for each subject, whose `measures` are the cells of one to three factors."""
     from bfsurface.tables import Labels
 
-    measures, factors, repeated = inputs["measures"], inputs["factors"], inputs["repeated_name"]
-    if len(measures) < 2:
-        raise InputError("measures must name two columns or more, one for each condition.", "measures")
-    if len(factors) > 2:
-        raise InputError(f"Beside measures, factors can name at most two columns, not {len(factors)}.", "factors")
-    rows = table.select(numbers=measures, labels=factors)
-    condition, subject_codes = np.divmod(np.arange(rows.count * len(measures)), rows.count)
-    labels = {
-        table.find(name): Labels(rows.labels[name].codes[subject_codes], rows.labels[name].levels) for name in factors
-    }
-    if repeated in labels:
+    given, factors = inputs["measures"], inputs["factors"]
+    if not 2 <= len(given) <= MAX_CELLS:
         raise InputError(
-            f"repeated_name must differ from the factors' names, not be {quoted(repeated)}.", "repeated_name"
+            f"measures must name two columns or more, one for each condition, up to {MAX_CELLS}.", "measures"
         )
-    labels[repeated] = Labels(condition, tuple(map(table.find, measures)))
-    return _summary(
-        "the outcome", np.concatenate([rows.numbers[name] for name in measures]), labels, subject_codes, rows.notes
-    )
+    rows = table.select(numbers=given, labels=factors)
+    measures = [table.find(name) for name in given]
+    repeated = read_factors(measures, inputs["repeated_name"], inputs["levels"])
+    if (count := len(factors) + len(repeated)) > 3:
+        raise InputError(f"There can be three factors, within and between subjects together, not {count}.", "factors")
+    condition, subjects = np.divmod(np.arange(rows.count * len(measures)), rows.count)
+    labels = {table.find(name): replace(own, codes=own.codes[subjects]) for name, own in rows.labels.items()}
+    for name in labels:
+        table.note_choice(name, "varies", "between subjects")
+    places = np.unravel_index(np.arange(len(measures)), [len(own) for own in repeated.values()])
+    for (name, levels), codes in zip(repeated.items(), places, strict=True):
+        if name in labels:
+            message = f"repeated_name must differ from the factors' names, not be {quoted(name)}."
+            raise InputError(message, "repeated_name")
+        labels[name] = Labels(codes[condition], levels)
+        for measure, code in zip(measures, codes, strict=True):
+            choice = (f"{name}, within subjects", levels[code]) if len(repeated) > 1 else ("within subjects", name)
+            table.note_choice(measure, *choice)
+    y = join_words(measures) if len(measures) == 2 else f"{measures[0]} to {measures[-1]}"
+    values = np.concatenate([rows.numbers[name] for name in given])
+    _check_outcome(values, y)
+    _check_cells(labels)
+    return _summary(y, values, labels, subjects, rows.notes)
+
+
+def _check_outcome(values: Floats, y: str) -> None:
+    check_magnitude(values, y, "y")
+    if np.ptp(values) <= 4 * EPSILON * np.abs(values).max():
+        raise InputError(f"The column {quoted(y)} has the same value in every row, so there is nothing to test.", "y")
+
+
+def _check_filled(subjects: Integers, conditions: int) -> None:
+    if (int(subjects.max()) + 1) * conditions > 4 * subjects.size + 10**6:
+        raise InputError("Most subjects lack most cells. Is subject the right column?", "subject")
 
 
 def _summary(
     y: str, values: Floats, factors: Mapping[str, "Labels"], subject_codes: Integers, notes: tuple[str, ...]
 ) -> Reduction:
     names, labels = list(factors), list(factors.values())
-    check_magnitude(values, y, "y")
-    if np.ptp(values) <= 4 * EPSILON * np.abs(values).max():
-        raise InputError(f"The column {quoted(y)} has the same value in every row, so there is nothing to test.", "y")
-    _check_cells(names, labels)
-    design = FactorialDesign(
-        tuple(len(label.levels) for label in labels),
-        tuple(
-            f
-            for f, label in enumerate(labels)
-            if (_by_subject(subject_codes, label.codes)[subject_codes] != label.codes).any()
-        ),
-    )
-    if (int(subject_codes.max()) + 1) * design.conditions > 4 * values.size + 10**6:
-        raise InputError("Most subjects lack most cells. Is subject the right column?", "subject")
+    within = tuple(map(names.index, varying(subject_codes, factors)))
+    design = FactorialDesign(tuple(len(label.levels) for label in labels), within)
     group, condition = (_cell(labels, own, values.size) for own in (design.between, design.within))
     counts, pattern = find_patterns(design, subject_codes, condition)
     if counts.size * design.groups > MAX_VALUES:
         raise InputError(IRREGULAR, "subject")
     origin, cell = values.mean(), subject_codes * design.conditions + condition
-    data = summarise_patterns(design, counts, pattern, _by_subject(subject_codes, group), cell, values - origin)
+    data = summarise_patterns(design, counts, pattern, by_subject(subject_codes, group), cell, values - origin)
     statistics = {"factors": names, "levels": design.levels, "within": [names[f] for f in design.within]}
-    means = data.cell_means.reshape([design.levels[f] for f in design.between + design.within])
     drawn = {
-        "means": origin + means.transpose(np.argsort(design.between + design.within)),
+        "means": origin + design.by_factor(data.cell_means),
         **{f"levels_{f}": np.array(label.levels) for f, label in enumerate(labels)},
     }
     return Reduction(statistics | pack(data) | {"y_name": y[:60]}, notes, drawn)
-
-
-def _by_subject(subject_codes: Integers, codes: Integers) -> Integers:
-    """One of each subject's codes."""
-    own = np.empty(subject_codes.max() + 1, dtype=np.intp)
-    own[subject_codes] = codes
-    return own
 
 
 def _cell(labels: list["Labels"], factors: tuple[int, ...], count: int) -> Integers:
@@ -108,7 +128,8 @@ def _cell(labels: list["Labels"], factors: tuple[int, ...], count: int) -> Integ
     return cell
 
 
-def _check_cells(factors: list[str], labels: list["Labels"]) -> None:
+def _check_cells(named: Mapping[str, "Labels"]) -> None:
+    factors, labels = list(named), list(named.values())
     levels = [len(label.levels) for label in labels]
     if min(levels) < 2:
         name, only = factors[levels.index(1)], labels[levels.index(1)].levels[0]
@@ -120,11 +141,6 @@ def _check_cells(factors: list[str], labels: list["Labels"]) -> None:
             "If each condition has a column of its own, give those columns as measures (a row for each subject).",
             "factors",
         )
-    sizes = np.bincount(_cell(labels, tuple(range(len(labels))), len(labels[0].codes)), minlength=math.prod(levels))
-    if not sizes.all():
-        places = zip(factors, labels, np.unravel_index(sizes.argmin(), levels), strict=True)
-        cell = " and ".join(f"{quoted(name)} is {quoted(label.levels[i])}" for name, label, i in places)
-        raise InputError(f"The design has an empty cell: there is no row where {cell}.", "factors")
 
 
 TABLE = Source(
@@ -134,6 +150,22 @@ TABLE = Source(
         OUTCOME,
         Column("factors", "Factors", "One to three columns of categories.", many=True, holds="anything"),
         Column("subject", "Subject", "For repeated measures: whose row it is.", optional=True, holds="anything"),
+        Column(
+            "within",
+            "Within subjects",
+            "By default, as the subjects' labels show.",
+            many=True,
+            default=(),
+            holds="anything",
+        ),
+        Column(
+            "between",
+            "Between subjects",
+            "Needed if the subjects' labels start again in each group.",
+            many=True,
+            default=(),
+            holds="anything",
+        ),
     ),
     reduce,
 )
@@ -142,7 +174,8 @@ WIDE = Source(
     "Your file: a row for each subject",
     (
         Column("measures", "Repeated measures", "One column for each condition or time.", many=True),
-        Text("repeated_name", "Name of that factor", "Such as time.", default="condition", limit=60),
+        Text("repeated_name", "Names of their factors", "Such as time, or load,time.", many=True, default=(), limit=60),
+        replace(LEVELS, help="For two or three factors, such as 2,3. The last changes fastest.", optional=True),
         Column("factors", "Groups", "Up to two columns of categories.", many=True, default=(), holds="anything"),
     ),
     reduce_wide,

@@ -6,7 +6,7 @@ every term that does not contain the tested one, and H1 adds that one. Both hold
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -36,7 +36,7 @@ from bfsurface.models.base import (
     Text,
 )
 from bfsurface.numerics.special import EPSILON
-from bfsurface.text.grammar import join_words
+from bfsurface.text.grammar import counted, join_words
 from bfsurface.text.numbers import format_number
 
 FIXED, RANDOM, NO_RANDOM = ScaleGrid(1e-9, 1e3), ScaleGrid(1e-3, 1e2), ScaleGrid(1, 1)
@@ -113,11 +113,15 @@ class Anova(Model):
         if not test:
             return terms[-1]
         for fold in (str, lambda text: re.sub(r" ?[:*×] ?", ":", " ".join(text.casefold().split()))):
-            for term in terms:
-                if any(fold(self.term_name(order)) == fold(test) for order in itertools.permutations(term)):
+            for term, times in itertools.product(terms, (":", " x ", " by ")):
+                if any(fold(self.term_name(order, times)) == fold(test) for order in itertools.permutations(term)):
                     return term
         known = ", ".join(quoted(self.term_name(term)) for term in terms)
         raise InputError(f"test must be one of {known}, not {quoted(test)}.", "test")
+
+    def choices(self) -> Mapping[str, Mapping[str, str]]:
+        """The terms that can be tested."""
+        return {"test": {self.term_name(term): self.term_name(term, " × ") for term in self.data.design.terms}}
 
     @cached_property
     def random(self) -> list[Term]:
@@ -162,21 +166,43 @@ class Anova(Model):
                 f"There can be at most {sources.MAX_ROWS:,} observations, and {MAX_SUBJECTS:,} subjects with "
                 f"repeated measures, not {data.count:,} and {data.subjects:,}."
             )
-        if self.random and data.subjects <= data.design.groups:
+        if self.random and data.subjects <= data.filled_groups:
             raise InputError("Repeated measures need more than one subject in some group.", "subject")
         if isinstance(data, Patterns) and not imbalance.affordable(self.likelihoods[0]):
             raise InputError(sources.IRREGULAR, "subject")
+        if isinstance(data, Patterns):
+            self._check_estimable(data)
         if 0 < data.total < 1e-100:
             raise InputError("The outcome's values are too small to work with. Rescale them.")
         if not self.residual_share > SMALLEST_RESIDUAL:
             raise InputError(
                 "The model fits the outcome exactly, or all but exactly, so there is no noise to judge an effect by. "
                 "It needs more rows than cells, and an outcome that varies within them."
+                + (" Or leave out the subjects' slopes, with random_slopes=false." if len(self.random) > 1 else "")
             )
         if isinstance(data, Patterns) and not all(likelihood.resolved for likelihood in self.likelihoods):
             raise InputError(
                 "The effects are so large beside the noise that rounding hides it in an unbalanced design."
             )
+
+    def _check_estimable(self, data: Patterns) -> None:
+        """Refuse a term of which empty cells leave some part unseen, or confounded with the terms of H0."""
+        (full, null), design = self.likelihoods, data.design
+        if full.rank - null.rank == design.df(self.tested):
+            return
+        cell = zip(self.factors, self._levels, np.argwhere(design.by_factor(data.cell_counts) == 0)[0], strict=True)
+        where = " and ".join(f"{quoted(name)} is {quoted(levels[index])}" for name, levels, index in cell)
+        advice = "Test a main effect instead" if len(self.tested) > 1 else "Leave out a factor"
+        raise InputError(
+            f"The design has an empty cell: there is no row where {where}. So {quoted(self.term_name(self.tested))} "
+            f"cannot be told from the other terms. {advice}, or merge levels.",
+            "test",
+        )
+
+    @property
+    def _levels(self) -> list[Sequence[object]]:
+        """Each factor's labels, or else numbers from 1."""
+        return [self.rows.get(f"levels_{f}", range(1, count + 1)) for f, count in enumerate(self.data.design.levels)]
 
     @property
     def noisy(self) -> bool:
@@ -258,6 +284,7 @@ class Anova(Model):
         """The hypotheses, design and prior in words."""
         data, design, term = self.data, self.data.design, self.term_name(self.tested, " × ")
         h1 = f"an effect of {term}" if len(self.tested) == 1 else f"an interaction of {term}"
+        h1 += f" on {self.inputs['y_name']}" if self.inputs.get("y_name") else ""
         h0 = "no effect" if len(self.tested) == 1 else "no interaction"
         outcome = f" of {self.inputs['y_name']}" if self.inputs.get("y_name") else ""
         text = f"{data.count:,} observations{outcome}" + (f" on {data.subjects:,} subjects" if self.random else "")
@@ -280,6 +307,8 @@ class Anova(Model):
             notes.append(
                 f"{lacking:,} of {data.subjects:,} subjects lack some within-subject cell. Their other rows count."
             )
+        if isinstance(data, Patterns) and (empty := np.count_nonzero(data.cell_counts == 0)):
+            notes.append(f"The design has {counted(empty, 'empty cell')}, so the effect is judged from the others.")
         return tuple(notes)
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
@@ -288,8 +317,7 @@ class Anova(Model):
         prior_chart = self._prior_chart(prior["scale_fixed"])
         if means is None:
             return (prior_chart,)
-        levels = [self.rows.get(f"levels_{f}", range(1, count + 1)) for f, count in enumerate(self.data.design.levels)]
-        return means_chart(means, self.factors, levels, self.tested, self.inputs.get("y_name")), prior_chart
+        return means_chart(means, self.factors, self._levels, self.tested, self.inputs.get("y_name")), prior_chart
 
     def _prior_chart(self, scale: float) -> Chart:
         """The density of log √g, with the root mean square of the tested term's estimated effects."""

@@ -52,8 +52,8 @@ def unpack(design: FactorialDesign, inputs: Mapping[str, Any]) -> Patterns:
         raise InputError(IRREGULAR, "counts")
     counts = read_list(inputs, "counts", count * width, "one for each pattern and condition").reshape(count, -1)
     sizes = read_list(inputs, "sizes", count * design.groups, "one for each pattern and group").reshape(count, -1)
-    if not ((sizes.T @ counts).all() and counts.any(axis=1).all() and sizes.any(axis=1).all()):
-        raise InputError("counts and sizes leave an empty cell in the design, or an empty pattern.", "counts")
+    if not (counts.any(axis=1).all() and sizes.any(axis=1).all()):
+        raise InputError("counts and sizes leave an empty pattern.", "counts")
     observed = _observed(counts, sizes)
     means, products = np.zeros(observed.shape), np.zeros((count, width, width))
     means[observed] = read_list(

@@ -37,6 +37,11 @@ class Patterns:
         """The number of subjects."""
         return int(self.sizes.sum())
 
+    @property
+    def filled_groups(self) -> int:
+        """The number of groups that have subjects."""
+        return int(self.sizes.any(axis=0).sum())
+
     @cached_property
     def cell_counts(self) -> Floats:
         """The number of rows, by group and condition."""
@@ -44,8 +49,9 @@ class Patterns:
 
     @cached_property
     def cell_means(self) -> Floats:
-        """The mean of the rows, by group and condition."""
-        return np.einsum("pg,pc,pgc->gc", self.sizes, self.counts, self.means) / self.cell_counts
+        """The mean of the rows, by group and condition. NaN in an empty cell."""
+        sums = np.einsum("pg,pc,pgc->gc", self.sizes, self.counts, self.means)
+        return sums / np.where(self.cell_counts > 0, self.cell_counts, np.nan)
 
     @property
     def count(self) -> int:
@@ -60,7 +66,7 @@ class Patterns:
     @cached_property
     def centred(self) -> Floats:
         """`means` less the overall mean."""
-        return self.means - np.average(self.cell_means, weights=self.cell_counts)
+        return self.means - np.average(np.nan_to_num(self.cell_means), weights=self.cell_counts)
 
     @property
     def total(self) -> float:
@@ -164,6 +170,24 @@ class PatternLikelihood:
         return np.concatenate([self.data.design.codes(term) for term in [(), *self.terms]], axis=2)
 
     @cached_property
+    def _aliased(self) -> Floats:
+        """The projection onto the coefficients that empty cells leave open, with a row and column of 0 for y."""
+        codes = self._codes[self.data.cell_counts > 0]
+        roots, vectors = np.linalg.eigh(codes.T @ codes)
+        unknown = vectors[:, roots < 1e-10 * roots[-1]]
+        return np.pad(unknown @ unknown.T, (0, 1))
+
+    @property
+    def rank(self) -> int:
+        """The number of coefficients, with the mean, that the filled cells determine."""
+        return self._codes.shape[2] - round(self._aliased.trace())
+
+    def _pinned_equations(self, random: Floats) -> tuple[Floats, Floats]:
+        """`normal_equations` that can be solved under a flat prior. What is pinned changes no fitted value."""
+        log_det, normal = self.normal_equations(random)
+        return log_det, normal + self._aliased
+
+    @cached_property
     def _whitened(self) -> tuple[Floats, Floats, Floats, Floats]:
         """The kernels, and what each pattern's inverse covariance multiplies, with every mean scaled to unit noise."""
         data, root = self.data, np.sqrt(self.data.counts)
@@ -226,7 +250,7 @@ class PatternLikelihood:
 
     def unexplained(self) -> float:
         """The sum of squares that no effect can explain. 0 if it keeps falling as the random g's grow."""
-        loose, looser = self._eliminate(self.normal_equations(np.tile([1e6, 1e8], (len(self.random), 1)))[1])[1]
+        loose, looser = self._eliminate(self._pinned_equations(np.tile([1e6, 1e8], (len(self.random), 1)))[1])[1]
         return looser if looser > loose / 10 else 0.0
 
     @cached_property
@@ -257,7 +281,10 @@ class PatternLikelihood:
     def _effects(self, random: Floats, noise: float) -> tuple[Floats, Floats]:
         """Each term's squares and weight over its stratum's λ, matched in slope at a typical g, which EM finds."""
         normal = self.normal_equations(random[:, None])[1][0]
-        owner, g = np.repeat(np.arange(self.dfs.size), self.dfs), np.full(self.dfs.size, np.inf)
+        owner, g = (
+            np.repeat(np.arange(self.dfs.size), self.dfs),
+            np.full(self.dfs.size, 1.0 if self._aliased.any() else np.inf),
+        )
         for _ in range(10):
             covariance = np.linalg.inv(normal[:-1, :-1] + np.diag(np.r_[0, 1 / g[owner]]))
             variance = np.bincount(owner, covariance.diagonal()[1:])
@@ -272,10 +299,10 @@ class PatternLikelihood:
         With h = c g / (1 + c g), a stratum's log determinant has slope df h and curvature df h (1 − h). The estimates
         of the strata's log λ have variances 2/df of their own, and share the residual's 2/df.
         """
-        step, moves, total = 0.005, np.eye(g.size), self.data.count - 1 - self.dfs.sum()
+        step, moves, total = 0.005, np.eye(g.size), self.data.count - self.rank
         i, j = np.triu_indices(g.size, 1)
         shifts = np.c_[moves, -moves, moves[:, i] + moves[:, j], np.zeros(g.size)]
-        log_det, normal = self.normal_equations(g[:, None] * np.exp(step * shifts))
+        log_det, normal = self._pinned_equations(g[:, None] * np.exp(step * shifts))
         block, squares = self._eliminate(normal)
         if not g.size:
             return [Component(total, squares[0], 0.0)]

@@ -45,6 +45,10 @@ class InputHooks:
         """What a result pasted from a paper could mean for this model."""
         return ()
 
+    def choices(self) -> Mapping[str, Mapping[str, str]]:
+        """For text inputs whose valid values the data set: by name, each value as `words` has it and its label."""
+        return {}
+
     def check(self) -> None:
         """Raise `InputError` if the inputs, each valid by itself, do not fit together."""
 

@@ -33,7 +33,10 @@ def designs(draw):
 @settings(max_examples=30)
 @given(designs(), st.booleans(), st.sampled_from(["A", None]))
 def test_the_likelihood_from_a_link_is_the_dense_one(frame, slopes, test):
-    model = bfsurface.model("anova", **build(frame, random_slopes=slopes, test=test).record.words()).record
+    within = [name for name in "ABC" if name in frame and frame.groupby("id")[name].nunique().max() > 1]
+    model = bfsurface.model(
+        "anova", **build(frame, random_slopes=slopes, test=test, within=within).record.words()
+    ).record
     data, rng, offsets = model.data, np.random.default_rng(1), []
     for index, terms in enumerate(model.hypotheses):
         terms = sorted(terms, key=lambda term: data.design.place(term, model.random))
@@ -220,7 +223,7 @@ def test_impossible_tables_are_refused(frame, inputs, message):
         ({"means": "1,2,3", "sds": "1,1", "sizes": 9}, "sds"),
         ({"means": "1,2,3", "sds": 1, "sizes": 9, "levels": "2,2"}, "means"),
         ({"levels": 3, "subjects": 10, "squares": 1, "error_squares": 1}, "subjects"),
-        ({"levels": 3, "subjects": 9, "squares": 1, "error_squares": 1, "within": "time"}, "within"),
+        ({"levels": 3, "subjects": 9, "squares": 1, "error_squares": 1, "factors": "a", "within": "time"}, "within"),
         ({"levels": 3, "subjects": 9, "squares": 1, "error_squares": 1, "factors": "a,b"}, "factors"),
     ],
 )
