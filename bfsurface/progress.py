@@ -1,5 +1,6 @@
 """How a long computation tells whoever started it how far it has come."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -7,12 +8,33 @@ from typing import Any
 
 Listener = Callable[[float, str], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_patience: ContextVar[float] = ContextVar("patience", default=math.inf)
 
 
 def report(fraction: float, stage: str) -> None:
     """Say that this share of the work is done. The listener may raise to cancel it."""
     if listener := _listener.get():
         listener(fraction, stage)
+
+
+class Lengthy(Exception):
+    """A computation has turned out too long to do while a request waits."""
+
+
+def expect(seconds: float) -> None:
+    """Say roughly how long the next stage will take, in a computation that may be short or long."""
+    if seconds > _patience.get():
+        raise Lengthy
+
+
+@contextmanager
+def within(seconds: float) -> Iterator[None]:
+    """Make a stage that is expected to take longer raise `Lengthy` before it starts."""
+    token = _patience.set(seconds)
+    try:
+        yield
+    finally:
+        _patience.reset(token)
 
 
 @contextmanager

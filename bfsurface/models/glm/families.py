@@ -23,9 +23,9 @@ class Family:
         """The part of one case's log likelihood that depends on η, which may be overwritten."""
         raise NotImplementedError
 
-    def log_likelihood(self, eta: Floats, log_sd: Floats) -> Floats:
-        """The whole, less a constant, for each row of `eta` and entry of `log_sd`."""
-        return self.terms(eta, log_sd[:, None]) @ self.cases
+    def rest(self, log_sd: Floats) -> Floats:
+        """The part of the whole log likelihood that depends on the dispersion alone."""
+        return np.zeros_like(log_sd)
 
     def derivatives(self, eta: Floats, log_sd: Floats | float) -> tuple[Floats, Floats]:
         """Each row's score, and its observed information, with respect to η."""
@@ -39,7 +39,7 @@ class Family:
 def _softplus(eta: Floats) -> Floats:
     """log(1 + e^η) in place, in passes that NumPy vectorises, which `logaddexp` is not."""
     positive = np.maximum(eta, 0)
-    np.negative(np.abs(eta, out=eta), out=eta).clip(-100, None, out=eta)
+    np.maximum(np.negative(np.abs(eta, out=eta), out=eta), -100, out=eta)
     return np.add(np.log1p(np.exp(eta, out=eta), out=eta), positive, out=eta)
 
 
@@ -51,7 +51,7 @@ class Logistic(Family):
         return np.negative(_softplus(eta), out=eta)
 
     def derivatives(self, eta: Floats, log_sd: Floats | float) -> tuple[Floats, Floats]:
-        miss = special.expit(self._against * eta)
+        miss = 1 / (1 + np.exp(np.minimum(-self._against * eta, 300)))
         return -self.cases * self._against * miss, self.cases * miss * (1 - miss)
 
     def mean(self, eta: Floats) -> Floats:
@@ -94,12 +94,12 @@ class NegativeBinomial(Family):
         rising *= np.exp(-2 * log_sd)
         return np.subtract(falling, rising, out=falling)
 
-    def log_likelihood(self, eta: Floats, log_sd: Floats) -> Floats:
+    def rest(self, log_sd: Floats) -> Floats:
         counts, frequencies = self._frequencies
-        return super().log_likelihood(eta, log_sd) - special.betaln(counts, np.exp(-2 * log_sd[:, None])) @ frequencies
+        return -special.betaln(counts, np.exp(-2 * log_sd[:, None])) @ frequencies
 
     def derivatives(self, eta: Floats, log_sd: Floats | float) -> tuple[Floats, Floats]:
-        theta, odds = np.exp(-2 * log_sd), np.exp(np.clip(eta + 2 * log_sd, -300, 300))
+        theta, odds = np.exp(-2 * log_sd), np.exp(np.minimum(eta + 2 * log_sd, 300))
         share = self.cases / (1 + odds)
         return share * (self.y - theta * odds), share * (self.y + theta) * odds / (1 + odds)
 

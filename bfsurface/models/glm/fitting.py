@@ -9,31 +9,33 @@ from bfsurface import progress
 from bfsurface.arrays import Floats, Mask
 from bfsurface.models.glm.laplace import Mode, Path
 from bfsurface.models.glm.problem import Problem
-from bfsurface.models.glm.sampling import REPLICATES, Draws, Proposal
+from bfsurface.models.glm.sampling import Draws, Proposal
 from bfsurface.numerics.effect.curve import DEGREE, Curve, lay_breaks, nodes_between
 
 SMOOTH, REACH, TOLERANCE = 2.0, 32.0, 3e-5
 WANTED_ERROR, ERROR_PER_NAT = 0.008, 2e-4  # At a node, and more for each nat that it lies below the value at 0.
-FIRST_SECONDS, FAR_SECONDS, MOST_SECONDS = 0.05, 1.0, 20.0
-FEWEST_DRAWS, MOST_DRAWS = 2 * REPLICATES, 2**17
+FIRST_SECONDS, FAR_SECONDS, MOST_SECONDS = 0.03, 0.5, 20.0  # Of one round of sampling.
+REPLICATES, FEWEST_REPLICATES, MOST_PAIRS = 64, 24, 1500
+NODES, DRAWS_TO_LAY_A_NODE = 80, 100  # Roughly, for judging how long a fit will take.
 
 
 @dataclass(frozen=True)
 class Fit:
-    """`best` is the mode at the curve's peak, and `draws` the most that a node had."""
+    """`best` is the mode at the curve's peak."""
 
     curve: Curve
     best: Mode
-    draws: int
 
 
-def draw_seconds(rows: int, columns: int, dispersed: bool) -> float:
-    """Roughly what one draw costs at one node."""
-    return (rows * (3 + columns / 10) + 60 + 15 * columns) * (2e-9 if dispersed else 1e-9)
+def _draw_seconds(problem: Problem) -> float:
+    """Roughly what one draw costs at one node. Work is planned from this, never from a clock."""
+    columns, rows = problem.design.shape
+    return (rows * (3 + columns / 10) + 60 + 15 * columns) * (2e-9 if problem.family.dispersed else 1e-9)
 
 
 def fit(problem: Problem, seed: int) -> Fit:
     """Lays nodes along Laplace's approximation, and corrects it at each by importance sampling."""
+    progress.expect(NODES * DRAWS_TO_LAY_A_NODE * _draw_seconds(problem))
     path = Path(problem)
 
     def guide(effects: Floats) -> Floats:
@@ -42,20 +44,23 @@ def fit(problem: Problem, seed: int) -> Fit:
 
     breaks = lay_breaks(guide, SMOOTH, REACH, TOLERANCE)
     proposals = [Proposal.at(problem, path.mode(effect)) for effect in nodes_between(breaks).tolist()]
-    replicates, draws = _sample(proposals, breaks, np.random.default_rng(seed))
+    replicates = _sample(proposals, breaks, np.random.default_rng(seed))
     curve = Curve.of(breaks, replicates.mean(axis=0), replicates)
-    return Fit(curve, path.mode(curve.peak), draws)
+    return Fit(curve, path.mode(curve.peak))
 
 
-def _sample(proposals: list[Proposal], breaks: Floats, random: np.random.Generator) -> tuple[Floats, int]:
+def _sample(proposals: list[Proposal], breaks: Floats, random: np.random.Generator) -> Floats:
     """Replicates × nodes of the log likelihood ratio. Panels that are too uncertain get more draws, better placed."""
     problem, nodes = proposals[0].problem, nodes_between(breaks)
     dimensions, null = len(problem.design), np.abs(nodes).argmin()
-    seconds = draw_seconds(problem.x.size, dimensions, problem.family.dispersed)
-    size = FEWEST_DRAWS * int(np.clip(round(FIRST_SECONDS / (seconds * nodes.size * FEWEST_DRAWS)), 1, 16))
-    ratios, wanted = np.empty((REPLICATES, nodes.size)), np.ones(nodes.size, dtype=bool)
+    seconds = _draw_seconds(problem)
+    replicates = REPLICATES if 2 * REPLICATES * nodes.size * seconds < 2 * FAR_SECONDS else FEWEST_REPLICATES
+    seconds *= 2 * replicates
+    pairs = int(np.clip(round(FIRST_SECONDS / (seconds * nodes.size)), 1, 16))
+    ratios, wanted = np.empty((replicates, nodes.size)), np.ones(nodes.size, dtype=bool)
     for turn in count():
-        draws, chosen = Draws.of(random, size, dimensions), np.union1d(np.flatnonzero(wanted), null)
+        draws, chosen = Draws.of(random, replicates, pairs, dimensions), np.union1d(np.flatnonzero(wanted), null)
+        progress.expect(pairs * seconds * chosen.size)
         for done, node in enumerate(chosen):
             progress.report(1 - 0.6 * (1 - done / chosen.size / 2) / 2**turn, "Sampling")
             if turn == 1:
@@ -63,11 +68,11 @@ def _sample(proposals: list[Proposal], breaks: Floats, random: np.random.Generat
             ratios[:, node] = proposals[node].sample(draws)
         ratios[:, chosen] -= ratios[:, [null]]
         near, far = (wanted & each for each in _uncertain(nodes, ratios))
-        wanted = far if 3 * size * seconds * far.sum() < FAR_SECONDS else near
-        if not wanted.any() or 3 * size > MOST_DRAWS or 3 * size * seconds * wanted.sum() > MOST_SECONDS:
+        pairs *= 3
+        wanted = far if pairs * seconds * far.sum() < FAR_SECONDS else near
+        if not wanted.any() or pairs > MOST_PAIRS or pairs * seconds * wanted.sum() > MOST_SECONDS:
             break
-        size *= 3
-    return ratios, size
+    return ratios
 
 
 def _uncertain(nodes: Floats, ratios: Floats) -> tuple[Mask, Mask]:

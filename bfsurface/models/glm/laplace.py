@@ -10,7 +10,7 @@ from bfsurface.errors import InputError
 from bfsurface.models.glm.problem import Problem
 
 MOST_STEPS, MOST_HALVINGS, MOST_DETOURS = 30, 30, 40
-CONVERGED = 1e-10  # The squared distance from the peak, in standard deviations.
+CONVERGED = 1e-9  # The squared distance from the peak, in standard deviations.
 LEAP = 0.3  # A change of log_sd between neighbouring modes that may be a jump to another peak.
 LEAST_BEND, NUDGE = 0.25, 2e-3  # Of the log posterior along log_sd, and the step of its finite differences.
 
@@ -127,18 +127,22 @@ def _look(
     problem: Problem, effect: float, coefficients: Floats, log_sd: float, height: float, held: bool
 ) -> tuple[Mode, Floats, float, float]:
     """The mode if it were here, the Newton steps of the coefficients and of log_sd, and their squared length."""
-    family, design, eta = problem.family, problem.design, problem.eta(effect, coefficients)
-    score, information = family.derivatives(eta, log_sd)
-    weighted = design * np.sqrt(information)
-    root = np.linalg.inv(np.linalg.cholesky(weighted @ weighted.T + np.eye(len(design))))
-    covariance, gradient = root.T @ root, design @ score - coefficients
-    step, tangent = covariance @ gradient, -covariance @ (design @ (information * problem.x))
-    distance, drift, bend, sd_step = gradient @ step, np.zeros_like(step), 1.0, 0.0
-    if family.dispersed:
-        beside = log_sd + NUDGE * np.array([-1, 1])
+    precision, sums = np.eye(coefficients.size), np.zeros((3, coefficients.size))
+    beside = log_sd + NUDGE * np.array([-1, 1])
+    for block in problem.blocks:
+        eta = block.eta(effect, coefficients)
+        score, information = block.family.derivatives(eta, log_sd)
+        precision += (block.design * information) @ block.design.T
+        # The gradient, and its derivatives with respect to the effect and to log_sd.
+        sums[:2] += np.array([score, -information * block.x]) @ block.design.T
+        if block.family.dispersed:
+            sums[2] += block.design @ (block.family.derivatives(eta, beside[1])[0] - score) / NUDGE
+    root = np.linalg.inv(np.linalg.cholesky(precision))
+    gradient, cross = sums[0] - coefficients, sums[2]
+    step, tangent, drift = np.array([gradient, sums[1], cross]) @ root.T @ root
+    distance, bend, sd_step = gradient @ step, 1.0, 0.0
+    if problem.family.dispersed:
         below, above = problem.log_posterior(effect, np.array([coefficients] * 2), beside)
-        cross = design @ np.diff(family.derivatives(eta, beside[:, None])[0], axis=0)[0] / (2 * NUDGE)
-        drift = covariance @ cross
         bend = max((2 * height - below - above) / NUDGE**2 - cross @ drift, LEAST_BEND)
         sd_step = 0.0 if held else ((above - below) / (2 * NUDGE) + cross @ step) / bend
         step, distance = step + drift * sd_step, distance + bend * sd_step**2

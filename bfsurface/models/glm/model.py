@@ -70,18 +70,6 @@ class GeneralisedLinear(CurveEffect):
             if len(self.inputs[name] or ()) not in sizes:
                 raise InputError(f"{name} must have {join_words(map(str, sizes), 'or')} values here.", name)
         super().check()
-        if self.inputs["side"] != "two" and self.rows:
-            self._ask_direction(*self.rows["alphabetical"])
-
-    def _ask_direction(self, outcome: bool, predictor: bool) -> None:
-        for guessed, name, column, wording in (
-            (outcome, "success", "y", "is counted"),
-            (predictor, "baseline", "x", "is the baseline"),
-        ):
-            if guessed:
-                text = f"A one-sided test needs a direction. Which value of {quoted(self.inputs[f'{column}_name'])}"
-                answers = [Answer(level, {name: level}) for level in self.inputs[f"{column}_levels"]]
-                raise Question(f"{text} {wording}?", name, answers)
 
     @cached_property
     def effect(self) -> Effect:

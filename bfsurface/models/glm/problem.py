@@ -1,6 +1,7 @@
 """The data in the form that is integrated: distinct rows, and coefficients that are standard normal beforehand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from bfsurface.arrays import Floats, Integers
 from bfsurface.models.glm.families import FAMILIES, Family
 
 INTERCEPT_SD, COVARIATE_SD = 5.0, 2.5
-TERMS = 2**15  # Numbers handled at a time, so that they stay in the processor's cache.
+ROWS, TERMS = 4096, 2**15  # Rows, and numbers, handled at a time, so that they stay in the processor's cache.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,21 @@ class Problem:
         offset = np.zeros(y.size) if family == "logistic" else np.log(expected)
         return cls(FAMILIES[family](y, cases), sign * x, design, offset, sign, index)
 
+    @cached_property
+    def blocks(self) -> list["Problem"]:
+        """The rows in parts of at most `ROWS`."""
+        family, parts = self.family, (slice(start, start + ROWS) for start in range(0, self.x.size, ROWS))
+        return [
+            replace(
+                self,
+                family=type(family)(family.y[rows], family.cases[rows]),
+                x=self.x[rows],
+                design=self.design[:, rows].copy(),
+                offset=self.offset[rows],
+            )
+            for rows in parts
+        ]
+
     def eta(self, effect: float, coefficients: Floats) -> Floats:
         """The linear predictor, for one vector of coefficients or for each row of several."""
         eta = coefficients @ self.design
@@ -54,12 +70,12 @@ class Problem:
 
     def log_posterior(self, effect: float, coefficients: Floats, log_sd: Floats) -> Floats:
         """Likelihood times the shared priors, less a constant, for each row of `coefficients` and entry of `log_sd`."""
-        count = max(TERMS // self.x.size, 8)
-        parts = (slice(start, start + count) for start in range(0, len(coefficients), count))
-        total = np.concatenate(
-            [self.family.log_likelihood(self.eta(effect, coefficients[part]), log_sd[part]) for part in parts]
-        )
-        total -= np.einsum("ij,ij->i", coefficients, coefficients) / 2
+        total = self.family.rest(log_sd) - np.einsum("ij,ij->i", coefficients, coefficients) / 2
+        for block in self.blocks:
+            count = TERMS // block.x.size
+            for part in (slice(start, start + count) for start in range(0, total.size, count)):
+                terms = block.family.terms(block.eta(effect, coefficients[part]), log_sd[part, None])
+                total[part] += terms @ block.family.cases
         if self.family.dispersed:
             total += log_sd - np.exp(2 * log_sd) / 2
         return np.where(np.isfinite(total), total, -np.inf)

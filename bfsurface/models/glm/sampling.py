@@ -10,7 +10,6 @@ from bfsurface.models.glm.laplace import Mode, given_dispersion
 from bfsurface.models.glm.problem import Problem
 from bfsurface.models.glm.propagation import moments
 
-REPLICATES = 64
 HEAVIEST = 0.1
 _PROFILE = 2 * np.sinh(np.linspace(-2.8, 2.1, 19))  # In standard deviations of log_sd, whose left tail is long.
 _PRIOR = np.array([-15, -5, -3, -2, -1, -0.4, 0.2, 0.7, 1.2, 1.8, 2.5])  # Values of log_sd that span its prior.
@@ -20,21 +19,22 @@ _PRIOR = np.array([-15, -5, -3, -2, -1, -0.4, 0.2, 0.7, 1.2, 1.8, 2.5])  # Value
 class Draws:
     """Random numbers that serve every value of the effect, so that most of their error cancels in a ratio.
 
-    They come in `REPLICATES` independent runs. Each has mirrored pairs, stratified by their distance from the centre.
+    They come in `replicates`, which are independent. Each has mirrored pairs, stratified by their distance from the centre.
     """
 
     normal: Floats
     uniform: Floats
+    replicates: int
 
     @classmethod
-    def of(cls, random: np.random.Generator, count: int, dimensions: int) -> "Draws":
-        """`count` draws in all: a multiple of twice `REPLICATES`."""
-        pairs = count // (2 * REPLICATES)
-        strata = random.permuted(np.tile(np.arange(pairs), (2, REPLICATES, 1)), axis=2)
+    def of(cls, random: np.random.Generator, replicates: int, pairs: int, dimensions: int) -> "Draws":
+        """This many pairs in each replicate."""
+        strata = random.permuted(np.tile(np.arange(pairs), (2, replicates, 1)), axis=2)
         radial, uniform = (strata + random.random(strata.shape)) / pairs
-        normal = random.standard_normal((REPLICATES, pairs, dimensions))
+        normal = random.standard_normal((replicates, pairs, dimensions))
         normal *= np.sqrt(2 * special.gammaincinv(dimensions / 2, radial) / (normal**2).sum(axis=2))[..., None]
-        return cls(np.hstack([normal, -normal]).reshape(count, dimensions), np.hstack([uniform, uniform]).ravel())
+        mirrored = np.hstack([normal, -normal]).reshape(-1, dimensions)
+        return cls(mirrored, np.hstack([uniform, uniform]).ravel(), replicates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +52,20 @@ class Dispersion:
     travel: Floats
 
     @classmethod
-    def of(cls, problem: Problem, mode: Mode, standardised: Floats, heaviness: float) -> "Dispersion":
-        """`standardised` is the design for coefficients that are standardised by the mode."""
-        family, eta = problem.family, problem.eta(mode.effect, mode.coefficients)
+    def of(cls, problem: Problem, mode: Mode, heaviness: float) -> "Dispersion":
+        """The posterior along a line through the mode, with tails made longer by `heaviness`."""
         points = mode.log_sd + min(mode.spread, 1) * _PROFILE
         points = np.r_[_PRIOR[points[0] - 0.1 > _PRIOR], points, _PRIOR[points[-1] + 0.1 < _PRIOR]]
         # The dispersion stops mattering to the coefficients once it is small beside the Poisson variance.
-        log_mean = np.log(np.average(family.y, weights=family.cases))
+        log_mean = np.log(np.average(problem.family.y, weights=problem.family.cases))
         excess, own = np.logaddexp(0, 2 * points + log_mean), 2 * mode.log_sd + log_mean
         travel = (excess - np.logaddexp(0, own)) / (2 * special.expit(own))
         prior_shares, axes = np.linalg.eigh(mode.root @ mode.root.T)
-        precision = family.derivatives(eta, points[:, None])[1] @ (standardised.T @ axes) ** 2 + prior_shares
+        precision = prior_shares + sum(
+            block.family.derivatives(block.eta(mode.effect, mode.coefficients), points[:, None])[1]
+            @ (block.design.T @ (mode.root.T @ axes)) ** 2
+            for block in problem.blocks
+        )
         log_stretch = -np.log(precision) / 2
         heights = problem.log_posterior(mode.effect, mode.coefficients + np.outer(travel, mode.drift), points)
         heights += log_stretch.sum(axis=1)
@@ -115,11 +118,12 @@ class Proposal:
     @classmethod
     def _around(cls, problem: Problem, mode: Mode) -> "Proposal":
         """Laplace's approximation, with heavier tails the more the rows' information changes within it."""
-        dimensions, standardised = len(mode.root), mode.root @ problem.design
-        leverage = np.einsum("ij,ij->j", standardised, standardised)
-        information = problem.family.derivatives(problem.eta(mode.effect, mode.coefficients), mode.log_sd)[1]
-        heaviness = HEAVIEST * float(np.tanh(information @ leverage**2 / (2 * HEAVIEST * dimensions))) + 1e-9
-        dispersion = Dispersion.of(problem, mode, standardised, heaviness) if problem.family.dispersed else None
+        dimensions, kurtosis = len(mode.root), 0.0
+        for block in problem.blocks:
+            information = block.family.derivatives(block.eta(mode.effect, mode.coefficients), mode.log_sd)[1]
+            kurtosis += information @ ((mode.root @ block.design) ** 2).sum(axis=0) ** 2
+        heaviness = HEAVIEST * float(np.tanh(kurtosis / (2 * HEAVIEST * dimensions))) + 1e-9
+        dispersion = Dispersion.of(problem, mode, heaviness) if problem.family.dispersed else None
         return cls(problem, mode, heaviness, dispersion, np.zeros(dimensions), np.eye(dimensions))
 
     def refined(self) -> "Proposal":
@@ -151,5 +155,5 @@ class Proposal:
             log_weights += np.sum(log_stretch, axis=0) - log_density
         log_weights += self.problem.log_posterior(mode.effect, centre + standard @ mode.root, log_sd)
         weights = np.exp(log_weights - log_weights.max())
-        replicates = weights.reshape(REPLICATES, -1).mean(axis=1) / weights.mean() - 1
+        replicates = weights.reshape(draws.replicates, -1).mean(axis=1) / weights.mean() - 1
         return replicates + log_weights.max() + np.log(weights.mean())

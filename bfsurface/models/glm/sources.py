@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 MOST_COLUMNS = 100
 # A fit's size is rows × (covariate columns + OVERHEAD). A million takes about two seconds.
-OVERHEAD, LARGEST_SIZE, QUICK_SIZE, QUICK_COLUMNS = 10, 30_000_000, 50_000, 10
+OVERHEAD, LARGEST_SIZE = 10, 30_000_000
 
 FAMILY = Choice(
     "family",
@@ -48,7 +48,8 @@ SEED = Number("seed", "Seed", "Each number is another run of the sampler.", whol
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     """The effect's likelihood curve, with the names that say what it is of."""
-    design = _design(table, inputs)
+    exposure = [inputs["exposure"]] if inputs["exposure"] else []
+    design = read_design(table, inputs, one_effect=True, labelled_outcome=True, numbers=exposure)
     outcome, (term,), columns = read_outcome(table, design, inputs), design.tested, design.matrix.width(design.null)
     _check_size(design.count, columns)
     # Proper priors need no more rows than columns. Where there are more, an effect that the others explain is a slip.
@@ -78,20 +79,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     }
     x_mean = design.matrix.variables[term.variables[0]].mean if len(term.variables) == 1 else 0.0
     rows = charts.summarise(outcome, x + x_mean, problem.family.mean(eta)[problem.index], fit.best.log_sd)
-    return Reduction(statistics, design.notes + notes, rows | {"alphabetical": _alphabetical(design, outcome, inputs)})
-
-
-def is_large(table: "Table", inputs: Mapping[str, Any]) -> bool:
-    """Whether the fit may take more than a second or two."""
-    design = _design(table, inputs)
-    columns = design.matrix.width(design.null)
-    _check_size(design.count, columns)
-    return columns > QUICK_COLUMNS or design.count * (columns + OVERHEAD) > QUICK_SIZE
-
-
-def _design(table: "Table", inputs: Mapping[str, Any]) -> Design:
-    exposure = [inputs["exposure"]] if inputs["exposure"] else []
-    return read_design(table, inputs, one_effect=True, labelled_outcome=True, numbers=exposure)
+    return Reduction(statistics, design.notes + notes, rows)
 
 
 def _check_size(rows: int, columns: int) -> None:
@@ -112,16 +100,6 @@ def _pearson(problem: Problem, eta: Floats, columns: int) -> float | None:
         return None
     ratio = float(family.cases @ ((family.y - mean) ** 2 / mean)) / df
     return rounded(ratio, 2) if ratio > max(1.2, 1 + 3 * np.sqrt(2 / df)) else None
-
-
-def _alphabetical(design: Design, outcome: Outcome, inputs: Mapping[str, Any]) -> Floats:
-    """1 for the outcome, and for the predictor, if nothing but the alphabet has put its two values in order."""
-    columns = {"success": design.formula.outcome.column, "baseline": design.tested[0].variables[0].column}
-    orders = {name: getattr(design.rows.labels.get(column), "order", "") for name, column in columns.items()}
-    paired = {"success": outcome.levels, "baseline": design.x_levels}
-    return np.array(
-        [bool(paired[name]) and not inputs[name] and orders[name] == "alphabetical" for name in columns], float
-    )
 
 
 CURVE = Source(
