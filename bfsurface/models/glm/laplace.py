@@ -10,7 +10,7 @@ from bfsurface.errors import InputError
 from bfsurface.models.glm.problem import Problem
 
 MOST_STEPS, MOST_HALVINGS, MOST_DETOURS = 30, 30, 40
-CONVERGED = 1e-9  # The squared distance from the peak, in standard deviations.
+CONVERGED = 1e-10  # The squared distance from the peak, in standard deviations, for each row.
 LEAP = 0.3  # A change of log_sd between neighbouring modes that may be a jump to another peak.
 LEAST_BEND, NUDGE = 0.25, 2e-3  # Of the log posterior along log_sd, and the step of its finite differences.
 
@@ -51,10 +51,10 @@ class Path:
     def mode(self, effect: float, detours: int = MOST_DETOURS) -> Mode:
         """The mode at this effect, reached by way of a nearer one if the leap is too long."""
         while effect not in self.modes:
-            near = self.modes[min(self.modes, key=lambda known: abs(known - effect))]
+            near, *others = (self.modes[known] for known in sorted(self.modes, key=lambda known: abs(known - effect)))
             goal, found = effect, None
             while not found:
-                if not (found := _leap(self.problem, near, goal)):
+                if not (found := _leap(self.problem, near, goal, *others[:1])):
                     goal, detours = (goal + near.effect) / 2, detours - 1
                     if detours < 0:
                         raise _no_fit()
@@ -87,8 +87,13 @@ def given_dispersion(problem: Problem, mode: Mode, log_sd: float) -> Mode:
     return _climb(problem, mode.effect, mode.coefficients, log_sd, MOST_STEPS, held=True) or mode
 
 
-def _leap(problem: Problem, near: Mode, effect: float) -> Mode | None:
-    return _climb(problem, effect, near.coefficients + (effect - near.effect) * near.tangent, near.log_sd, MOST_STEPS)
+def _leap(problem: Problem, near: Mode, effect: float, second: Mode | None = None) -> Mode | None:
+    """Climbs from where the tangent at `near` leads, bent to agree with a `second` mode that is not too close."""
+    step, tangent, log_sd = effect - near.effect, near.tangent, near.log_sd
+    if second and abs(share := step / (second.effect - near.effect)) < 4:
+        tangent = tangent + share * (second.tangent - tangent) / 2
+        log_sd += float(np.clip(share * (second.log_sd - log_sd), -LEAP, LEAP))
+    return _climb(problem, effect, near.coefficients + step * tangent, log_sd, MOST_STEPS)
 
 
 def _no_fit() -> InputError:
@@ -111,7 +116,7 @@ def _climb(
             return None
         # Close to the peak a step is sure to be right, unless rounding has ended all progress.
         close = distance < 1e-3 + 1e-11 * abs(height)
-        if distance < CONVERGED or (close and distance > previous / 2):
+        if distance < CONVERGED * problem.x.size or (close and distance > previous / 2):
             return mode
         for share in 0.5 ** np.arange(MOST_HALVINGS) / max(abs(sd_step), 1):
             trial = coefficients + share * step, log_sd + share * sd_step
@@ -132,7 +137,8 @@ def _look(
     for block in problem.blocks:
         eta = block.eta(effect, coefficients)
         score, information = block.family.derivatives(eta, log_sd)
-        precision += (block.design * information) @ block.design.T
+        weighted = block.design * np.sqrt(information)
+        precision += weighted @ weighted.T
         # The gradient, and its derivatives with respect to the effect and to log_sd.
         sums[:2] += np.array([score, -information * block.x]) @ block.design.T
         if block.family.dispersed:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from bfsurface.charts import Chart
-from bfsurface.errors import Answer, InputError, Question, quoted
+from bfsurface.errors import InputError
 from bfsurface.models._shared.curve import CurveEffect
 from bfsurface.models._shared.effect import Effect, difference, effect_options
 from bfsurface.models._shared.every_term import each_term

@@ -61,12 +61,13 @@ class Dispersion:
         excess, own = np.logaddexp(0, 2 * points + log_mean), 2 * mode.log_sd + log_mean
         travel = (excess - np.logaddexp(0, own)) / (2 * special.expit(own))
         prior_shares, axes = np.linalg.eigh(mode.root @ mode.root.T)
+        knots = np.union1d(points[::4], [mode.log_sd, points[-1]])
         precision = prior_shares + sum(
-            block.family.derivatives(block.eta(mode.effect, mode.coefficients), points[:, None])[1]
-            @ (block.design.T @ (mode.root.T @ axes)) ** 2
+            block.family.derivatives(block.eta(mode.effect, mode.coefficients), knots[:, None])[1]
+            @ ((axes.T @ mode.root @ block.design) ** 2).T
             for block in problem.blocks
         )
-        log_stretch = -np.log(precision) / 2
+        log_stretch = np.array([np.interp(points, knots, -np.log(row) / 2) for row in precision.T]).T
         heights = problem.log_posterior(mode.effect, mode.coefficients + np.outer(travel, mode.drift), points)
         heights += log_stretch.sum(axis=1)
         tempered = -np.log1p((heaviness + 0.01) * np.minimum(heights.max() - heights, 1e6)) / (heaviness + 0.01)

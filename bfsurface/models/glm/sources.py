@@ -15,7 +15,6 @@ from bfsurface.models._shared.design import (
     MOST_NAMED,
     OUTCOME,
     PREDICTOR,
-    Design,
     read_design,
     table_sources,
 )
@@ -23,7 +22,7 @@ from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.linear import independent_columns
 from bfsurface.models.base import Choice, Column, Domain, Number, Reduction, Source, Text, whole
 from bfsurface.models.glm import charts, fitting
-from bfsurface.models.glm.outcome import Outcome, read_outcome
+from bfsurface.models.glm.outcome import read_outcome
 from bfsurface.models.glm.problem import Problem
 from bfsurface.numerics.shortening import rounded
 
