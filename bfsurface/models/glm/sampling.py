@@ -19,7 +19,7 @@ _PRIOR = np.array([-15, -5, -3, -2, -1, -0.4, 0.2, 0.7, 1.2, 1.8, 2.5])  # Value
 class Draws:
     """Random numbers that serve every value of the effect, so that most of their error cancels in a ratio.
 
-    They come in `replicates`, which are independent. Each has mirrored pairs, stratified by their distance from the centre.
+    Each of the independent `replicates` has mirrored pairs, stratified by their distance from the centre.
     """
 
     normal: Floats
