@@ -8,6 +8,7 @@ import contextlib
 import math
 import warnings
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -111,7 +112,8 @@ def reference(name, case):
 def evaluations(name, case, dice):
     """The product's results for one case: alone, as the first among other priors, and in other units."""
     inputs, values = case.data | case.test, case.prior | case.shared
-    model = bfsurface.model(name, **inputs)
+    build = partial(bfsurface.model, name, **({"difference": True} if name == "meta" else {}))
+    model = build(**inputs)
     yield model.evaluate(**values)
     others = [other.prior | other.shared for other in (SWEEPS[name][0](dice) for _ in range(4))]
     crowd = {key: np.array([value, *(other[key] for other in others)]) for key, value in values.items()}
@@ -122,7 +124,7 @@ def evaluations(name, case, dice):
         unit = 2.0 ** dice.rng.integers(-20, 20)  # A power of two rounds nothing, so the right answer stays the same.
         inputs, values = ({k: v * unit if k in WITH_UNITS else v for k, v in x.items()} for x in (inputs, values))
         with contextlib.suppress(bfsurface.InputError):
-            yield bfsurface.model(name, **inputs).evaluate(**values)
+            yield build(**inputs).evaluate(**values)
 
 
 def outcome(name, seed):

@@ -19,6 +19,7 @@ CASES = {
     "regression": (EXAMPLES / "tooth_growth.csv", {"y": "length", "x": "dose", "covariates": "supplement"}),
     "zellner-siow": (DATA / "slope.csv", {"y": "response", "predictors": "dose,age"}),
     "ttest": (EXAMPLES / "tooth_growth.csv", {"y": "length", "group": "supplement"}),
+    "binomial": (DATA / "repeated.csv", {"y": "cue"}),
     "two-proportions": (DATA / "repeated.csv", {"y": "cue", "group": "load"}),
     "heavy-tails": (DATA / "slope.csv", {"y": "response", "method": "jpr"}),
     "runs": (EXAMPLES / "noisy_runs.csv", {"surrogate": "gp", "kernel": "matern"}),

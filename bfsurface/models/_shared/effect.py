@@ -84,16 +84,23 @@ class Effect:
         directed = f"{label}, {self.direction}" if signed and self.direction else label
         return f"{directed}, in {self.unit}" if self.unit else directed
 
+    @property
+    def sides(self) -> dict[str, str]:
+        """What each side claims, if the effect has a `direction`."""
+        names = self.direction.split(" − ")
+        return compared(*names) if len(names) == 2 else {}
+
     def hypotheses(self, side: str, null_width: float, margin: str) -> tuple[str, str, str]:
         """H1 and H0 in words, and the clause that says how they cut the prior. `margin` is `null_width` as text."""
         name, symbol, width = self.name, self.symbol, format_number(null_width, 6)
         cut = {"two": f"|{symbol}| > {width}", "greater": f"{symbol} > {width}", "less": f"{symbol} < −{width}"}[side]
+        claim = f" ({self.sides[side]})" if self.sides and side != "two" else ""
         if null_width:
             beyond = {"two": f"beyond ±{margin}", "greater": f"above {margin}", "less": f"below −{margin}"}[side]
-            h1, h0 = f"{_indefinite(name)} {beyond}", f"{_indefinite(name)} within ±{margin}"
+            h1, h0 = f"{_indefinite(name)} {beyond}{claim}", f"{_indefinite(name)} within ±{margin}"
             return h1, h0, f", cut to {cut} under H₁ and to |{symbol}| < {width} under H₀"
         signed = {"two": "", "greater": "positive ", "less": "negative "}[side] + name
-        return _indefinite(signed), f"no {name}", "" if side == "two" else f", cut to {cut.replace('−', '')}"
+        return _indefinite(signed) + claim, f"no {name}", "" if side == "two" else f", cut to {cut.replace('−', '')}"
 
 
 class EffectModel(Model):
@@ -159,8 +166,7 @@ class EffectModel(Model):
         return (location, scale, df) if self.inputs["prior"] == "student" else (location, scale)
 
     def sides(self) -> Mapping[str, str]:
-        names = self.effect.direction.split(" − ")
-        return compared(*names) if len(names) == 2 else {}
+        return self.effect.sides
 
     def marks(self) -> tuple[Mark, ...]:
         return tuple(Mark(label, "scale", value) for label, value in self.conventions.items())
@@ -171,8 +177,6 @@ class EffectModel(Model):
         h1, h0, cut = effect.hypotheses(self.inputs["side"], self.null_width, self.null_text)
         family = {"cauchy": "Cauchy(m, r)", "normal": "Normal(mean m, SD r)", "student": "Student t(m, r, ν)"}
         prior = f"{effect.symbol} ~ {family[self.inputs['prior']]}{f' in {effect.unit}' if effect.unit else ''}{cut}"
-        if self.inputs["side"] != "two" and (claim := self.sides().get(self.inputs["side"])):
-            h1 += f" ({claim})"
         return Description(h1, h0, data, prior + (f", and {nuisance} under both hypotheses" if nuisance else ""), notes)
 
     def reworded(self, description: Description, h1: tuple[str, str, str], h0: str) -> Description:

@@ -8,11 +8,11 @@ import numpy as np
 
 from bfsurface import progress
 from bfsurface.arrays import Floats
-from bfsurface.errors import quoted
 from bfsurface.models._shared.design import OUTCOME
 from bfsurface.models.base import Choice, Column, Domain, Number, Numbers, Reduction, Source, Text, whole
 from bfsurface.models.heavy_tails import limits
 from bfsurface.models.heavy_tails.curve import LOWEST
+from bfsurface.models.heavy_tails.predictors import read_columns
 from bfsurface.models.heavy_tails.problem import USUAL_WORK, Problem, sweep_seconds
 from bfsurface.numerics.shortening import all_rounded
 from bfsurface.storage.cache import remember
@@ -51,22 +51,8 @@ METHOD = Choice(
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     """A table's fitted curve or, with method=jpr, its complete rows."""
-    from bfsurface.tables import other_numbers
-
-    y, chosen = table.find(inputs["y"], "y"), inputs["predictors"]
-    passed_over: list[str] = []
-    if chosen == ("none",) and "none" not in table.columns:
-        chosen = ()
-    elif not chosen:
-        chosen, passed_over = other_numbers(table, [y], "predictors")
-    rows = table.select(numbers=[*chosen, y])
-    constant = [name for name in chosen if np.ptp(rows.numbers[name]) == 0]
-    used = [name for name in chosen if name not in constant]
-    columns = np.array([rows.numbers[name] for name in (*used, y)])
-    notes = (*rows.notes, *passed_over, f"Predictors: {', '.join(used) or 'none'}.")
-    notes += tuple(
-        f"The predictor {quoted(name)} has the same value in every row, and is left out." for name in constant
-    )
+    y = table.find(inputs["y"], "y")
+    columns, notes = read_columns(table, y, inputs["predictors"])
     settings = {name: inputs[name] for name in ("shrinkage", "draws", "seed")}
     if inputs["method"] == "jpr":
         limits.check_jpr(columns, inputs["draws"])
@@ -74,7 +60,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     limits.check_columns(columns, inputs["draws"], USUAL_SECONDS / USUAL_WORK)
     fit = remember(("heavy-tails", columns, settings), lambda: _fit(columns, **settings))
     provenance = {f"fitted_{name}": value for name, value in (settings | {"version": VERSION}).items()}
-    return Reduction({"n": rows.count, "p": len(used), "y_name": y[:60], **provenance, **fit}, notes)
+    return Reduction({"n": columns.shape[1], "p": len(columns) - 1, "y_name": y[:60], **provenance, **fit}, notes)
 
 
 def _fit(columns: Floats, shrinkage: str, draws: int, seed: int) -> dict[str, Any]:
@@ -117,7 +103,15 @@ TABLE = Source(
     "Your file",
     (
         OUTCOME,
-        Column("predictors", "Predictors", "With none picked, every other numeric column.", many=True, default=()),
+        Column(
+            "predictors",
+            "Predictors",
+            "If empty, every other numeric column.",
+            many=True,
+            default=(),
+            holds="anything",
+            none="No predictors",
+        ),
         *(SHRINKAGE, METHOD, DRAWS, SEED),
     ),
     reduce,

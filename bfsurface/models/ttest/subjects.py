@@ -66,7 +66,7 @@ def _ties_rows(column: "TableColumn", conditions: Integers) -> bool:
     if repeated < FEWEST_SUBJECTS:
         return False
     balanced = np.bincount(sizes)[2:].max() >= 0.7 * sizes.size
-    blocks = 1 + np.count_nonzero((np.diff(codes) != 0) & (np.diff(conditions) == 0))
+    blocks = 1 + np.count_nonzero(np.diff(codes[np.argsort(conditions, kind="stable")]))
     few, many = np.quantile(sizes, [0.1, 0.9])
     return bool(balanced or (blocks <= 2 * sizes.size and few >= max(4, 0.7 * many)))
 
@@ -85,7 +85,11 @@ def check_measure(table: "Table", y: str, paired_with: str) -> None:
         answers.insert(0, Answer("It names two groups", {"paired_with": "", "group": name}))
     elif numbered or _is_named(column):
         problem = "seems to number the subjects. For pairs in a long file, give it as subject, with group"
-        answers.insert(0, Answer("It is the subject", {"paired_with": "", "subject": name}))
+        groups = [own.name for own in unused_columns(table, [y, name]) if len(own.distinct[1]) - 1 == 2]
+        answers[:0] = [
+            Answer(f"It is the subject: compare by {group}", {"paired_with": "", "subject": name, "group": group})
+            for group in groups[:MOST_OFFERED]
+        ]
     else:
         return
     text = f"paired_with is subtracted from {quoted(y)}, but {quoted(name)} {problem}. What is it?"
