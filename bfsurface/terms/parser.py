@@ -47,6 +47,7 @@ class Parser:
     def __init__(self, columns: Collection[str], find: Callable[[str, str], str]) -> None:
         self._columns, self._find = frozenset(columns), find
         self._folded = frozenset(column.casefold() for column in columns)
+        self._longest = min(max(map(len, self._folded), default=0), LONGEST_NAME)
         self._start("", "")
 
     def formula(self, text: str, name: str = "formula") -> Formula:
@@ -217,7 +218,7 @@ class Parser:
         longest = None
         for end in _NAME_END.finditer(self._text, self._at + 1):
             text = self._text[self._at : end.start()]
-            if len(text) > LONGEST_NAME:
+            if len(text) > self._longest:
                 break
             if text.casefold() in self._folded and not (before and self._text[end.start() :].lstrip()[:1] == before):
                 longest = text

@@ -41,7 +41,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     statistics = {
         "n": design.count,
         "n_covariates": fit.covariates,
-        "candidates": [str(term)[:NAME_LENGTH] for term in terms],
+        "candidates": _distinct_names(terms),
         "widths": widths,
         "parts": [_bits(terms, term) for term in terms],
         "tested": terms.index(tested) + 1,
@@ -87,6 +87,12 @@ def read_candidates(inputs: Mapping[str, Any]) -> Candidates:
     if inputs["n"] < inputs["n_covariates"] + np.linalg.matrix_rank(covariance, tol=DEPENDENT) + 1:
         raise InputError("n is too small for this many columns.", "n")
     return Candidates(covariance, widths, parts)
+
+
+def _distinct_names(terms: Sequence[Term]) -> list[str]:
+    """The names cut short, and numbered if that would make two alike, as with the items of a survey."""
+    names = [str(term)[:NAME_LENGTH] for term in terms]
+    return [name if names.count(name) == 1 else f"{place}. {name}" for place, name in enumerate(names, 1)]
 
 
 def _bits(terms: Sequence[Term], term: Term) -> int:

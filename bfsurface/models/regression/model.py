@@ -18,6 +18,7 @@ from bfsurface.errors import InputError
 from bfsurface.models._shared.effect import NULL_WIDTH, SIDE, SPREAD, Effect, cut_prior_chart, difference
 from bfsurface.models._shared.every_term import each_term
 from bfsurface.models._shared.g_prior import G_PRIOR_REFERENCE
+from bfsurface.models._shared.groups import compared
 from bfsurface.models._shared.linear import DRAWN_ROWS
 from bfsurface.models._shared.sampling import METHOD_OPTIONS, Sampled
 from bfsurface.models.base import (
@@ -268,6 +269,9 @@ class Regression(Sampled):
     @property
     def shared(self) -> tuple[str, ...]:
         return "a", "b"
+
+    def sides(self) -> Mapping[str, str]:
+        return compared(*self.levels[::-1]) if self.levels else {}
 
     def ceiling(self, prior: Mapping[str, float]) -> float | None:
         """The likelihood peaks at the estimate, or at 0 if the estimate is on the other side."""
