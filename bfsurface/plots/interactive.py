@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bfsurface.arrays import Floats
-from bfsurface.charts import Band, Chart, Field, Layer, Line, Points, Scale, Tag, Tone
+from bfsurface.charts import SERIES, Band, Chart, Field, Layer, Line, Points, Scale, Tag, Tone
 from bfsurface.plots.levels import round_values
 from bfsurface.plots.theme import FONT, LIGHT, REGION_TINT, REGION_WIDTH, STOPS, STROKES, Theme, along_key
 from bfsurface.plots.ticks import Ticks, axis_label, axis_ticks, category_lines, key_ticks
@@ -54,7 +54,7 @@ def evidence_key(display: Display, theme: Theme) -> Json:
 
 
 def _bar(label: str, ticks: Ticks) -> Json:
-    title = {"text": escape(label), "side": "right"}
+    title = {"text": escape(label), "side": "right" if len(label) > 10 else "top"}
     size = {"thickness": 12, "outlinewidth": 0, "xpad": 8, "ypad": 0}
     return size | {"title": title, "tickvals": ticks[0], "ticktext": ticks[1]}
 
@@ -108,6 +108,17 @@ def draw(chart: Chart, display: Display, theme: Theme = LIGHT) -> Json:
     if field:
         layout |= {"xaxis2": _grid_axis(field.x, chart.x, "y2"), "yaxis2": _grid_axis(field.y, chart.y, "x2")}
     return {"data": traces, "layout": layout}
+
+
+def _category_ticks(names: Sequence[str]) -> Json:
+    """Names wrapped side by side if they fit so, and otherwise on one line each, which Plotly slants as needed."""
+    letters = max(CATEGORY_LETTERS // len(names), 1)
+    wrapped = [category_lines(name, letters) for name in names]
+    if letters >= 8 and all(len(line) <= letters + 1 for lines in wrapped for line in lines):
+        texts = ["<br>".join(map(escape, lines)) for lines in wrapped]
+        return {"ticktext": texts, "automargin": True, "tickfont": {"size": 10}}
+    texts = [escape(name if len(name) <= 20 else f"{name[:19]}…") for name in names]
+    return {"ticktext": texts, "automargin": True, "tickangle": "auto", "autotickangles": [0, -30, -90]}
 
 
 def _linearised(values: ArrayLike, scale: Scale) -> Floats:
@@ -175,9 +186,7 @@ class _PlotlyRenderer:
         if ticks := axis_ticks(scale, limits, self.display):
             axis["tickvals"], axis["ticktext"] = ticks[0], list(map(escape, ticks[1]))
         if scale.categories and which == "x":
-            letters = max(CATEGORY_LETTERS // len(scale.categories), 8)
-            axis["ticktext"] = ["<br>".join(map(escape, category_lines(name, letters))) for name in scale.categories]
-            axis |= {"automargin": True, "tickangle": "auto", "autotickangles": [0, -45, -90]}
+            axis |= _category_ticks(scale.categories)
         return axis
 
     def traces(self, layer: Layer) -> Iterator[Json]:
@@ -204,6 +213,8 @@ class _PlotlyRenderer:
         if prominent:
             marker["line"] = {"color": self.theme.paper, "width": 2}
             trace["cliponaxis"] = False
+        elif self.chart.field and layer.tone in SERIES:  # A named prior, which the plausible box must not hide.
+            marker["size"] = 10
         if layer.pointing:
             marker |= {"symbol": f"triangle-{layer.pointing}", "size": stroke.size + 5}
             trace["hovertemplate"] = f"{escape(layer.label)}<extra></extra>"

@@ -124,7 +124,7 @@ class MatplotlibRenderer:
                 self.tag(layer)
             elif not isinstance(layer, Rule):
                 drawn = self.band(layer) if isinstance(layer, Band) else self.series(layer)
-                drawn.set_zorder((5 if layer.tone in ("prior", "author") and self.chart.field else 2) + order / 1000)
+                drawn.set_zorder((5 if layer.tone != "data" and isinstance(layer, Points) else 2) + order / 1000)
                 handles |= {layer.label: drawn} if layer.label else {}
                 if isinstance(layer, Line) and layer.tone == "main" and self.chart.y.evidence:
                     handles |= self.gaps(layer)

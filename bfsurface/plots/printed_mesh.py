@@ -54,6 +54,6 @@ def body(figure: Figure, shape: Relief, chart: Chart, display: Display) -> Body:
     for drawn in axes.get_children():
         drawn.set_clip_on(False)
     across = WIDTH - 2 * MARGIN - flat.bar_room()
-    boxes = [(axes, (MARGIN + 18.0, 8.0, across - 36, FIELD_HEIGHT + 10.0))]
+    boxes = [(axes, (MARGIN + 32.0, 8.0, across - 46, FIELD_HEIGHT + 10.0))]
     boxes.append((colour_bar(figure, chart, display, across), (MARGIN, 10, across, FIELD_HEIGHT)))
     return Body(list(boxes), FIELD_HEIGHT + 16, handles)

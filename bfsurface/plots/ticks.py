@@ -62,6 +62,6 @@ def key_ticks(display: Display) -> Ticks:
 
 
 def category_lines(name: str, letters: int) -> list[str]:
-    """A category's name on at most three lines of about so many letters."""
-    longest = min(max(map(len, name.split()), default=0), 2 * letters)
-    return textwrap.wrap(name, max(letters, longest), max_lines=3, placeholder="…")
+    """A category's name on at most four lines of about so many letters, broken at spaces and hyphens."""
+    longest = min(max(map(len, name.replace("-", "- ").split()), default=0), 2 * letters)
+    return textwrap.wrap(name, max(letters, longest), max_lines=4, placeholder="…")
