@@ -50,5 +50,5 @@ def label_places(lines: Sequence[Floats], taken: list[Floats], least_room: float
             continue
         places.append(np.array([points[best].real, points[best].imag]))
         to_line = abs(points[end:] - line[:, None]).min(axis=0)
-        room[end:] = np.minimum(room[end:], np.minimum(abs(points[end:] - points[best]), 5 * to_line))
+        room[end:] = np.minimum(room[end:], np.minimum(abs(points[end:] - points[best]), 3.5 * to_line))
     return places
