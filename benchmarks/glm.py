@@ -44,7 +44,7 @@ def coverage(label, family, y, x, covariate=None, seeds=SEEDS, **grid):
         grid["covariate"] = (covariate - covariate.mean()) / covariate.std(ddof=1)
     unit = 1 if np.unique(x).size == 2 else 0.5 / x.std(ddof=1)
     location, scale = unit * np.array([[0, -0.5, 0.5], [1, 0.5, 2]])
-    truth = [dense.log_bf(family, y, x, *prior, **grid) for prior in zip(location, scale, strict=True)]
+    truth = [dense.log_bf(family, y, x, *prior, 101, **grid) for prior in zip(location, scale, strict=True)]
     models = (bfsurface.model("glm", frame, **inputs, seed=seed) for seed in range(seeds))
     found = [model.evaluate(location=location, scale=scale) for model in models]
     misses, errors = np.array([each.log_bf - truth for each in found]), np.array([each.error for each in found])
@@ -55,7 +55,7 @@ def coverage(label, family, y, x, covariate=None, seeds=SEEDS, **grid):
 def coverages(seeds=SEEDS):
     trial, separated = pd.read_csv(DATA / "trial.csv")[:60], pd.read_csv(DATA / "separated.csv")
     arm, age = trial.arm == "treated", trial.age.to_numpy()
-    yield coverage("60 rows and a covariate", "logistic", trial.recovered == "yes", arm, age, seeds, points=81, reach=3)
+    yield coverage("60 rows and a covariate", "logistic", trial.recovered == "yes", arm, age, seeds, points=81, reach=7)
     yield coverage("separation", "logistic", separated.y, separated.x, seeds=seeds)
     yield coverage("one event in 60", "logistic", np.arange(60) == 50, np.arange(60), seeds=seeds, reach=25)
     yield coverage(

@@ -1,7 +1,9 @@
 """The glm's Bayes factor by a dense grid over every parameter, sharing no code with the product."""
 
+from itertools import product
+
 import numpy as np
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 
 def log_likelihoods(family, y, x, effects, covariate=None, exposure=1.0, points=161, reach=20):
@@ -33,3 +35,20 @@ def log_bf(family, y, x, location, scale, nodes=61, **rest):
     z = np.linspace(-7, 7, nodes)
     null, *values = log_likelihoods(family, y, x, [0, *(location + scale * z)], **rest)
     return special.logsumexp(values + stats.norm.logpdf(z)) + np.log(z[1] - z[0]) - null
+
+
+def by_product_rule(y, offset, covariates, points=7):
+    """A logistic model's log marginal likelihood, less a constant, by Gauss–Hermite quadrature around its mode."""
+    design = np.column_stack([np.full(y.size, 5), 2.5 * covariates])
+
+    def log_posterior(coefficients):
+        eta = offset + coefficients @ design.T
+        return special.log_expit(np.where(y, eta, -eta)).sum(axis=-1) - (coefficients**2).sum(axis=-1) / 2
+
+    size = design.shape[1]
+    mode = optimize.minimize(lambda each: -log_posterior(each), np.zeros(size)).x
+    chance = special.expit(offset + design @ mode)
+    root = np.linalg.cholesky(np.linalg.inv((design.T * chance * (1 - chance)) @ design + np.eye(size)))
+    nodes, weights = (np.array(list(product(each, repeat=size))) for each in special.roots_hermitenorm(points))
+    terms = log_posterior(mode + nodes @ root.T) + (nodes**2 / 2 + np.log(weights)).sum(axis=1)
+    return special.logsumexp(terms) + np.log(root.diagonal()).sum()

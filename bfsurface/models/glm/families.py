@@ -106,7 +106,7 @@ class NegativeBinomial(Family):
     @cached_property
     def _frequencies(self) -> tuple[Floats, Floats]:
         counts, index = np.unique(self.y, return_inverse=True)
-        return counts[counts > 0], np.bincount(index, self.cases)[counts > 0]
+        return counts[counts > 0], np.bincount(index, self.cases).astype(float)[counts > 0]
 
 
 FAMILIES: dict[str, type[Family]] = {"logistic": Logistic, "poisson": Poisson, "negative-binomial": NegativeBinomial}

@@ -132,7 +132,7 @@ class Proposal:
         mean, covariance = moments(self.problem, self.mode)
         if not np.isfinite(mean + covariance).all():
             return self
-        return replace(self, shift=mean, shape=np.linalg.cholesky(covariance).T)
+        return replace(self, shift=mean, shape=np.linalg.cholesky(covariance).T.astype(float))
 
     def sample(self, draws: Draws) -> Floats:
         """Each replicate's estimate of the log integral.

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special
+from scipy import linalg, special
 
 import bfsurface
+from bfsurface import progress
 from bfsurface.analysis import links
 from bfsurface.errors import InputError, Question
 from tests.independent import glm as dense
@@ -122,3 +123,20 @@ def test_a_link_holds_the_curve_and_a_prior_beyond_it_is_masked():
 def test_bad_input_is_named(inputs, message):
     with pytest.raises(InputError, match=message):
         bfsurface.model("glm", TRIAL, **{"x": "arm"} | inputs)
+
+
+def test_several_covariates_against_a_product_rule():
+    sites = pd.get_dummies(TRIAL.site).to_numpy() @ linalg.helmert(3).T
+    coded = np.column_stack([(TRIAL.age - TRIAL.age.mean()) / TRIAL.age.std(), sites - sites.mean(axis=0)])
+    found = bfsurface.model("glm", TRIAL, **RECOVERY).evaluate(location=0.5, scale=1e-6)
+    y, x = (TRIAL.recovered == "yes").to_numpy(), (TRIAL.arm == "treated").to_numpy()
+    null, other = (dense.by_product_rule(y, effect * (x - x.mean()), coded) for effect in (0, 0.5))
+    assert found.log_bf == pytest.approx(other - null, abs=4 * found.error)
+
+
+def test_only_a_large_fit_is_too_long_for_a_request():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30_000, 3)), columns=["y", "x", "z"])
+    with progress.within(0.6):
+        bfsurface.model("glm", TRIAL, **VISITS)
+        with pytest.raises(progress.Lengthy):
+            bfsurface.model("glm", frame.assign(y=frame.y > 0), y="y", x="x", covariates="z")
