@@ -14,7 +14,8 @@ def factor(**inputs):
 
 
 def drawn(visitor):
-    return np.array(visitor.page.evaluate(f"{PLOT}._fullData[0].z.map((row) => [...row])")).T
+    """As natural logs. Plain Bayes factors are placed by their log to base 10."""
+    return np.log(10) * np.array(visitor.page.evaluate(f"{PLOT}._fullData[0].z.map((row) => [...row])")).T
 
 
 def test_the_first_screen_has_the_surface_and_a_verdict(visitor):
@@ -97,7 +98,7 @@ def test_the_numbers_come_before_plotly_does(visitor):
 def test_the_switches_turn_figure_and_text_together(visitor):
     before = drawn(visitor.open())
     visitor.click("BF₀₁").click("log₁₀")
-    assert drawn(visitor) == pytest.approx(-before / np.log(10), abs=1e-5)
+    assert drawn(visitor) == pytest.approx(-before, abs=1e-5)
     assert "log₁₀ BF₀₁ = −1.72" in visitor.text("#outcome")
     assert "BF₁₀" not in visitor.text("#results")
 
