@@ -281,7 +281,7 @@ class _PlotlyRenderer:
         colour, (x0, x1), (y0, y1) = self.colour("prior"), region.x, region.y or (0, 1)
         box = {"type": "rect", "x0": x0, "x1": x1, "y0": y0, "y1": y1}
         line = {"color": colour, "width": REGION_WIDTH if region.y else 1}
-        key = {"type": "scatter", "mode": "lines", "x": [None], "y": [None], "line": line, "hoverinfo": "skip"}
+        key: Json = {"type": "scatter", "mode": "lines", "x": [None], "y": [None], "line": line, "hoverinfo": "skip"}
         key |= {"name": escape(region.label), "meta": region.label, "showlegend": True}
         if region.y:  # A casing keeps the outline clear on any colour.
             casing = {"line": {"color": self.theme.paper, "width": REGION_WIDTH + 2}, "opacity": 0.7}
