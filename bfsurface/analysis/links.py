@@ -84,7 +84,12 @@ def data_words(model: Model) -> dict[str, str]:
 
 def store(model: Model) -> str:
     """Put the model's inputs in the shared store, and return their key."""
-    content = json.dumps({"format": SHARED_FORMAT, "model": model.name, "inputs": data_words(model)}).encode()
+    return store_inputs(model.name, data_words(model))
+
+
+def store_inputs(name: str, inputs: Mapping[str, str]) -> str:
+    """Put these words of a model, or of a study, in the shared store, and return their key."""
+    content = json.dumps({"format": SHARED_FORMAT, "model": name, "inputs": inputs}).encode()
     if len(content) > LARGEST_STORED:
         size = f"{len(content) / 1e6:.1f} MB, and the limit is {LARGEST_STORED // 10**6} MB"
         raise InputError(f"This link's data would take {size}. Send the report, or a saved surface with fewer points.")

@@ -1,0 +1,75 @@
+"""A study as it is stored and sent: labelled requests, and no results of its own."""
+
+from dataclasses import dataclass, replace
+
+from bfsurface.analysis import Analysis, Request
+from bfsurface.analysis.settings import NOTE, TITLE
+from bfsurface.errors import InputError
+from bfsurface.models.base import Text
+from bfsurface.models.base.term_hooks import Estimate
+
+MOST_ROWS, MOST_ANSWERS = 200, 12
+LABEL = Text("label", "Label", limit=200)
+REMARK = Text("remark", "Remark", limit=2000)
+
+
+def _one_line(text: str, declared: Text) -> str:
+    """The text without control characters, and cut short if it is past the limit."""
+    return str(declared.read(text if len(text) <= declared.limit else f"{text[: declared.limit - 1]}…"))
+
+
+@dataclass(frozen=True)
+class StudyRow:
+    """One test. It has a `request`, an open `question`, or else the `reason` that it cannot be computed.
+
+    Each of `answers` is the row that this one becomes, labelled with the answer. `estimate` is for a model that has
+    none of its own. `reported_log_bf` is the ln BF10 that a text printed, and `agrees` whether a named prior gives it.
+    Every field goes into links and exports.
+    """
+
+    label: str
+    request: Request | None = None
+    question: str = ""
+    answers: tuple["StudyRow", ...] = ()
+    reason: str = ""
+    estimate: Estimate | None = None
+    reported_log_bf: float | None = None
+    agrees: bool | None = None
+    remark: str = ""
+
+    def __post_init__(self) -> None:
+        for name, declared in (("label", LABEL), ("question", REMARK), ("reason", REMARK), ("remark", REMARK)):
+            object.__setattr__(self, name, _one_line(getattr(self, name), declared))
+        if sum(map(bool, (self.request, self.question, self.reason))) != 1:
+            raise InputError("A row of a study needs exactly one of a request, a question and a reason.")
+        if len(self.answers) > (MOST_ANSWERS if self.question else 0):
+            raise InputError(f"Only a question has answers, and at most {MOST_ANSWERS}.")
+        # Each would make a short row stand for a fit, or for megabytes, before its cost could be known.
+        if self.request and any(name in ("example", "stored") for name, _ in self.request.words):
+            raise InputError("A row of a study must hold its own inputs, not name an example or stored data.")
+
+    @classmethod
+    def of(cls, analysis: Analysis, label: str = "", remark: str = "") -> "StudyRow":
+        """The row for an analysis. Without a label it goes by its title, or else by its model and data."""
+        model = analysis.model
+        label = label or analysis.title or f"{model.title}: {model.describe().data}"
+        return cls(label, analysis.request, remark=remark)
+
+    def answered(self, index: int) -> "StudyRow":
+        """The row once one of its answers is chosen."""
+        return replace(self.answers[index], label=self.label)
+
+
+@dataclass(frozen=True)
+class Study:
+    """A titled, ordered list of tests."""
+
+    rows: tuple[StudyRow, ...] = ()
+    title: str = ""
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "title", TITLE.read(self.title))
+        object.__setattr__(self, "note", NOTE.read(self.note))
+        if len(self.rows) > MOST_ROWS:
+            raise InputError(f"A study has at most {MOST_ROWS} rows, not {len(self.rows):,}.")
