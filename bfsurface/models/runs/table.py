@@ -10,6 +10,7 @@ import numpy as np
 from bfsurface.arrays import Floats, Mask
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base.declarations import POSITIVE, REAL, Choice, Column, Domain
+from bfsurface.models.runs.scales import RAW, SCALES, natural_logs, read_scale
 from bfsurface.tables.default_columns import other_numbers
 from bfsurface.tables.message_lists import name_list, row_list
 from bfsurface.text.numbers import format_exact
@@ -28,14 +29,15 @@ BOOKKEEPING = re.compile(
 COLUMNS = (
     Column("axes", "Hyperparameters", "By default, every other numeric column.", many=True, optional=True),
     Column("output", "Result", "One column, or one for each replicate. By default, log_bf.", many=True, optional=True),
-    Choice(
-        "output_scale",
-        "Results are",
-        "Always for H₁ over H₀.",
-        {"log": "ln BF", "log10": "log₁₀ BF", "bf": "Raw BF"},
-        default="log",
+    Choice("output_scale", "Results are", "By default, what the column's name says.", SCALES, optional=True),
+    Column(
+        "log_axes",
+        "Logarithmic axes",
+        "By default, those spaced evenly in the log.",
+        many=True,
+        optional=True,
+        none="No logarithmic axes",
     ),
-    Column("log_axes", "Logarithmic axes", "By default, those spaced evenly in the log.", many=True, optional=True),
 )
 
 
@@ -73,9 +75,10 @@ def read_runs(table: "Table", inputs: Mapping[str, Any]) -> RunTable:
             notes.append(f"Took {name_list(log_axes)} on a log scale, going by the runs' spacing.")
     else:
         log_axes = [table.find(name, "log_axes") for name in inputs["log_axes"] if name != "none" or name in axes]
-    values = np.column_stack([_log_bf(rows, name, inputs["output_scale"]) for name in outputs])
-    if inputs["output_scale"] == "log" and outputs != table.matching("log_bf") and _looks_raw(values):
-        notes.append("The results were read as logs, but look like raw Bayes factors. If so, set output_scale to bf.")
+    scale = inputs["output_scale"] or read_scale({name: rows.numbers[name] for name in outputs})
+    for name in outputs:
+        table.note_choice(name, "read as", SCALES[scale])
+    values = np.column_stack([_log_bf(rows, name, scale) for name in outputs])
     points = np.column_stack([rows.numbers[name] for name in axes])
     return RunTable(tuple(axes), tuple(log_axes), points, values, tuple(notes))
 
@@ -104,14 +107,13 @@ def _outputs(table: "Table", given: Sequence[str] | None) -> list[str]:
 
 def _log_bf(rows: "Selection", name: str, scale: str) -> Floats:
     values = rows.numbers[name]
-    if scale == "bf":
+    if scale in RAW:
         negative = np.isfinite(values) & (values < 0)
         _refuse(
             rows, name, negative, "a Bayes factor cannot be negative. For logs, change output_scale", "output_scale"
         )
-        return np.log(values)
-    logs = values * np.log(10) if scale == "log10" else values
-    extreme = np.isfinite(values) & ~OUTPUTS.contains(logs)
+    logs = natural_logs(values, scale)
+    extreme = np.isfinite(values) & (scale not in RAW) & ~OUTPUTS.contains(logs)
     why = f"a log Bayes factor must be {OUTPUTS}. For raw factors, set output_scale to bf"
     _refuse(rows, name, extreme, why, "output_scale")
     return logs
@@ -131,8 +133,3 @@ def _spaced_by_log(values: Floats) -> bool:
     even = np.linspace(0, 1, len(levels))
     plain, logged = (np.abs((x - x[0]) / np.ptp(x) - even).max() for x in (levels, np.log(levels)))
     return bool(logged < plain / 2)
-
-
-def _looks_raw(values: Floats) -> bool:
-    finite = values[np.isfinite(values)]
-    return bool(finite.size and finite.min() >= 0 and finite.max() > 20 * np.median(finite))

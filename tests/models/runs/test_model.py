@@ -11,6 +11,7 @@ from scipy import stats
 import bfsurface
 from bfsurface import InputError, models, progress
 from bfsurface.analysis import analysis
+from bfsurface.errors import Question
 from bfsurface.models.base import axis_names
 from bfsurface.models.runs import model as runs
 from bfsurface.models.runs.fitted import MOST_POINTS
@@ -144,9 +145,44 @@ def test_failed_runs_are_counted_and_shown(wide):
     assert set(failed.x) == set(raw.a[[3, 4]])
 
 
-def test_raw_factors_read_as_logs_are_pointed_out(wide):
-    record = bfsurface.model("runs", wide[["a", "b"]].assign(bf=np.exp(3 * wide.r0 - 9 * wide.a)), output="bf").record
-    assert "output_scale" in record.notes[-1]
+LOGS = np.linspace(-1, 2, 8)
+
+
+def runs_called(name, values, **inputs):
+    return bfsurface.model("runs", pd.DataFrame({"a": range(8), name: values}), axes="a", output=name, **inputs).record
+
+
+@pytest.mark.parametrize(
+    ("names", "values"),
+    [
+        (["BF10", "bf", "Bayes factor", "BF₁₀", "Bayes-Faktor", "B10"], np.exp(LOGS)),
+        (["BF01", "bf_01", "BF₀₁", "bayes.factor.01"], np.exp(-LOGS)),
+        (["lnBF", "logBF10", "Log(BF₁₀)", "bf_log", "lbf", "result"], LOGS),
+        (["log10_bf", "log10BF10", "lgBF", "log10 ratio"], LOGS / np.log(10)),
+        (["ln_bf01", "log(BF01)"], -LOGS),
+        (["log10(BF01)"], -LOGS / np.log(10)),
+    ],
+)
+def test_the_scale_follows_the_columns_name(names, values):
+    for name in names:
+        assert runs_called(name, values, exact_runs=True).design()["log_bf"] == pytest.approx(LOGS, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "scale"),
+    [
+        ("Ergebnis", np.exp(LOGS), "bf"),
+        ("BF10", LOGS, "log"),
+        ("2lnBF", LOGS, "log"),
+        ("1/BF", np.exp(-LOGS), "bf01"),
+        ("log_bf", np.exp(6 * LOGS), "bf"),
+    ],
+)
+def test_a_scale_left_open_or_at_odds_with_the_values_is_asked(name, values, scale):
+    with pytest.raises(Question) as caught:
+        runs_called(name, values)
+    assert {"output_scale": scale} in [answer.words for answer in caught.value.answers]
+    assert runs_called(name, values, output_scale=scale).design()["log_bf"][0] < 0
 
 
 @pytest.mark.parametrize(
