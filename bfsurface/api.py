@@ -51,6 +51,11 @@ class Surface:
         return self.record.values.masked
 
     @property
+    def relative_log_bf(self) -> Floats | None:
+        """As `Model.relative_log_bf` in each cell, or None where the model gives the Bayes factor itself."""
+        return self.record.relative.masked if self.record.relative else None
+
+    @property
     def error(self) -> Floats:
         """The numerical error of `log_bf` in each cell."""
         return self.record.values.error
@@ -149,6 +154,13 @@ class Model:
     def log_bf(self, /, **values: Any) -> Floats:
         """The natural log of the Bayes factor of H1 over H0, and NaN where it is not reliable."""
         return self.evaluate(**values).masked
+
+    def relative_log_bf(self, /, **values: Any) -> Floats:
+        """The log of the Bayes factor over an unknown one, for a model that can give only that. It is not evidence."""
+        record, given = self._with(values)
+        if not record.relative_to:
+            raise InputError("This model gives the Bayes factor itself: use log_bf.")
+        return record.evaluate_relative(given).masked
 
     def rivals(self, /, **values: Any) -> Mapping[str, Floats]:
         """The automatic log Bayes factors, by name."""

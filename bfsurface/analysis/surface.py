@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,14 +25,25 @@ class Surface:
         """The grid's values, shaped to broadcast against each other."""
         return mesh(self.grid)
 
+    @cached_property
+    def relative(self) -> Evaluation | None:
+        """The log of each Bayes factor over an unknown one, for a model that can give no more than that."""
+        model = self.analysis.model
+        return model.evaluate_relative({**self.analysis.prior, **self.mesh}) if model.relative_to else None
+
     @property
     def notes(self) -> tuple[str, ...]:
-        """A sentence for each reason that cells are masked."""
+        """A sentence for each reason that cells are masked, after any warning that the values are only relative."""
         total = self.values.log_bf.size
-        return tuple(
-            f"{np.count_nonzero(cells):,} of {total:,} cells are masked: {reason}."
-            for reason, cells in self.values.doubts.items()
+        ratios = (
+            f"These are ratios of BF₁₀ to {self.analysis.model.relative_to}, which is unknown. They show how much the "
+            "prior matters, and are not evidence for either hypothesis."
         )
+        masks = tuple(
+            f"{np.count_nonzero(cells):,} of {total:,} cells are masked: {reason}."
+            for reason, cells in (self.relative or self.values).doubts.items()
+        )
+        return (ratios, *masks) if self.relative else masks
 
     def columns(self) -> dict[str, Any]:
         """One row a cell. Masked cells have no value."""
@@ -39,6 +51,9 @@ class Surface:
         error = np.where(self.values.reliable, self.values.error, np.nan)
         columns = dict(zip(self.grid, coordinates, strict=True))
         columns |= {"log_bf": self.values.masked, "error": error, "reliable": self.values.reliable}
+        if ratios := self.relative:
+            columns["relative_log_bf"] = ratios.masked
+            columns["relative_error"] = np.where(ratios.reliable, ratios.error, np.nan)
         return {name: column.ravel() for name, column in columns.items()}
 
 

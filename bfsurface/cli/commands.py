@@ -93,6 +93,8 @@ def _outcome_json(outcome: Outcome) -> str:
     result: dict[str, Any] = {"log_bf": None, "error": None, "reliable": not outcome.doubt, "reason": outcome.doubt}
     if not outcome.doubt:
         result |= {"log_bf": outcome.log_bf, "error": outcome.error, "posterior_probability": outcome.probability}
+    if ratio := outcome.relative:
+        result |= {"relative_log_bf": float(ratio.log_bf), "relative_error": float(ratio.error)}
     own_rivals = {name: float(value) for name, value in analysis.model.own_rivals.items()}
     rivals = {name: value for name, value in strict(own_rivals).items() if value is not None}
     result |= {"model": analysis.model.name, "prior": analysis.prior, "rivals": rivals}

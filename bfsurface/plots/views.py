@@ -19,6 +19,7 @@ from bfsurface.models.base.evaluation import ABSOLUTE_ERROR
 from bfsurface.plots.contours import Plane, label_places
 from bfsurface.plots.levels import further_levels, level_text
 from bfsurface.plots.priors import Prior, markers, named_priors, of_inputs, plausible_region
+from bfsurface.plots.relative import relative_chart
 from bfsurface.text.numbers import format_number
 
 COMPARISON_POINTS = 41
@@ -32,6 +33,8 @@ def main_chart(surface: Surface, author: Prior | None = None) -> Chart:
     """The surface, or for one axis the curve, with the plausible region and, if it is given, the author's prior."""
     if len(surface.grid) > 2:
         raise InputError(f"A figure has one or two axes, but vary names {len(surface.grid)}.", "vary")
+    if surface.relative:
+        return relative_chart(surface, author)
     return _plane(surface, author) if len(surface.grid) == 2 else _curve(surface, author)
 
 
@@ -143,6 +146,10 @@ def slice_charts(analysis: Analysis, author: Prior | None = None) -> tuple[Chart
     curves, at_prior = surfaces.slices(analysis), float(analysis.own.masked)
     height, charts = _evidence_scale(curves, at_prior), []
     for curve in curves:
+        if curve.relative:
+            chart = relative_chart(curve, author)
+            charts.append(replace(chart, x=replace(chart.x, narrow=True)))
+            continue
         (axis,) = curve.analysis.axes
         layers = [_inconclusive(curve.analysis), *_line(curve)]
         if (default := axis.parameter.default) is not None:
@@ -162,6 +169,8 @@ def _in_slices_caption(layer: Layer) -> TypeGuard[Band | Points]:
 
 def slices_caption(analysis: Analysis, whose: str = "your") -> str:
     """The caption that the slice charts share."""
+    if analysis.model.relative_to:
+        return f"Each curve moves one hyperparameter and holds the others at {whose} prior. A ratio is not evidence."
     threshold = format_number(analysis.threshold)
     band = " The band about a curve is ± 2 standard errors." if analysis.model.noisy else ""
     return (

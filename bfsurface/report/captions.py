@@ -9,7 +9,7 @@ from bfsurface.analysis.surface import Surface
 from bfsurface.charts import Chart, Tag
 from bfsurface.text.grammar import capital
 from bfsurface.text.numbers import format_number
-from bfsurface.verdict.outcome import format_error, format_values
+from bfsurface.verdict.outcome import Outcome, format_error, format_values
 
 
 def reworded(text: str, whose: str = "the chosen") -> str:
@@ -47,7 +47,9 @@ def surface_caption(surface: Surface, chart: Chart) -> str:
     if chosen.reliable:
         error = f"SE {format_error(analysis, float(chosen.error))} in {display.logarithmic.label}"
         value = f"{display.label} = {display.text(float(chosen.log_bf))}" + (f" ({error})" if model.noisy else "")
-    sentences.append(f"The choice of {settings(analysis, analysis.vary)} gives {value}.")
+    ratio = Outcome.of(analysis).ratio if surface.relative else ""
+    choice = settings(analysis, analysis.vary)
+    sentences.append(f"At {choice}, {ratio}." if ratio else f"The choice of {choice} gives {value}.")
     if chart.region:
         spans = (
             f"{axis.parameter.sign} from {format_number(axis.low)} to {format_number(axis.high)}"
@@ -55,7 +57,8 @@ def surface_caption(surface: Surface, chart: Chart) -> str:
             if not (axis := analysis.plausible[name]).fixed
         )
         sentences.append(f"Plausible ranges: {', '.join(spans)}.")
-    sentences.append(f"Evidence classes: {SWITCHES[2].options[display.evidence]}.")
+    if not surface.relative:
+        sentences.append(f"Evidence classes: {SWITCHES[2].options[display.evidence]}.")
     if model.interpolated:
         sentences.append("Interpolated from a saved grid.")
     return " ".join([*sentences, *surface.notes])

@@ -18,7 +18,7 @@ def posterior_frame(data: Any) -> Any:
     group = getattr(data, "posterior", data)
     if not hasattr(group, "data_vars"):
         return data
-    if "sample" in group.dims:  # as `arviz.extract` leaves them
+    if "sample" in getattr(group, "dims", ()):  # as `arviz.extract` leaves them
         group = group.unstack("sample")
     variables = {name: values for name, values in group.data_vars.items() if {"chain", "draw"} <= set(values.dims)}
     if not variables:

@@ -29,6 +29,8 @@ def headline(verdict: Findings) -> str:
 
 def _sentence(say: Statements) -> str:
     verdict, phrases, noun = say.verdict, say.phrases, say.phrases.noun
+    if whose := verdict.analysis.model.relative_to:
+        return f"No conclusion can be drawn: each Bayes factor is known only relative to {whose}"
     if verdict.doubt == "own mask":
         return f"No conclusion can be drawn: the Bayes factor cannot be computed reliably at your {noun}"
     if verdict.doubt == "own error":

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -32,6 +33,20 @@ class Outcome:
         value = analysis.own
         rivals = {name: float(rival) for name, rival in analysis.rivals().items()}
         return cls(analysis, float(value.masked), float(value.error), next(iter(value.doubts), None), rivals)
+
+    @cached_property
+    def relative(self) -> Evaluation | None:
+        """The log of the Bayes factor over an unknown one, if the model gives only that and it is reliable here."""
+        model = self.analysis.model
+        found = model.evaluate_relative(self.analysis.prior) if model.relative_to else None
+        return found if found and found.reliable else None
+
+    @property
+    def ratio(self) -> str:
+        """`relative` as a clause, such as "BF₁₀ is 0.52 times the fitted prior's", or ""."""
+        if not self.relative:
+            return ""
+        return f"BF₁₀ is {format_number(float(np.exp(self.relative.log_bf)))} times {self.analysis.model.relative_to}"
 
     @property
     def probability(self) -> float:
@@ -76,6 +91,8 @@ class Outcome:
         yield f"Prior: {', '.join(values)}."
         if self.doubt:
             yield f"No reliable Bayes factor at this prior: {self.doubt}."
+            if self.ratio:
+                yield f"Here {self.ratio}, which is unknown. That ratio is not evidence."
             return
         digits = 3 if analysis.model.noisy else 6
         factor = max(display.factor(self.log_bf, digits), self.factor, key=len)

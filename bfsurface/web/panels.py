@@ -61,7 +61,12 @@ def outcome(comparison: AuthorComparison, theme: Theme) -> list[Any]:
     analysis = comparison.analysis
     found = Outcome.of(analysis)
     whose = html.H2("At the author's prior" if comparison.unchanged else "At your prior")
-    if found.doubt:
+    if found.ratio:
+        body = [
+            html.P("Bayes factor unknown", className="factor"),
+            html.P(f"Here {found.ratio}. That is not evidence."),
+        ]
+    elif found.doubt:
         body = [html.P("No reliable value", className="factor"), html.P(f"This prior is masked: {found.doubt}.")]
     else:
         factor = readout(analysis)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from bfsurface.models.base.declarations import Number
+from bfsurface.models.base.evaluation import Evaluation
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,18 @@ class VerdictHooks:
     def cautions(self) -> tuple[str, ...]:
         """Short sentences that warn against the numbers themselves. Every form of the verdict carries them."""
         return ()
+
+    @property
+    def relative_to(self) -> str:
+        """If each Bayes factor is known only over an unknown one: whose that is, as in "the fitted prior's".
+
+        A ratio is no evidence, so `compute` then gives NaN and masks every cell. Only `evaluate_relative` has values.
+        """
+        return ""
+
+    def evaluate_relative(self, given: Mapping[str, Any]) -> Evaluation:
+        """As `evaluate`, but over the Bayes factor that `relative_to` names."""
+        raise NotImplementedError
 
     @property
     def recorded(self) -> Recorded | None:

@@ -5,10 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bfsurface.arrays import Floats
+from bfsurface.errors import Answer, Question
 from bfsurface.models.posterior.likelihood import ImpliedLikelihood
+from bfsurface.numerics.special import LOG_2PI
+from bfsurface.text.numbers import format_exact, format_number
 
 FEWEST_BEYOND = 3  # effective draws on the null's far side
 LARGEST_ERROR = 0.35
+RECIPES = (
+    "In R, with fit0 the model without the parameter: library(bridgesampling); "
+    "bf(bridge_sampler(fit), bridge_sampler(fit0), log = TRUE)$bf",
+    "In Python, with smc and smc0 from PyMC's sample_smc() on the two models: "
+    "smc.sample_stats.log_marginal_likelihood.mean() - smc0.sample_stats.log_marginal_likelihood.mean()",
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,34 @@ def savage_dickey(likelihood: ImpliedLikelihood) -> NullLikelihood | None:
             bias = np.sqrt(max(gaps[0] ** 2 - errors[0] ** 2 / 2, 0))
             return replace(fit, bias=bias) if np.hypot(likelihood.error(fit.shares), bias) < LARGEST_ERROR else None
     return None
+
+
+def check_anchor(likelihood: ImpliedLikelihood, log_bf: float) -> None:
+    """Ask about a Bayes factor that these draws all but rule out, such as another parameter's, or one not logged."""
+    draws, own = likelihood.draws, savage_dickey(likelihood)
+    if own:
+        slack = 0.3 + 4 * np.hypot(likelihood.error(own.shares), own.bias)
+        low, high, implied = -own.log_value - slack, -own.log_value + slack, f"about {format_number(-own.log_value, 2)}"
+    else:
+        # Beyond the draws the likelihood is taken to go on falling, but not far faster than a normal one.
+        middle = draws.quantile(0.5)
+        level = likelihood.tail_trends[0 if middle > 0 else 1][1]
+        fall, outside = (middle / draws.spread) ** 2 / 2, not 0.02 < draws.share_below(0) < 0.98
+        prior = float(likelihood.fitted.log_density(np.zeros(1))[0, 0])
+        normal = prior + np.log(draws.spread) + LOG_2PI / 2 + fall
+        low, high = min(-level, normal) - 2.5, normal + 2 * fall + 10
+        low, high = (low, high) if outside else (-np.inf, np.inf)
+        implied = f"very roughly {format_number(normal, 2)}"
+    if not low <= log_bf <= high:
+        raise Question(
+            f"The known ln BF₁₀ is {format_number(log_bf, 4)}, but these draws imply {implied}. Is it the natural log, "
+            "of H₁ over H₀, for this parameter and this fitted prior?",
+            "anchor_log_bf",
+            [
+                Answer("Go by the draws", {"anchor_log_bf": ""}),
+                Answer("It is right: use it", {"confirmed_anchor": format_exact(log_bf)}),
+            ],
+        )
 
 
 def _fit_locally(likelihood: ImpliedLikelihood, bandwidth: float) -> NullLikelihood | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats, Integers
 from bfsurface.errors import InputError, quoted
+from bfsurface.models.posterior.weighted import check_unweighted
 from bfsurface.tables import coda
 from bfsurface.tables.cells import name_key
 from bfsurface.tables.table import Table
@@ -13,6 +14,7 @@ from bfsurface.tables.table import Table
 _CHAIN = re.compile(r"(?:chain|walker)(?: ?(?:id|no|num|number)|:1)?")
 _ITERATION = re.compile(r"draw|iter|iteration")
 _PARAMETER = re.compile(r"parameter|variable")
+_APPROXIMATE = {"lp_approx__": "Pathfinder", "log_g__": "variational inference", "log_q__": "Laplace approximation"}
 
 
 def read_draws(table: Table, parameter: str) -> tuple[str, Floats, Integers, tuple[str, ...]]:
@@ -20,6 +22,7 @@ def read_draws(table: Table, parameter: str) -> tuple[str, Floats, Integers, tup
     if (nameless := coda.is_chain(table)) and table.matching(parameter) != [coda.CHAIN[1]]:
         raise InputError(coda.NO_INDEX, "parameter")
     name = table.find(parameter, "parameter")
+    check_unweighted(table, name)
 
     def called(pattern: re.Pattern[str]) -> list[str]:
         return [column for column in table.columns if pattern.fullmatch(name_key(column)) and column != name]
@@ -44,7 +47,17 @@ def read_draws(table: Table, parameter: str) -> tuple[str, Floats, Integers, tup
             "Give each parameter a column of its own, or keep only the rows of the one to test.",
             "parameter",
         )
-    return name, rows.numbers[name][order], chain[order], (*rows.notes, *_divergences(table))
+    return name, rows.numbers[name][order], chain[order], (*rows.notes, *_divergences(table), *_approximations(table))
+
+
+def _approximations(table: Table) -> list[str]:
+    """A note on the output of those methods of Stan that only approximate the posterior."""
+    return [
+        f"These draws come from Stan's {method}, which only approximates the posterior and is often too narrow in the "
+        "tails. The error does not count that. For a Bayes factor to report, sample with NUTS."
+        for column, method in _APPROXIMATE.items()
+        if column in table.columns
+    ]
 
 
 def _divergences(table: Table) -> list[str]:

@@ -12,7 +12,7 @@ from bfsurface.charts import STANDARD_ERROR, Band, Chart, Line, Rule, Scale, ove
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.effect import DF, EFFECT, FAMILIES, NULL_WIDTH, SIDE, Effect, EffectModel
 from bfsurface.models.base import Choice, Cost, Description, Evaluation, Example, Mark, Number
-from bfsurface.models.posterior.anchor import NullLikelihood, savage_dickey
+from bfsurface.models.posterior.anchor import RECIPES, NullLikelihood, check_anchor, savage_dickey
 from bfsurface.models.posterior.histogram import Histogram
 from bfsurface.models.posterior.likelihood import ImpliedLikelihood
 from bfsurface.models.posterior.sources import HISTOGRAM, TABLE
@@ -59,6 +59,11 @@ class Posterior(EffectModel):
             object.__setattr__(self, "inputs", {**self.inputs, "prior": self.inputs["fitted_prior"]})
 
     @classmethod
+    def version_1_defaults(cls, words: Mapping[str, str]) -> Mapping[str, str]:
+        """Any anchor was taken on trust."""
+        return {"confirmed_anchor": words["anchor_log_bf"]} if words.get("anchor_log_bf") else {}
+
+    @classmethod
     def tabulate(cls, data: Any) -> Any:
         """Arrays of draws and ArviZ data, as a table."""
         from bfsurface.tables.draws import posterior_frame
@@ -86,7 +91,7 @@ class Posterior(EffectModel):
         return savage_dickey(self.likelihood)
 
     def check(self) -> None:
-        """Refuse draws that are not continuous, do not suit their prior, or cannot give a Bayes factor."""
+        """Refuse draws that are not continuous, or do not suit their prior or the given anchor."""
         draws, name = self.draws, quoted(self.inputs["parameter"])
         if self.inputs["fitted_prior"] == "student" and self.inputs["fitted_df"] is None:
             raise InputError(f"fitted_df is needed for a Student prior: give {DF}.", "fitted_df")
@@ -105,12 +110,27 @@ class Posterior(EffectModel):
             raise InputError(f"The draws of {name} stop dead at 0. Refit under a prior that is not cut.", "parameter")
         if not np.ptp(self.likelihood.log_likelihoods) < 600:
             raise InputError(f"The draws of {name} cannot have come from this fitted prior.", "fitted_scale")
-        if not (self.regions[1] or self.anchor or draws.effective < FEWEST_EFFECTIVE):
-            raise InputError(
-                f"Savage–Dickey cannot anchor the surface: too few draws of {name} lie around 0. Give anchor_log_bf, "
-                "the natural log of the Bayes factor under the fitted prior, from bridge sampling for instance.",
-                "anchor_log_bf",
-            )
+        given = self.inputs["anchor_log_bf"]
+        if given not in (None, self.inputs["confirmed_anchor"]) and self._needs_anchor:
+            check_anchor(self.likelihood, given)
+
+    @property
+    def _needs_anchor(self) -> bool:
+        """Whether the null is a point, and there are draws enough for any result."""
+        return not self.regions[1] and self.draws.effective >= FEWEST_EFFECTIVE
+
+    @property
+    def relative_to(self) -> str:
+        """Without an anchor, the draws give only each Bayes factor over the fitted prior's."""
+        return "the fitted prior's" if self._needs_anchor and not self.anchor else ""
+
+    @cached_property
+    def _anchored_at_one(self) -> "Posterior":
+        return replace(self, inputs={**self.inputs, "anchor_log_bf": 0.0})
+
+    def evaluate_relative(self, given: Mapping[str, Any]) -> Evaluation:
+        """The log of each Bayes factor over the fitted prior's, which is two-sided against 0."""
+        return self._anchored_at_one.evaluate(given)
 
     @property
     def noisy(self) -> bool:
@@ -145,6 +165,10 @@ class Posterior(EffectModel):
 
     def compute(self, values: Mapping[str, Floats]) -> Evaluation:
         """The log Bayes factor, masked where the draws do not cover the prior."""
+        if self.relative_to:
+            unknown = np.full(np.broadcast_shapes(*(own.shape for own in values.values())), np.nan)
+            reason = f"the Bayes factor is known only relative to {self.relative_to}"
+            return Evaluation(unknown, unknown, {reason: np.isnan(unknown)})
         log_bf, error, tail_share, pareto, sparse = self._reweight(values)
         if self.draws.effective < FEWEST_EFFECTIVE:
             reason = f"the chains are worth fewer than {FEWEST_EFFECTIVE} independent draws"
@@ -205,6 +229,12 @@ class Posterior(EffectModel):
             noise = float(self.likelihood.error(self.anchor.shares - draws.counts / draws.total))
             error = format_number(np.hypot(noise, self.anchor.bias), 2)
             notes.append(f"Savage–Dickey anchors the surface, with a standard error of {error} at the fitted prior.")
+        elif self.relative_to:
+            notes += [
+                f"Too few draws of {inputs['parameter']} lie around 0 to give the Bayes factor itself. For that, give "
+                "anchor_log_bf: the natural log of the Bayes factor under the fitted prior.",
+                *RECIPES,
+            ]
         return self.description(data, notes=(*notes, self._advice()))
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
@@ -231,7 +261,7 @@ class Posterior(EffectModel):
         with np.errstate(all="ignore"):
             values = self.complete({**prior, **mesh(grid)})
             pareto = self._reweight(values)[3]
-        found = self.evaluate(values)
+        found = self.evaluate_relative(values) if self.relative_to else self.evaluate(values)
         errors, shapes = np.where(found.reliable, found.error, np.nan), np.maximum(pareto, 0)
         caption = f"Above {LARGEST_PARETO} a cell is masked. It is 0 where no ratio near an end of the draws is large."
         axes = self.chart_axes(grid)

@@ -44,10 +44,11 @@ FIT = (
     Number(
         "anchor_log_bf",
         "Known ln BF₁₀",
-        "Under the fitted prior, against a value of 0. Needed if the draws do not reach 0.",
+        "Under the fitted prior, against a value of 0. Without it, draws that do not reach 0 give only ratios.",
         Domain(-1e12, 1e12),
         optional=True,
     ),
+    Number("confirmed_anchor", "Anchor to use even if the draws disagree", optional=True, hidden=True),
 )
 TABLE = Source("table", "Your draws", (Column("parameter", "Parameter", "It is tested against 0."), *FIT), reduce)
 HISTOGRAM = Source(

@@ -21,12 +21,13 @@ RAW = ("bf", "bf01")
 _INVERSE = {"log": "log_bf01", "log10": "log10_bf01", "bf": "bf01"}
 _FACTOR = re.compile(r"(?:bf|bayes ?fa[ck]tor|facteur de bayes|factor de bayes)s?|(?<![a-z])b(?= ?(?:10|01))")
 _LOG = re.compile(
-    r"(?P<other>(?:2|two) ?(?:ln|log)|log ?2|\bdb\b|deciban|\b(?:neg|minus|inv))|(?P<log10>log ?10|\blg)|log|ln|^l$"
+    r"(?P<other>(?:2|two) ?(?:ln|log)|log ?2|\bdb\b|deciban|\b(?:neg|minus|inv))"
+    r"|(?P<log10>log ?10|\blg)|log|ln|^l$"
 )
 
 
 def _named(column: str) -> str | None:
-    """The scale that a name such as BF10, lnBF or log10(BF01) states. "" if it states none, and None if it is some other."""
+    """The scale that a name such as BF10 or log10(BF01) states: "" for none, and None for one not in `SCALES`."""
     name = column.casefold().translate(str.maketrans("₀₁₂", "012"))
     name = re.sub(r"[\W_]+", " ", re.sub(r"^\s*(?:[-−]|1 ?/)", "inv ", name))
     if not (factor := _FACTOR.search(name) or re.search(r"(?:^|(?<= ))(?=(?:log|ln)(?: ?\d+)?\b)", name)):

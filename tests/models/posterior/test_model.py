@@ -78,13 +78,7 @@ def test_sides_and_interval_nulls(inputs, h1, h0):
 
 
 def test_the_default_prior_is_the_fitted_one_and_gives_back_the_anchor():
-    assert model(table(8), anchor_log_bf=12.5, fitted_location=0.5).log_bf() == pytest.approx(12.5, abs=1e-9)
-
-
-def test_a_null_beyond_the_draws_asks_for_an_anchor():
-    with pytest.raises(bfsurface.InputError, match="Savage–Dickey cannot anchor") as refusal:
-        model(table(6))
-    assert refusal.value.name == "anchor_log_bf"
+    assert model(table(8), anchor_log_bf=28.5, fitted_location=0.5).log_bf() == pytest.approx(28.5, abs=1e-9)
 
 
 def test_a_mask_gives_its_cause_and_the_notes_say_which_prior_to_refit_under():
