@@ -61,7 +61,8 @@ def check_anchor(likelihood: ImpliedLikelihood, log_bf: float) -> None:
         fall, outside = (middle / draws.spread) ** 2 / 2, not 0.02 < draws.share_below(0) < 0.98
         prior = float(likelihood.fitted.log_density(np.zeros(1))[0, 0])
         normal = prior + np.log(draws.spread) + LOG_2PI / 2 + fall
-        low, high = min(-level, normal) - 2.5, normal + 2 * fall + 10
+        slack = 2.5 if draws.edges[0] < 0 < draws.edges[-1] else 1
+        low, high = min(-level, normal) - slack, normal + 2 * fall + 10
         low, high = (low, high) if outside else (-np.inf, np.inf)
         implied = f"very roughly {format_number(normal, 2)}"
     if not low <= log_bf <= high:
