@@ -11,7 +11,7 @@ from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.effect import Effect, effect_options
 from bfsurface.models._shared.integrated import IntegratedEffect
 from bfsurface.models._shared.intervals import DIFFERENCE, LEVEL, RATIO_CLAIMS, RATIOS, Interval
-from bfsurface.models.base import Description, Domain, Example, Input, Number, Reading, Source
+from bfsurface.models.base import DATA, Description, Domain, Example, Input, Number, Reading, Source
 from bfsurface.numerics.effect.likelihood_table import Likelihood
 from bfsurface.numerics.effect.likelihoods import normal_likelihood
 from bfsurface.text.numbers import format_exact, format_number
@@ -48,6 +48,7 @@ class Coefficient(IntegratedEffect):
     name = "coefficient"
     title = "Any estimate or ratio"
     question = "Is a reported effect real?"
+    units_from = (DATA,)
     sources = (STANDARD_ERROR, INTERVAL, RATIO)
     options = effect_options(unit="the estimate's units or log ratios")
     examples = (

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from bfsurface.tables.column import TableColumn
 
 OUTCOME = Column("y", "Outcome", "Two possible values; or, with failures or trials, the successes.", holds="anything")
-SUCCESS = Text("success", "Value to count", "If empty, the later of the two.", optional=True)
+SUCCESS = Text("success", "Value to count", "If empty, the later of the two.", optional=True, describes=("y",))
 TOTALS = (
     Column("failures", "Failures", "If the outcome counts the successes in each row.", optional=True),
     Column("trials", "Or trials", "Successes and failures together.", optional=True),

@@ -44,9 +44,15 @@ COVARIATES = Column(
 FORMULA = Text(
     "formula", "Formula", "Such as score ~ arm*age + site, with log(a), sqrt(a) or a^2.", limit=MAX_FORMULA_LENGTH
 )
-TEST = Text("test", "Term to test", "Such as arm:age. If empty, the first.", many=True, optional=True)
+TEST = Text(
+    "test", "Term to test", "Such as arm:age. If empty, the first.", many=True, optional=True, describes=("predictors",)
+)
 BASELINE = Text(
-    "baseline", "Category to subtract", "For a predictor with two values. If empty, the earlier one.", optional=True
+    "baseline",
+    "Category to subtract",
+    "For a predictor with two values. If empty, the earlier one.",
+    optional=True,
+    describes=("x", "predictors", "formula", "test"),
 )
 
 

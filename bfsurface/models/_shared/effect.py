@@ -12,6 +12,7 @@ from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models._shared.densities import Span, prior_against_likelihood
 from bfsurface.models._shared.groups import compared
+from bfsurface.models.base import UNITS
 from bfsurface.models.base.declarations import Choice, Domain, Input, Number
 from bfsurface.models.base.hooks import Mark
 from bfsurface.models.base.model import Description, Model
@@ -32,7 +33,12 @@ SIDE = Choice(
     default="two",
 )
 NULL_WIDTH = Number(
-    "null_width", "Negligible up to", "Above 0, H₀ is every effect smaller than this.", Domain(0, 1e50), default=0
+    "null_width",
+    "Negligible up to",
+    "Above 0, H₀ is every effect smaller than this.",
+    Domain(0, 1e50),
+    default=0,
+    describes=(UNITS,),
 )
 SDS = "SDs"
 LONGEST_NAME = 20  # of a group, on an axis

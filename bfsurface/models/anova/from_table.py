@@ -17,6 +17,7 @@ from bfsurface.models.anova.packing import pack
 from bfsurface.models.anova.patterns import find_patterns, summarise_patterns
 from bfsurface.models.anova.sources import IRREGULAR, LEVELS, MAX_CELLS, MAX_VALUES
 from bfsurface.models.anova.subjects import by_subject, settle_subjects, varying
+from bfsurface.models.base import DATA
 from bfsurface.models.base.declarations import Column, Text
 from bfsurface.models.base.sources import Reduction, Source
 from bfsurface.numerics.special import EPSILON
@@ -174,8 +175,21 @@ WIDE = Source(
     "Your file: a row for each subject",
     (
         Column("measures", "Repeated measures", "One column for each condition or time.", many=True),
-        Text("repeated_name", "Names of their factors", "Such as time, or load,time.", many=True, default=(), limit=60),
-        replace(LEVELS, help="For two or three factors, such as 2,3. The last changes fastest.", optional=True),
+        Text(
+            "repeated_name",
+            "Names of their factors",
+            "Such as time, or load,time.",
+            many=True,
+            default=(),
+            limit=60,
+            describes=(DATA,),
+        ),
+        replace(
+            LEVELS,
+            help="For two or three factors, such as 2,3. The last changes fastest.",
+            optional=True,
+            describes=(DATA,),
+        ),
         Column("factors", "Groups", "Up to two columns of categories.", many=True, default=(), holds="anything"),
     ),
     reduce_wide,

@@ -23,6 +23,7 @@ from bfsurface.models.anova.lattices import USUAL, ScaleGrid, ScaleInterpolator
 from bfsurface.models.anova.patterns import PatternLikelihood, Patterns
 from bfsurface.models.anova.strata import TOLERANCE, Quadrature, Stratum
 from bfsurface.models.base import (
+    DATA,
     Cost,
     Description,
     Domain,
@@ -54,7 +55,14 @@ class Anova(Model):
     question = "Do means differ?"
     sources = (from_table.TABLE, from_table.WIDE, sources.CELLS, sources.F_VALUE, sources.SUMS, sources.PATTERNS)
     options = (
-        Text("test", "Term to test", "Such as A or A:B. By default the highest interaction.", optional=True, limit=999),
+        Text(
+            "test",
+            "Term to test",
+            "Such as A or A:B. By default the highest interaction.",
+            optional=True,
+            limit=999,
+            describes=(DATA, "factors", "measures", "repeated_name", "levels"),
+        ),
         Flag(
             "random_slopes", "Random slopes", "Subjects differ in their effects. R's anovaBF omits this.", default=True
         ),

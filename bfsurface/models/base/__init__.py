@@ -2,9 +2,12 @@
 
 from bfsurface.models.base.cost import Budget, Cost
 from bfsurface.models.base.declarations import (
+    DATA,
+    FILE,
     POSITIVE,
     PROBABILITY,
     REAL,
+    UNITS,
     Choice,
     Column,
     Domain,
@@ -21,9 +24,12 @@ from bfsurface.models.base.model import Description, Model
 from bfsurface.models.base.sources import Example, Reading, Reduction, Source
 
 __all__ = [
+    "DATA",
+    "FILE",
     "POSITIVE",
     "PROBABILITY",
     "REAL",
+    "UNITS",
     "Budget",
     "Choice",
     "Column",

@@ -2,7 +2,7 @@
 
 import numbers
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -15,6 +15,9 @@ from bfsurface.text.numbers import format_exact
 LARGEST = 1e100
 UNSPOKEN = 1e40  # Limits this far out only keep the arithmetic finite, so messages leave them out.
 MOST_NAMES = 100_000
+FILE = "the file"  # It changes with every upload, even of a corrected file, and with the sheet.
+DATA = "the data"  # It changes with the source, and with a file that is more than a correction.
+UNITS = "the units"  # Those of the effect and its prior. They change with any of `Model.units_from`.
 Kind = Literal["scale", "variance", "precision", "location", "correlation", "probability", "unknown", "input"]
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _SEPARATOR = re.compile(" ?[,;] ?| ")
@@ -80,6 +83,8 @@ class Input:
 
     A `hidden` input has no place in the form: a table's reduction or a link supplies it. One with `when`, an
     option's name and some of its values, appears in forms and links only under those.
+
+    An input `describes` the inputs that it names, or `FILE`, `DATA` or `UNITS`. The page clears it if one changes.
     """
 
     name: str
@@ -89,6 +94,7 @@ class Input:
     optional: bool = field(default=False, kw_only=True)
     hidden: bool = field(default=False, kw_only=True)
     when: tuple[str, tuple[str, ...]] | None = field(default=None, kw_only=True)
+    describes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def applies(self, inputs: Mapping[str, Any]) -> bool:
         """Whether the chosen options use this input."""
@@ -309,6 +315,12 @@ def read_all(declarations: Iterable[Input], given: Mapping[str, Any]) -> dict[st
         else:
             values[declaration.name] = None if declaration.default is None else declaration.read(declaration.default)
     return values
+
+
+def outdated(declarations: Collection[Input], changed: set[str]) -> set[str]:
+    """The names of the inputs that describe something which has changed, or another of these inputs that does."""
+    found = {item.name for item in declarations if changed.intersection(item.describes)} - changed
+    return found and found | outdated(declarations, changed | found)
 
 
 def is_given(value: Any) -> bool:

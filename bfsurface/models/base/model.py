@@ -66,6 +66,7 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks, TermHooks, VerdictHooks):
     sources: ClassVar[tuple[Source, ...]]  # Where the given names fit several, the first is taken.
     options: ClassVar[tuple[Input, ...]] = ()  # The choice of test: inputs that go with every source.
     examples: ClassVar[tuple[Example, ...]] = ()
+    units_from: ClassVar[tuple[str, ...]] = ()  # What sets the `UNITS`, unless the prior has none: inputs, or `DATA`.
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):

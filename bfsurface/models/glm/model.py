@@ -9,7 +9,7 @@ from bfsurface.errors import InputError
 from bfsurface.models._shared.curve import CurveEffect
 from bfsurface.models._shared.effect import Effect, difference, effect_options
 from bfsurface.models._shared.every_term import each_term
-from bfsurface.models.base import Description, Example
+from bfsurface.models.base import DATA, Description, Example
 from bfsurface.models.base.term_hooks import Estimate, TermTest
 from bfsurface.models.glm.charts import fit_chart
 from bfsurface.models.glm.sources import FAMILY, SOURCES
@@ -29,6 +29,7 @@ class GeneralisedLinear(CurveEffect):
     name = "glm"
     title = "Logistic and count regression"
     question = "Are variables related?"
+    units_from = (DATA, "x", "formula", "test")
     sources = SOURCES
     options = effect_options("normal", "log odds or log rate ratios")
     examples = (

@@ -20,7 +20,7 @@ from bfsurface.models._shared.design import (
 )
 from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.linear import independent_columns
-from bfsurface.models.base import Choice, Column, Domain, Number, Reduction, Source, Text, whole
+from bfsurface.models.base import DATA, Choice, Column, Domain, Number, Reduction, Source, Text, whole
 from bfsurface.models.glm import charts, fitting
 from bfsurface.models.glm.outcome import read_outcome
 from bfsurface.models.glm.problem import Problem
@@ -39,9 +39,18 @@ FAMILY = Choice(
     "If empty, logistic for two values and negative binomial for counts.",
     {"logistic": "Logistic", "poisson": "Poisson", "negative-binomial": "Negative binomial"},
     optional=True,
+    describes=("y", DATA),
 )
-SUCCESS = Text("success", "Value to count", "For an outcome with two values. If empty, the later one.", optional=True)
-EXPOSURE = Column("exposure", "Exposure", "For counts: the time or size that each was counted over.", optional=True)
+SUCCESS = Text(
+    "success",
+    "Value to count",
+    "For an outcome with two values. If empty, the later one.",
+    optional=True,
+    describes=("y", "formula"),
+)
+EXPOSURE = Column(
+    "exposure", "Exposure", "For counts: the time or size that each was counted over.", optional=True, describes=("y",)
+)
 SEED = Number("seed", "Seed", "Each number is another run of the sampler.", whole(0, 2**32), default=1, seed=True)
 
 

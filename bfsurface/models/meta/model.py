@@ -13,7 +13,7 @@ from bfsurface.models._shared.densities import Span
 from bfsurface.models._shared.effect import CONVENTIONS, Effect, effect_options
 from bfsurface.models._shared.integrated import IntegratedEffect
 from bfsurface.models._shared.intervals import RATIO_CLAIMS
-from bfsurface.models.base import Choice, Cost, Description, Domain, Example, Number
+from bfsurface.models.base import DATA, Choice, Cost, Description, Domain, Example, Number
 from bfsurface.models.meta.doubts import ARE_DIFFERENCES, lie_around_one
 from bfsurface.models.meta.random_effects import Studies
 from bfsurface.models.meta.sources import LISTS, TABLE
@@ -34,6 +34,7 @@ class Meta(IntegratedEffect):
     name = "meta"
     title = "Meta-analysis"
     question = "Is a reported effect real?"
+    units_from = (DATA, "effect", "ratio")
     sources = (LISTS, TABLE)
     options = (
         Choice(

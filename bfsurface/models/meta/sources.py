@@ -10,7 +10,7 @@ from bfsurface.errors import Answer, InputError, Question, quoted
 from bfsurface.models._shared.effect import STANDARDISED
 from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.intervals import DIFFERENCE, LEVEL, Interval
-from bfsurface.models.base import POSITIVE, Choice, Column, Domain, Flag, Numbers, Reduction, Source, Text
+from bfsurface.models.base import FILE, POSITIVE, Choice, Column, Domain, Flag, Numbers, Reduction, Source, Text
 from bfsurface.models.meta import doubts
 from bfsurface.text.numbers import format_number
 
@@ -25,6 +25,7 @@ SAME_STUDY = Choice(
     "Asked only if a study has several rows.",
     {"average": "Average them", "independent": "Are independent"},
     optional=True,
+    describes=(FILE,),
 )
 
 

@@ -11,7 +11,7 @@ from bfsurface.arrays import Floats, mesh
 from bfsurface.charts import STANDARD_ERROR, Band, Chart, Line, Rule, Scale, over_axes
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.effect import DF, EFFECT, FAMILIES, NULL_WIDTH, SIDE, Effect, EffectModel
-from bfsurface.models.base import Choice, Cost, Description, Evaluation, Example, Mark, Number
+from bfsurface.models.base import DATA, Choice, Cost, Description, Evaluation, Example, Mark, Number
 from bfsurface.models.posterior.anchor import RECIPES, NullLikelihood, check_anchor, savage_dickey
 from bfsurface.models.posterior.histogram import Histogram
 from bfsurface.models.posterior.likelihood import ImpliedLikelihood
@@ -32,6 +32,7 @@ class Posterior(EffectModel):
     name = "posterior"
     title = "Posterior draws"
     question = "I fitted my own model"
+    units_from = (DATA, "parameter")
     sources = (TABLE, HISTOGRAM)
     options = (
         Choice("prior", "Prior on the effect", "", {"fitted": "As fitted", **FAMILIES}, default="fitted"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.effect import DF, EFFECT, FAMILIES, SPREAD
-from bfsurface.models.base import Choice, Column, Domain, Number, Numbers, Reduction, Source, Text, whole
+from bfsurface.models.base import FILE, Choice, Column, Domain, Number, Numbers, Reduction, Source, Text, whole
 from bfsurface.models.posterior.histogram import bin_draws
 
 if TYPE_CHECKING:
@@ -37,16 +37,37 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
 
 
 FIT = (
-    Choice("fitted_prior", "Fitted prior", "The prior that this parameter had in your model.", FAMILIES),
-    Number("fitted_location", "Its location", "", EFFECT, default=0),
-    Number("fitted_scale", "Its scale", "For a normal prior the SD, not the precision.", SPREAD),
-    Number("fitted_df", "Its degrees of freedom", "", DF, optional=True, when=("fitted_prior", ("student",))),
+    Choice(
+        "fitted_prior",
+        "Fitted prior",
+        "The prior that this parameter had in your model.",
+        FAMILIES,
+        describes=(FILE, "parameter"),
+    ),
+    Number("fitted_location", "Its location", "", EFFECT, default=0, describes=(FILE, "parameter")),
+    Number(
+        "fitted_scale",
+        "Its scale",
+        "For a normal prior the SD, not the precision.",
+        SPREAD,
+        describes=(FILE, "parameter"),
+    ),
+    Number(
+        "fitted_df",
+        "Its degrees of freedom",
+        "",
+        DF,
+        optional=True,
+        when=("fitted_prior", ("student",)),
+        describes=(FILE, "parameter"),
+    ),
     Number(
         "anchor_log_bf",
         "Known ln BF₁₀",
         "Under the fitted prior, against a value of 0. Without it, draws that do not reach 0 give only ratios.",
         Domain(-1e12, 1e12),
         optional=True,
+        describes=(FILE, "parameter"),
     ),
     Number("confirmed_anchor", "Anchor to use even if the draws disagree", optional=True, hidden=True),
 )

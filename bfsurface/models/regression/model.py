@@ -22,6 +22,7 @@ from bfsurface.models._shared.groups import compared
 from bfsurface.models._shared.linear import DRAWN_ROWS
 from bfsurface.models._shared.sampling import METHOD_OPTIONS, Sampled
 from bfsurface.models.base import (
+    DATA,
     Cost,
     Description,
     Domain,
@@ -84,6 +85,7 @@ class Regression(Sampled):
     name = "regression"
     title = "Regression slope"
     question = "Are variables related?"
+    units_from = (DATA, "y", "x", "formula", "test")
     sources = SOURCES
     options = (SIDE, replace(NULL_WIDTH, label=f"{NULL_WIDTH.label}, in the slope's units"), *METHOD_OPTIONS)
     references = (

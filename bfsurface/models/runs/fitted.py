@@ -9,6 +9,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
+from bfsurface.models.base import DATA
 from bfsurface.models.base.declarations import POSITIVE, REAL, Choice, Domain, Flag, Number, Numbers, Text, whole
 from bfsurface.models.runs.table import MOST_AXES, OUTPUTS
 from bfsurface.numerics.shortening import all_rounded, rounded
@@ -29,8 +30,10 @@ def _list(name: str, label: str, domain: Domain, limit: int = MOST_POINTS, optio
 
 
 HYPOTHESES = (
-    Text("h1_name", "Name of H₁", "A phrase, such as: a treatment effect.", optional=True, limit=100),
-    Text("h0_name", "Name of H₀", "Such as: no effect.", optional=True, limit=100),
+    Text(
+        "h1_name", "Name of H₁", "A phrase, such as: a treatment effect.", optional=True, limit=100, describes=(DATA,)
+    ),
+    Text("h0_name", "Name of H₀", "Such as: no effect.", optional=True, limit=100, describes=(DATA,)),
 )
 FITTED = (
     *(replace(item, hidden=True) for item in HYPOTHESES),

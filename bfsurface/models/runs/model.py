@@ -13,6 +13,7 @@ from bfsurface.arrays import Floats, Mask, mesh
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base import (
+    DATA,
     POSITIVE,
     REAL,
     Choice,
@@ -117,6 +118,7 @@ class RunsSurrogate(Model):
     name = "runs"
     title = "Your own runs (surrogate)"
     question = "I fitted my own model"
+    units_from = (DATA, "axes")
     sources = (TABLE, FIT)
     extras = ("noise_sd",)
     examples = (

@@ -9,6 +9,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats, Mask
 from bfsurface.errors import InputError, quoted
+from bfsurface.models.base import DATA
 from bfsurface.models.base.declarations import POSITIVE, REAL, Choice, Column, Domain
 from bfsurface.models.runs.scales import RAW, SCALES, natural_logs, read_scale
 from bfsurface.tables.default_columns import other_numbers
@@ -29,7 +30,14 @@ BOOKKEEPING = re.compile(
 COLUMNS = (
     Column("axes", "Hyperparameters", "By default, every other numeric column.", many=True, optional=True),
     Column("output", "Result", "One column, or one for each replicate. By default, log_bf.", many=True, optional=True),
-    Choice("output_scale", "Results are", "By default, what the column's name says.", SCALES, optional=True),
+    Choice(
+        "output_scale",
+        "Results are",
+        "By default, what the column's name says.",
+        SCALES,
+        optional=True,
+        describes=("output", DATA),
+    ),
     Column(
         "log_axes",
         "Logarithmic axes",
@@ -37,6 +45,7 @@ COLUMNS = (
         many=True,
         optional=True,
         none="No logarithmic axes",
+        describes=("axes",),
     ),
 )
 

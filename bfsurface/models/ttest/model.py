@@ -28,6 +28,7 @@ from bfsurface.models._shared.effect import (
 from bfsurface.models._shared.groups import compared, estimates_chart
 from bfsurface.models._shared.integrated import IntegratedEffect
 from bfsurface.models.base import (
+    DATA,
     Column,
     Description,
     Domain,
@@ -50,7 +51,7 @@ WIDEST_NULL = 2  # SDs. A wider null is most likely a margin in the outcome's un
 
 N1 = Number("n1", "Sample size", "The number of observations or pairs, or the size of group 1.", whole(1))
 N2 = Number("n2", "Size of group 2", "Leave empty for one sample or pairs.", whole(1), optional=True)
-NULL = Number("null", "Value under H₀", "Of the mean, or of the difference.", default=0)
+NULL = Number("null", "Value under H₀", "Of the mean, or of the difference.", default=0, describes=("y",))
 STATISTIC = Source(
     "t",
     "t statistic",
@@ -81,7 +82,7 @@ TABLE = Source(
     (
         Column("y", "Outcome", "Alone, it is tested as one sample."),
         Column("group", "Groups", "Two groups or conditions.", optional=True, holds="anything"),
-        Text("baseline", "Group to subtract", "If empty, the later of the two.", optional=True),
+        Text("baseline", "Group to subtract", "If empty, the later of the two.", optional=True, describes=("group",)),
         Column(
             "subject",
             "Subject",
@@ -102,6 +103,7 @@ NULL_MARGIN = replace(
     help="The same margin, for means or a file. It is divided by the sample's SD.",
     default=None,
     optional=True,
+    describes=(DATA, "y"),
 )
 WIDE_NULL = Flag("wide_null", f"Allow a null_width above {WIDEST_NULL} SDs", optional=True, hidden=True)
 

@@ -62,7 +62,9 @@ COUNTS = Source(
     ),
     contains="the four counts, and from a file the names of the outcome and the groups, but no rows of data",
 )
-BASELINE = Text("baseline", "Baseline group", "If empty, the earlier of the two.", optional=True)
+BASELINE = Text(
+    "baseline", "Baseline group", "If empty, the earlier of the two.", optional=True, describes=("group", "counts")
+)
 GROUP = Column("group", "Groups", "Two independent groups.", holds="anything")
 TABLE = Source("table", "Your file", (OUTCOME, SUCCESS, GROUP, BASELINE, *TOTALS), reduce)
 COLUMNS = Source(
