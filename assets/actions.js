@@ -1,6 +1,7 @@
 // What buttons do. One whose action is not listed here sends the message of that name to a Dash callback.
 import { element, sendMessage, showParts, updatePanels } from "./callbacks.js";
 import { finishTyping, reseed, showProblem } from "./controls.js";
+import { goToDataView, showRows } from "./data_view.js";
 import { busyWhile, post, showActivity } from "./requests.js";
 import { edit, isDark, open, setTheme, settledReply, state, whenSettled } from "./state.js";
 
@@ -102,6 +103,9 @@ const actions = {
   own: () => edit([{ name: "own" }]),
   reset: () => edit([{ name: "reset" }]),
   reseed,
+  edit: (button) => edit([JSON.parse(button.dataset.edit)]),
+  rows: ({ dataset: { text } }) => whenSettled((request) => showRows(request, text)),
+  "see-data": goToDataView,
   axes: ({ dataset: { x, y } }) => (edit([{ name: "vary", values: [x, y] }]), toTop()),
   theme: () => setTheme(!isDark()),
   browse: () => picker.click(),

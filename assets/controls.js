@@ -131,9 +131,8 @@ export const showProblem = (shown) => {
   banner.className = problem?.mild ? "banner" : "banner warning";
   const name = problem && !problem.mild ? (problem.name ?? "") : "";
   const wanted = ({ dataset }) =>
-    name.startsWith("range:")
-      ? dataset.group === "high" && dataset.name === name.slice("range:".length)
-      : dataset.name === name && !["low", "high", "axes"].includes(dataset.group);
+    `${dataset.group}:${dataset.name}` === name.replace(/^range:/, "high:") ||
+    (dataset.name === name && !["low", "high", "axes"].includes(dataset.group));
   for (const field of document.querySelectorAll(".field")) {
     const slot = field.querySelector(".problem");
     const text = name && wanted(field) ? problem.text : "";
@@ -144,10 +143,28 @@ export const showProblem = (shown) => {
   }
 };
 
+// On a narrow screen the results lie above the boxes, and would push the one being typed in out of sight as they arrive.
+const holdBoxInPlace = () => {
+  let [box, top, height] = [null, 0, 0];
+  const note = () => {
+    if (height !== element("workbench").offsetHeight) return; // The page has moved the box, and not the visitor.
+    box = document.activeElement.matches("#workbench input[type=text]") ? document.activeElement : null;
+    top = box?.getBoundingClientRect().top;
+  };
+  for (const type of ["focusin", "input", "scroll"]) document.addEventListener(type, note, true);
+  const restore = () => {
+    height = element("workbench").offsetHeight;
+    const inSight = box === document.activeElement && top > 0 && top < innerHeight;
+    if (inSight && getComputedStyle(element("rail")).position === "static") scrollBy(0, box.getBoundingClientRect().top - top);
+  };
+  new ResizeObserver(restore).observe(element("workbench"));
+};
+
 // Every change that the visitor makes ends in `listener`.
 export const startControls = (listener) => {
   onChange = listener;
   busyWhile(() => typing !== null);
+  holdBoxInPlace();
   document.addEventListener("input", onInput, true);
   document.addEventListener("click", onChoice);
   document.addEventListener("change", ({ target }) => target.tagName === "SELECT" && set(target.closest(".field"), target.value));
@@ -160,6 +177,6 @@ export const startControls = (listener) => {
   // New controls arrive empty, and a menu whose options are rewritten keeps its position, not its value.
   const watcher = new MutationObserver(() => (fillControls(), showProblem(problem)));
   const changes = { childList: true, subtree: true, attributeFilter: ["value", "data-value", "data-input"] };
-  for (const id of ["rail", "tabs"]) watcher.observe(element(id), changes);
+  for (const id of ["rail", "tabs", "reading"]) watcher.observe(element(id), changes);
   fillControls();
 };

@@ -1,6 +1,7 @@
 // The tab's state (see web/state.py), the edits that the server has yet to apply, and the requests that they call for.
 import { element, sendMessage, showParts, updatePanels } from "./callbacks.js";
 import { fillControls, showProblem, shownValue } from "./controls.js";
+import { updateDataView } from "./data_view.js";
 import { clearFigures, isDrawing, loadPlotly, showFigures } from "./plots.js";
 import { RequestQueue, base, busyWhile, showActivity } from "./requests.js";
 
@@ -56,7 +57,7 @@ const draw = (groups = {}) => {
 };
 
 const adopt = (reply) => {
-  const cleared = ["headline", "facts", "paragraph", "influence-text", "marks", "downloads"];
+  const cleared = ["headline", "facts", "paragraph", "influence-text", "marks", "downloads", "question", "reset"];
   if (reply.state?.request.model !== state?.request.model || !reply.figures) {
     clearFigures();
     cleared.push("prior", "axes", "ranges", "heading", "outcome", "readout", "tabs");
@@ -96,6 +97,7 @@ const settle = (reply) => {
   element("link").textContent = reply.link ? location.origin + base + reply.link : "";
   element("link-row").hidden = !reply.link;
   for (const action of waiting.splice(0)) action(current());
+  updateDataView(reply.data_view, current());
   if (!reply.figures) return;
   document.title = `${reply.title} · bfsurface`;
   element("checking").hidden = !reply.checkable;

@@ -88,6 +88,11 @@ class Table:
         """The number of data rows."""
         return len(self._rows)
 
+    @property
+    def row_numbers(self) -> np.ndarray:
+        """The number of each row in `cells`, used or not, as a spreadsheet shows it."""
+        return self._all_rows
+
     @cached_property
     def numeric(self) -> tuple[str, ...]:
         """The columns that are mostly numbers. One with a typo is among them, so that picking it names the typo."""

@@ -68,7 +68,7 @@ class Context:
         if request.saved:
             state = opening.from_saved(request.saved)
         elif request.switch:
-            state = opening.switched(request.switch, state.uploads if state else [])
+            state = opening.switched(request.switch, state)
         elif request.uploads and state:
             state = opening.with_files(state, request.uploads)
         elif request.link is not None:

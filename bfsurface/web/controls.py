@@ -34,6 +34,13 @@ def button(label: Any, action: str, style: str = "", **data: Any) -> html.Button
     return html.Button(label, type="button", className=style, **data_attributes(action=action, **data))
 
 
+def edit_button(label: str, style: str = "", pressed: bool | None = None, **edit: str) -> html.Button:
+    """A button that sends one `Edit`. One that can be `pressed` is among a set of choices."""
+    marks = {} if pressed is None else aria(pressed=str(pressed).lower())
+    data = data_attributes(action="edit", edit=json.dumps(edit))
+    return html.Button(label, type="button", className=style, **data, **marks)
+
+
 def link(label: Any, relative: str, style: str = "") -> html.A:
     """A link that opens within the page. Every page lies directly under the app's address, so it can be relative."""
     return html.A(label, href=f"./{relative}", className=style, **data_attributes(action="open"))
@@ -111,14 +118,18 @@ def control(group: str, item: Input, table: Outline | None = None) -> html.Div:
         return slider(group, item) if item.view else seed(group, item) if item.seed else text(group, item)
     if isinstance(item, Choice):
         fits = sum(len(label) + 4 for label in item.options.values()) <= 38
+        if item.optional:
+            return select(group, item, {"": "Not given", **item.options})
         return buttons(group, item, item.options) if fits else select(group, item, item.options)
     if isinstance(item, Column) and table and len(table.columns) <= MOST_LISTED:
         columns = {name: name for name in (table.numeric if item.holds == "numbers" else table.columns)}
+        none = {"none": item.none} if item.none else {}
         if item.many:
-            return buttons(group, item, {item.write([name]): name for name in columns}, "chips")
+            return buttons(group, item, {item.write([name]): name for name in columns} | none, "chips")
         # A column that is not read as numbers can still be picked, to learn why.
         others = {name: f"{name} (text)" for name in table.columns if name not in columns}
-        return select(group, item, {"": "Choose a column" if item.required else "None"} | columns | others)
+        empty = "Choose a column" if item.required else "Not given" if none else "None"
+        return select(group, item, {"": empty} | none | columns | others)
     return text(group, item)
 
 

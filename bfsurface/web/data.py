@@ -28,6 +28,7 @@ class TableKey:
     uploads: tuple[tuple[str, str], ...]
     example: str | None
     sheet: str | None
+    encoding: str | None = None
 
     @classmethod
     def of(cls, state: State) -> "TableKey | None":
@@ -36,7 +37,7 @@ class TableKey:
         for key, _ in uploads:
             UPLOADS.find(key)  # An expired file is not served from memory either.
         if uploads:
-            return cls("", uploads, None, state.sheet or None)
+            return cls("", uploads, None, state.sheet or None, state.words().get("encoding", "").strip() or None)
         has_file = state.example and models.example(models.find(state.request.model), state.example).file
         return cls(state.request.model, (), state.example, None) if has_file else None
 
@@ -48,9 +49,9 @@ class Outline:
     columns: tuple[str, ...]
     numeric: tuple[str, ...]
     count: int
-    preview: list[list[str]]
     sheets: tuple[str, ...]
     sheet: str | None
+    encoding: str | None
 
 
 @lru_cache(maxsize=2)
@@ -69,16 +70,16 @@ def _stacked(key: TableKey) -> Table:
         raise InputError(f"Together the files are larger than the limit of {MAX_BYTES // 10**6} MB.", "upload")
     tables: list[Table] = []
     for upload, name in key.uploads:
-        tables.append(parse_table(UPLOADS.get(upload), name, key.sheet))
+        tables.append(parse_table(UPLOADS.get(upload), name, key.sheet, key.encoding))
         check_size(sum(each.count for each in tables), max(len(each.columns) for each in tables))
     return stack_tables(tables)
 
 
 @lru_cache(maxsize=128)
 def outline(key: TableKey) -> Outline:
-    """The table's columns, size and first rows."""
+    """The table's columns, size and sheets."""
     found = table(key)
-    return Outline(found.columns, found.numeric, found.count, found.preview(4), found.sheets, found.sheet)
+    return Outline(found.columns, found.numeric, found.count, found.sheets, found.sheet, found.encoding)
 
 
 @lru_cache(maxsize=32)

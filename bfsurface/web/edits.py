@@ -2,11 +2,12 @@
 
 from pydantic import BaseModel
 
-from bfsurface import models
-from bfsurface.analysis.settings import SETTINGS
-from bfsurface.web import jobs
+from bfsurface.models.base import DATA, FILE, Column
+from bfsurface.models.base.reading_inputs import ENCODING, READING_NAMES
+from bfsurface.web import answers, jobs, resets
+from bfsurface.web.answers import LIST
 from bfsurface.web.page import source_of
-from bfsurface.web.state import State, group_of
+from bfsurface.web.state import Answered, State, group_of
 
 
 class Edit(BaseModel):
@@ -21,20 +22,40 @@ class Edit(BaseModel):
 
 def apply(state: State, edit: Edit) -> None:
     """Changes the state in place."""
+    # A reset stays announced for as long as the user goes on giving the data.
+    lasting = edit.group == group_of(state.source) or edit.name in ("run", "answer", "undo", "put-back")
+    state.reset = state.reset if lasting else None
     match edit.group, edit.name:
         case "page", "source":
-            _switch_source(state, edit.value)
+            resets.switch_source(state, resets.snapshot(state), edit.value)
+            _set_run(state, None if state.running else state.run)
         case "page", "sheet":
-            state.sheet = edit.value
-            state.put({"vary": None} | dict.fromkeys(state.words(source_of(state).inputs)))
-            _reset_prior(state)
+            before, state.sheet = resets.snapshot(state), edit.value
+            state.put(dict.fromkeys(item.name for item in source_of(state).inputs if isinstance(item, Column)))
+            columns = before.words().keys() - state.words().keys()
+            resets.clear(state, before, resets.stale(state, {FILE, DATA, *columns}))
+            _set_run(state, None)
+        case "page", "undo":
+            _set_run(state, None)
+            resets.undo(state)
+        case "page", "put-back":
+            resets.put_back(state)
+            state.reset = None
+        case "page", "answer":
+            answers.accept(state, Answered.model_validate_json(edit.value))
+        case "unanswer", number:
+            answers.withdraw(state, number)
+        case "column", name:
+            _read_as(state, name, "numeric" if edit.value == "number" else "categorical")
+        case "reading", name if name in (ENCODING.name, *READING_NAMES):
+            state.put({name: edit.value})
             _set_run(state, None)
         case "page", "vary":
             state.put({"vary": edit.values})
         case "page", "reset":
-            _reset_prior(state)
+            state.put(dict.fromkeys(resets.prior_names(state)))
         case "page", "own":
-            state.altered = False
+            state.altered, state.borrowed = False, []
         case "page", "stored":
             state.stored = edit.value
         case "page", "run":
@@ -49,28 +70,36 @@ def apply(state: State, edit: Edit) -> None:
             _change_data(state, edit)
 
 
-def _switch_source(state: State, name: str) -> None:
-    typed = state.drafts[state.source] = state.words(source_of(state).inputs)
-    state.source = name
-    state.put({"vary": None} | dict.fromkeys(typed) | state.drafts.pop(name, {}))
-    _reset_prior(state)
-    _set_run(state, None if state.running else state.run)
-
-
 def _change_data(state: State, edit: Edit) -> None:
-    """Hidden inputs that came with a link describe the old numbers, and a slow fit of new ones waits for Run."""
-    source = source_of(state)
-    state.put({item.name: None for item in source.inputs if item.hidden and item.optional} | {edit.name: edit.value})
-    state.example = state.example if source.reduce else None
+    """Clears what described the old value. Typed numbers also lose all that an example or a link gave out of sight."""
+    source, before = source_of(state), resets.snapshot(state)
+    old, item = state.words().get(edit.name, ""), resets.declared(state).get(edit.name)
+    state.put({edit.name: _all_or_none(old, edit.value) if isinstance(item, Column) and item.none else edit.value})
+    names = resets.stale(state, {edit.name}) if old else set()
+    names |= {item.name for item in source.inputs if item.hidden and item.optional}
+    if state.example and not source.reduce:  # The required numbers stay in their boxes, to be typed over.
+        names |= set(state.borrowed) - {item.name for item in source.inputs if item.required}
+    resets.clear(state, before, names)
+    if state.example and not source.reduce:
+        state.example, state.borrowed = None, []
+    if state.data_ref and state.data_ref.source == source.name:  # Stored lists are not in their boxes.
+        state.data_ref = None
     _set_run(state, None)
-    if edit.kind == "select":
-        _reset_prior(state)
 
 
-def _reset_prior(state: State) -> None:
-    """The prior and the ranges return to their defaults, as they must for data that may have other units."""
-    kept = models.input_names(models.find(state.request.model)) | {item.name for item in SETTINGS}
-    state.put(dict.fromkeys(state.words().keys() - kept | {"range", "plausible"}))
+def _all_or_none(old: str, new: str) -> str:
+    """Among columns, the word none excludes all others. Whichever was picked last stays."""
+    names = LIST.read(new)
+    if len(names) < 2 or "none" not in names:
+        return new
+    return LIST.write([name for name in names if name != "none"]) if old == "none" else "none"
+
+
+def _read_as(state: State, column: str, kind: str) -> None:
+    for name in ("numeric", "categorical"):
+        others = [own for own in LIST.read(state.words().get(name, "")) if own != column]
+        state.put({name: LIST.write([*others, column] if name == kind else others)})
+    _set_run(state, None)
 
 
 def _set_run(state: State, run: str | None) -> None:

@@ -1,22 +1,24 @@
 """The side rail: its controls, and the values that they show."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from dash import html
 
 from bfsurface import models
 from bfsurface.analysis.settings import SETTINGS, VIEW
-from bfsurface.models.base import Input, Model, Number
+from bfsurface.models.base import Choice, Input, Model, Number
+from bfsurface.models.base.reading_inputs import ENCODING, READING_INPUTS
 from bfsurface.tables import MAX_BYTES
 from bfsurface.text.numbers import format_exact
-from bfsurface.web import controls
-from bfsurface.web.controls import aria, button, data_attributes, link
-from bfsurface.web.data import Outline
+from bfsurface.web import answers, controls
+from bfsurface.web.controls import button, data_attributes, edit_button, link
 from bfsurface.web.page import Incomplete, Page, tabs
-from bfsurface.web.state import group_of
+from bfsurface.web.state import State, group_of
+from bfsurface.web.wording import by_label
 
-PREVIEW_COLUMNS = 30
+READING = (ENCODING, *READING_INPUTS)
 
 
 def picker(kind: type[Model] | None = None) -> html.Div:
@@ -38,9 +40,12 @@ def parts(page: Page) -> dict[str, Any]:
         "picker": picker(page.kind),
         "sources": _sources(page),
         "file": _file(page),
-        "inputs": _inputs(page, shown[group_of(page.source.name)]),
+        "inputs": _inputs(page, shown),
         "data-notes": _notes(page),
-        "options": controls.controls("options", page.kind.options, shown["options"]),
+        "options": _options(page, shown["options"]),
+        "question": answers.question(page),
+        "reset": _reset(page.state),
+        "reading": _reading(page),
     }
     if page.model:
         vary = [name for name in shown["axes"].values() if name]
@@ -55,7 +60,7 @@ def parts(page: Page) -> dict[str, Any]:
 
 def _sources(page: Page) -> list[Any]:
     state = page.state
-    linked = {state.source, state.data_ref and state.data_ref.source, *filter(state.drafts.get, state.drafts)}
+    linked = {state.source, state.data_ref and state.data_ref.source, *(n for n, d in state.drafts.items() if d.words)}
     options = {source.name: source.label for source in page.kind.sources if not source.hidden or source.name in linked}
     item = Input("source", "Source of the data")
     if len(options) == 1:
@@ -73,22 +78,77 @@ def _file(page: Page) -> list[Any]:
     found = [controls.drop_zone(names or "Drop a file here, or browse", size or kinds)]
     if page.table and len(page.table.sheets) > 1:
         found.append(controls.select("page", Input("sheet", "Sheet"), {name: name for name in page.table.sheets}))
-    return found + ([_preview(page.table)] if page.table and page.table.columns and page.state.uploads else [])
+    return found
 
 
-def _preview(table: Outline) -> html.Div:
-    head = html.Thead(html.Tr([html.Th(name[:40], scope="col") for name in table.columns[:PREVIEW_COLUMNS]]))
-    rows = [html.Tr([html.Td(cell[:40]) for cell in row[:PREVIEW_COLUMNS]]) for row in table.preview]
-    body = html.Table([head, html.Tbody(rows)])
-    return html.Div(body, className="preview", tabIndex=0, role="group", **aria(label="The first rows of the file"))
-
-
-def _inputs(page: Page, shown: Mapping[str, Any]) -> list[Any]:
+def _inputs(page: Page, shown: Mapping[str, Mapping[str, Any]]) -> list[Any]:
+    """The source's controls, and then the options that are picked from what the data hold."""
     if page.source.reduce and not page.table:
         return []
-    inputs = () if page.source.hidden else page.source.inputs
-    found = controls.controls(group_of(page.source.name), inputs, shown, page.table)
+    group, categories, menus = group_of(page.source.name), _categories(page) | _menus(page), _menus(page)
+    found = [
+        controls.select(group, item, categories[item.name])
+        if item.name in categories
+        else controls.control(group, item, page.table)
+        for item in page.source.inputs
+        if not (page.source.hidden or item.hidden) and item.applies(shown[group])
+    ]
+    found += [controls.select("options", item, menus[item.name]) for item in page.kind.options if item.name in menus]
     return found + ([button("Run", "run", "primary wide")] if page.slow else [])
+
+
+def _menus(page: Page) -> dict[str, Mapping[str, str]]:
+    return dict(page.model.choices()) if page.model else {}
+
+
+def _categories(page: Page) -> dict[str, Mapping[str, str]]:
+    """A menu for each input that names a category, such as the baseline, once its column has been read."""
+    uses, words = page.understood.columns.values() if page.understood else (), page.state.words()
+    return {
+        name: {"": "Not given"} | {label: label for label in use.counts}
+        for use in uses
+        for name in use.choices
+        if len(use.counts) == use.levels and words.get(name, "") in ("", *use.counts)
+    }
+
+
+def _options(page: Page, shown: Mapping[str, Any]) -> list[Any]:
+    """The choice of test. Its sides are named in the data's own words, where it has any."""
+    sides = page.model.sides() if page.model else {}
+    items = [
+        replace(item, label="H₁ says", options=sides)
+        if sides and isinstance(item, Choice) and item.name == "side"
+        else item
+        for item in page.kind.options
+        if item.name not in _menus(page)
+    ]
+    return controls.controls("options", items, shown)
+
+
+def _reading(page: Page) -> list[Any]:
+    """The reading inputs that have no switch of their own in the data view."""
+    if not page.table:
+        return []
+    absent = {"categorical", "numeric"} - ({page.problem.name} if page.problem else set())
+    absent |= set() if page.table.encoding and page.state.uploads else {ENCODING.name}
+    return controls.controls("reading", [item for item in READING if item.name not in absent], {}, page.table)
+
+
+def data_view_keys(page: Page) -> dict[str, str] | None:
+    """What the data view depends on: the browser asks for it again when the file or its reading is another."""
+    if not page.table:
+        return None
+    state = page.state
+    reading = (page.kind.name, state.source, page.inputs, state.words(page.kind.options), bool(page.understood))
+    return {"file": repr((state.uploads or state.example, state.sheet, page.table.encoding)), "reading": repr(reading)}
+
+
+def _reset(state: State) -> list[Any]:
+    if not state.reset:
+        return []
+    back = [edit_button("Use them here", name="put-back")] if state.reset.words else []
+    buttons = [edit_button("Undo", name="undo"), *back, edit_button("Close", "quiet", name="close")]
+    return [html.P(" ".join(state.reset.sentences)), *buttons]
 
 
 def _notes(page: Page) -> list[Any]:
@@ -97,7 +157,11 @@ def _notes(page: Page) -> list[Any]:
         notes.append(f"This analysis runs on {page.source.contains}.")
     current = page.state.example if page.model and not page.state.uploads else None
     notes += [f"Example: {example.credit}" for example in page.kind.examples if example.name == current]
-    found: list[Any] = [html.Ul([html.Li(note) for note in notes], className="notes")] if notes else []
+    found = answers.given(page.state)
+    if notes:
+        found.append(html.Ul([html.Li(by_label(note, page.controls)) for note in notes], className="notes"))
+    if page.table:
+        found.append(button("See how the file was read", "see-data"))
     if others := [example for example in page.kind.examples if example.name != current]:
         items = [html.Li(link(each.title, f"{page.kind.name}?example={each.name}")) for each in others]
         found.append(html.Details([html.Summary("Examples"), html.Ul(items, className="links")]))
@@ -142,8 +206,10 @@ def values(page: Page) -> dict[str, dict[str, str]]:
         group_of(state.source): _shown(page.source.inputs, page.inputs | words),
         "options": _shown(page.kind.options, words),
         "settings": _shown(SETTINGS, words | used),
+        "reading": _shown(READING, words),
     }
     if model:
+        shown["options"] |= {name: text for name, text in model.words().items() if name in model.choices()}
         vary, typed = analysis.vary if analysis else state.vary() or [*model.hyperparameters], state.ranges()
         shown["prior"] = _shown(model.hyperparameters.values(), words)
         shown["axes"] = dict(zip("xy", (*vary, ""), strict=False))

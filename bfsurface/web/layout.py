@@ -60,6 +60,12 @@ def _rail() -> html.Aside:
     return html.Aside([html.Section(section) for section in sections], id="rail", **aria(label="Controls"))
 
 
+def _data_view() -> html.Section:
+    more = html.Details([html.Summary("More on how to read the file"), *_parts("reading")])
+    children = [_top("How the file was read"), *_parts("data-columns", "data-rows"), more]
+    return html.Section(children, id="data-view", hidden=True, tabIndex=-1)
+
+
 def _results() -> html.Div:
     stage = [
         html.Div([*_parts("tabs"), html.Span("Click to move your prior", className="hint")], className="top"),
@@ -70,12 +76,14 @@ def _results() -> html.Div:
     sections = [
         html.Section([*_parts("notice", "heading"), html.P(id="headline", **aria(live="polite"))], id="opening"),
         html.Div([html.P(id="message", role="alert"), *_parts("progress")], id="status"),
+        html.Section(id="question", **aria(live="polite")),
         html.Section(stage, id="stage", className="card"),
         html.Section(_parts("outcome"), id="numbers", className="card"),
         html.Section([*_parts("marks"), _figures("charts")], id="beside", className="card"),
         _row("One at a time", html.P(id="slices-caption", className="help"), _figures("slices")),
         _row("The verdict", html.Div(_parts("facts", "paragraph"), className="pair"), id="verdict"),
         _row("Which hyperparameter matters?", *_parts("influence-text"), _figures("influence"), id="sway"),
+        _data_view(),
         html.Details(checks, id="checking", className="card row", **data_attributes(callback="checks")),
         _row("The model", *_parts("about"), html.P(credit, className="help")),
     ]
@@ -102,6 +110,7 @@ def layout() -> html.Div:
     children = [
         _header(),
         html.Main([*screens, html.P("Loading…", id="loading")]),
+        html.Div(id="reset", role="status"),
         _dialog("share", "Share this view", *titles, html.Div(id="sharing", className="fresh"), link_row, local),
         _dialog("exports", "Export", html.Div(formats, className="formats"), html.Div(id="recipes", className="fresh")),
     ]

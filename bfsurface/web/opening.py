@@ -1,7 +1,7 @@
 """The state of a tab that opens a link, a saved surface, another model or other files."""
 
 import secrets
-from dataclasses import replace
+from contextlib import suppress
 from typing import Any
 
 from bfsurface import models
@@ -10,13 +10,15 @@ from bfsurface.analysis.analysis import analyse
 from bfsurface.analysis.axis import pair, range_entries
 from bfsurface.analysis.opening import follow
 from bfsurface.analysis.request import Request, gather
-from bfsurface.analysis.settings import NOTE, SETTINGS, TITLE
+from bfsurface.analysis.settings import NOTE, SETTINGS, SWITCHES, THRESHOLD, TITLE
 from bfsurface.errors import InputError
-from bfsurface.models.base import Choice, Column, Input, Model, Source
+from bfsurface.models.base import DATA, FILE, Choice, Column, Input, Model, Source
 from bfsurface.models.base.declarations import is_given
+from bfsurface.models.base.reading_inputs import ENCODING, READING_INPUTS
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.text.numbers import format_exact
-from bfsurface.web import data
+from bfsurface.web import data, resets
+from bfsurface.web.answers import LIST
 from bfsurface.web.page import Page
 from bfsurface.web.state import DataRef, State, Upload
 
@@ -32,44 +34,91 @@ def from_link(url: str) -> State:
     except InputError as error:
         raise InputError(f"{links.ALTERED} {error}" if link.altered else str(error)) from None
     state.altered, state.author = link.altered, url if link.signed else None
+    if link.signed or link.altered:
+        _borrow_all(state)
     return state
 
 
 def from_saved(key: str) -> State:
     """The state for an uploaded saved surface."""
     saved = gallery.read(UPLOADS.get(key))
-    return _from_words(type(saved.model), gather(saved.settings()), DataRef(kind="surface", key=key))
+    state = _from_words(type(saved.model), gather(saved.settings()), DataRef(kind="surface", key=key))
+    _borrow_all(state)
+    return state
 
 
-def switched(name: str, uploads: list[Upload]) -> State:
-    """Another model, for the same files if it takes any."""
+def _borrow_all(state: State) -> None:
+    """All but the display is someone else's, and must not reach the user's own data."""
+    display = {item.name for item in SETTINGS} - {*NO_TITLE, "plausible"}
+    state.borrowed = sorted({name for name, _ in state.request.words} - display)
+
+
+def switched(name: str, old: State | None) -> State:
+    """Another model, with the same display. If it takes files, it gets the same ones, read in the same way."""
     source = _table_source(models.find(name))
-    return State(request=Request(name), source=source.name, uploads=uploads) if source and uploads else from_link(name)
+    if old and source and old.uploads:
+        state = State(request=Request(name), source=source.name, uploads=old.uploads, sheet=old.sheet)
+        state.put(reading := old.words((ENCODING, *READING_INPUTS)))
+        state.answers = [answer for answer in old.answers if answer.words.keys() <= reading.keys()]
+        _pick_namesakes(state, source)
+    else:
+        state = from_link(name)
+    state.put(old.words((THRESHOLD, *SWITCHES)) if old else {})
+    return state
 
 
 def with_files(state: State, uploads: list[Upload]) -> State:
-    """The same model and display for other files. A corrected file keeps all that was set for the first."""
-    kind = models.find(state.request.model)
+    """The same analysis of other files. A corrected file, one that still has the columns picked, keeps the most."""
+    kind, before = models.find(state.request.model), resets.snapshot(state)
     if not (source := _table_source(kind, state.source)):
         raise InputError(f"{kind.title} takes no file.")
-    fresh = State(request=Request(kind.name), source=source.name, uploads=uploads)
-    not_own = state.author or state.altered or state.example or state.data_ref  # Nor are the test and the title.
-    fresh.put(state.words(SETTINGS) | (NO_TITLE if not_own else state.words(kind.options)))
-    if state.uploads and (key := data.TableKey.of(fresh)):
-        if state.sheet in data.outline(key).sheets:
-            fresh.sheet, key = state.sheet, replace(key, sheet=state.sheet)
-        given = state.drafts.get(source.name) or (state.words(source.inputs) if source.name == state.source else {})
-        picks = (
-            item.read(given[item.name]) for item in source.inputs if isinstance(item, Column) and item.name in given
-        )
-        names = {name for pick in picks for name in ([pick] if isinstance(pick, str) else pick)}
-        # The options may name the old file's columns, or depend on the order of its groups.
-        fresh.put(given if names <= set(data.outline(key).columns) else dict.fromkeys(state.words(kind.options)))
-    return fresh
+    state.reset = None
+    if source.name != state.source:
+        resets.switch_source(state, before, source.name)
+    picks = {item.name: item for item in source.inputs if isinstance(item, Column) and item.name in state.words()}
+    columns = {name for key, item in picks.items() for name in _columns(item, state.words()[key])} or _all_columns(
+        state
+    )
+    sheet, had_file = state.sheet, bool(state.uploads or state.example)
+    state.uploads, state.sheet = uploads, ""
+    if sheet and (key := data.TableKey.of(state)) and sheet in data.outline(key).sheets:
+        state.sheet = sheet
+    changed = {FILE} if had_file else set()
+    if had_file and not (before.uploads and columns <= _all_columns(state)):
+        named = {*picks, *(item.name for item in source.inputs if item.required and not item.describes)}
+        changed |= {DATA, *named}
+        state.put(dict.fromkeys(named))
+    resets.clear(state, before, resets.stale(state, changed) | set(state.borrowed))
+    _pick_namesakes(state, source)
+    drafts = {name: draft for name, draft in state.drafts.items() if name not in _table_sources(kind)}
+    fresh = {"example": None, "data_ref": None, "stored": None, "author": None, "altered": False, "run": None}
+    return state.model_copy(update=fresh | {"drafts": drafts, "running": False})
+
+
+def _pick_namesakes(state: State, source: Source) -> None:
+    """Where every column is optional and none is picked, those that are named after their inputs are."""
+    picks = [item for item in source.inputs if isinstance(item, Column)]
+    if not (state.words(picks) or any(item.required for item in source.inputs)):
+        state.put({name: name for name in {item.name for item in picks} & _all_columns(state)})
+
+
+def _columns(item: Column, text: str) -> set[str]:
+    return set(LIST.read(text) if item.many else [text]) - ({"none"} if item.none else set())
+
+
+def _all_columns(state: State) -> set[str]:
+    with suppress(InputError):
+        if key := data.TableKey.of(state):
+            return set(data.outline(key).columns)
+    return set()
+
+
+def _table_sources(kind: type[Model]) -> dict[str, Source]:
+    return {source.name: source for source in kind.sources if source.reduce}
 
 
 def _table_source(kind: type[Model], current: str = "") -> Source | None:
-    sources = {source.name: source for source in kind.sources if source.reduce}
+    sources = _table_sources(kind)
     return sources.get(current) or next(iter(sources.values()), None)
 
 
@@ -90,6 +139,7 @@ def _from_words(kind: type[Model], given: dict[str, Any], ref: DataRef | None = 
     state.example = example.name if example else None
     state.data_ref = ref and ref.model_copy(update={"source": source.name})
     state.run = secrets.token_hex(16) if source.slow or source.hidden else None
+    lent = [name for name, value in settings.items() if given.get(name, value) == value]
     given = settings | given
     varied, others = (range_entries(name, given.pop(name, None)) for name in ("vary", "range"))
     state.put({"plausible": [_plausible(*entry) for entry in range_entries("plausible", given.pop("plausible", None))]})
@@ -99,6 +149,7 @@ def _from_words(kind: type[Model], given: dict[str, Any], ref: DataRef | None = 
     if len(varied) > 2:
         raise InputError(f"The page shows one or two axes, but vary names {len(varied)}.")
     state.put({"vary": [name for name, _ in varied]})
+    state.borrowed = lent
     return state
 
 
@@ -119,7 +170,7 @@ def drop_defaults(page: Page) -> None:
         state.put(NO_TITLE)
     if not analysis:
         return
-    model = analysis.model
+    model, borrowed = analysis.model, state.borrowed
     at_default = {name for name, number in model.hyperparameters.items() if analysis.prior[name] == number.default}
     state.put(dict.fromkeys(at_default - {model.alternatives()[name].name for name in model.swapped}))  # Forms stay.
     usual = {name for name, axis in analysis.ranges.items() if (axis.low, axis.high) == axis.parameter.view}
@@ -127,3 +178,4 @@ def drop_defaults(page: Page) -> None:
     state.put({"plausible": [*({name: name for name in state.ranges()} | analysis.chosen_plausible).values()]})
     if analysis.points == analyse(model, {**analysis.prior, "vary": dict.fromkeys(analysis.vary)}).points:
         state.put({"points": None})
+    state.borrowed = borrowed

@@ -11,13 +11,16 @@ from bfsurface.analysis.analysis import analyse
 from bfsurface.analysis.loading import split
 from bfsurface.analysis.request import Word
 from bfsurface.analysis.settings import SETTINGS, VIEW
-from bfsurface.errors import InputError, quoted
-from bfsurface.models.base import Budget, Input, Model, Reduction, Source
+from bfsurface.errors import InputError, Question, quoted
+from bfsurface.models.base import Budget, Input, Model, Number, Reduction, Source
 from bfsurface.models.base.declarations import read_all
+from bfsurface.models.base.reading_inputs import ENCODING, READING_INPUTS, READING_NAMES
 from bfsurface.plots import views
+from bfsurface.tables import Understanding
 from bfsurface.web import data
 from bfsurface.web.jobs import JobQueue, Unfinished
 from bfsurface.web.state import DataRef, State
+from bfsurface.web.wording import relabelled
 
 MOST_POINTS = 501
 VERDICT_POINTS = 600  # about the fewest that a verdict evaluates
@@ -41,6 +44,14 @@ class Page:
     unfinished: Unfinished | None = None
     inputs: dict[str, Any] = field(default_factory=dict)
     slow: bool = False  # Whether the model waits for a fit that Run starts.
+    understood: Understanding | None = None
+
+    @property
+    def controls(self) -> dict[str, Input]:
+        """All that has a control on this page, by name."""
+        reading = (ENCODING, *READING_INPUTS) if self.source.reduce else ()
+        items = {item.name: item for item in (*SETTINGS, *reading, *self.kind.options, *self.source.inputs)}
+        return items | (self.model.parameters if self.model else {})
 
 
 def resolve(state: State, pool: JobQueue) -> Page:
@@ -51,7 +62,7 @@ def resolve(state: State, pool: JobQueue) -> Page:
         page.model = page.model.in_terms_of({*state.words(), *state.ranges(), *state.vary(), *state.plausible()}).framed
         page.analysis = _analyse(page.model, state, page.table.columns if page.table else ())
     except InputError as error:
-        page.problem = error
+        page.problem, page.understood = relabelled(error, page.controls), page.understood or error.understood
     except Unfinished as unfinished:
         page.unfinished = unfinished
     state.running = bool(page.unfinished)
@@ -63,7 +74,8 @@ def problem(error: Exception) -> dict[str, Any]:
     if not isinstance(error, InputError):
         logging.getLogger(__name__).error("A request failed", exc_info=error)
         error = InputError("The server failed on this input, which is a fault in bfsurface.")
-    return {"problem": {"text": str(error), "name": error.name, "mild": isinstance(error, Incomplete)}}
+    text = error.text if isinstance(error, Question) else str(error)
+    return {"problem": {"text": text, "name": error.name, "mild": isinstance(error, Incomplete | Question)}}
 
 
 def source_of(state: State) -> Source:
@@ -77,7 +89,7 @@ def source_of(state: State) -> Source:
 def _build(page: Page, pool: JobQueue) -> Model:
     state, source = page.state, page.source
     page.slow = source.slow
-    page.inputs = _applying(source.inputs, state)
+    page.inputs = _applying(source.inputs, state) | state.words(READING_INPUTS if source.reduce else ())
     ref = state.data_ref if state.data_ref and state.data_ref.source == source.name else None
     key = _open_table(page) if source.reduce else None
     given = {*page.inputs, *(data.referenced_inputs(ref, page.kind.name) if ref else ())}
@@ -86,6 +98,7 @@ def _build(page: Page, pool: JobQueue) -> Model:
         raise Incomplete(f"Still needed under Data: {', '.join(item.label for item in needed)}.")
     options = _applying(page.kind.options, state)
     reduced = _reduce(page, key, pool) if key else None
+    page.understood = reduced.understood if reduced else None
     inputs = options if reduced else page.inputs | options
     model = data.build_model(ref, page.kind.name, json.dumps(inputs, sort_keys=True), data.ByIdentity(reduced))
     if not model.prepared:
@@ -113,10 +126,11 @@ def _open_table(page: Page) -> data.TableKey:
     try:
         table = page.table = data.outline(key)
     except InputError as error:
-        if not key.sheet:
+        if not (key.sheet or key.encoding):
             raise
-        page.table = replace(data.outline(replace(key, sheet=None)), columns=(), numeric=(), count=0, preview=[])
-        raise InputError(str(error), "sheet") from None  # Its menu stays, so that another can be picked.
+        # The control at fault stays, so that another value can be picked.
+        page.table = replace(data.outline(replace(key, sheet=None, encoding=None)), columns=(), numeric=(), count=0)
+        raise InputError(str(error), "sheet" if key.sheet else "encoding") from None
     same = {item.name: item.name for item in page.source.inputs if item.required and item.name in table.columns}
     page.inputs = same | page.inputs
     return key
@@ -132,7 +146,7 @@ def _reduce(page: Page, key: data.TableKey, pool: JobQueue) -> Reduction:
 
 def _is_first_example(page: Page, key: data.TableKey) -> bool:
     """That one is quick and opens for everyone who picks the model, so it is fitted once and never queues."""
-    first, declared = page.kind.examples[:1], page.source.inputs
+    first, declared = page.kind.examples[:1], (*page.source.inputs, *READING_INPUTS)
     if not first or key.example != first[0].name:
         return False
     return read_all(declared, page.inputs) == read_all(declared, first[0].settings)
@@ -140,12 +154,14 @@ def _is_first_example(page: Page, key: data.TableKey) -> bool:
 
 def _analyse(model: Model, state: State, columns: tuple[str, ...]) -> Analysis:
     # Hyperparameters come and go with the options, and with the columns where they are named after them.
-    idle = {*model.accepted, *columns} - model.parameters.keys()
+    idle = {*model.accepted, *columns} - model.parameters.keys() | {ENCODING.name, *READING_NAMES}
     ranges = {
         name: [typed or usual for typed, usual in zip(ends, model.parameter(name).view or ends, strict=True)]
         for name, ends in state.ranges().items()
         if name not in idle and any(ends)
     }
+    for name, (low, _) in ranges.items():
+        _check_low_end(model.parameter(name), low)
     given = {name: text for name, text in split(type(model), state.words())[1].items() if name not in idle}
     vary = dict.fromkeys(name for name in state.vary() if name not in idle)
     plausible = [word for name, word in state.plausible().items() if name not in idle]
@@ -162,6 +178,14 @@ def _analyse(model: Model, state: State, columns: tuple[str, ...]) -> Analysis:
             "points",
         )
     return analysis if analysis.view in tabs(analysis) else replace(analysis, view=VIEW.default)
+
+
+def _check_low_end(number: Number, text: str | float) -> None:
+    """Any other fault of a range is shown at its high end."""
+    try:
+        number.read(text)
+    except InputError as error:
+        raise InputError(f"Each end of the range of {error}", f"low:{number.name}") from None
 
 
 def tabs(analysis: Analysis) -> dict[str, str]:
@@ -191,7 +215,7 @@ def address(page: Page, analysis: Analysis) -> str:
         named = {*page.inputs, *(models.example(page.kind, state.example).settings if page.table else ())}
         inputs = [
             (item.name, item.write(item.read(page.inputs[item.name])) if item.name in page.inputs else "")
-            for item in page.source.inputs
+            for item in (*page.source.inputs, *READING_INPUTS)
             if item.name in named
         ]
         return _link(page, [("example", state.example), *inputs], analysis)

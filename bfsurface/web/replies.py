@@ -70,6 +70,7 @@ def view(context: Context) -> Reply:
     if not request.moving:
         parts |= form.parts(page)
         reply |= {"values": form.values(page), "sliders": form.sliders(page)}
+        reply["data_view"] = form.data_view_keys(page)
         reply["takes_files"] = any(source.reduce for source in page.kind.sources)
     if page.unfinished:
         return reply | {"unfinished": True, "parts": parts | {"progress": panels.progress(page.unfinished)}}

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from bfsurface.analysis.axis import pair, split_axis
-from bfsurface.analysis.request import REPEATABLE, Request
+from bfsurface.analysis.request import REPEATABLE, Request, Word
 from bfsurface.models.base import Input
 
 MOST_FILES = 16
@@ -27,6 +27,32 @@ class DataRef(BaseModel, frozen=True):
     source: str = ""
 
 
+class Draft(BaseModel):
+    """What waits under one source of data while another is open."""
+
+    words: list[Word] = []
+    borrowed: list[str] = []
+    example: str | None = None
+
+
+class Answered(BaseModel):
+    """A question and the answer that was picked. `before` and `source` are what the answer's `words` replaced."""
+
+    question: str
+    label: str
+    words: dict[str, str]
+    before: dict[str, str] = {}
+    source: str = ""
+
+
+class Reset(BaseModel):
+    """The announcement of `words` that a change has cleared, and the state `before` that change."""
+
+    before: "State"
+    sentences: list[str] = []
+    words: list[Word] = []
+
+
 class State(BaseModel):
     """A `Request`, as in a link or on the command line, and what belongs to this tab alone.
 
@@ -36,7 +62,10 @@ class State(BaseModel):
 
     request: Request
     source: str
-    drafts: dict[str, dict[str, str]] = {}  # What was typed under the model's other sources.
+    drafts: dict[str, Draft] = {}  # By source.
+    borrowed: list[str] = []  # The names of words that an example or someone's link set, and the user has not.
+    answers: list[Answered] = Field(default=[], max_length=200)
+    reset: Reset | None = None
     uploads: list[Upload] = Field(default=[], max_length=MOST_FILES)
     sheet: str = ""
     example: str | None = None  # Its file is the table, unless there are uploads.
@@ -71,6 +100,7 @@ class State(BaseModel):
         new = [(name, text) for name, texts in lists.items() for text in texts]
         kept = [word for word in self.request.words if word[0] not in words]
         self.request = Request(self.request.model, tuple(word for word in kept + new if word[1]))
+        self.borrowed = [name for name in self.borrowed if name not in words]
 
     def put_ranges(self, ranges: Mapping[str, Iterable[str]]) -> None:
         """Replaces all ranges. A colon within an end would split the word, so it becomes a ratio sign."""

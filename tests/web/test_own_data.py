@@ -31,7 +31,7 @@ def test_a_messy_file_goes_from_author_to_reviewer(visitors, frame, tmp_path):
     )
     model = bfsurface.model("regression", frame, y="response", x="dose", covariates="age")
     author = analyse(visitors(), tmp_path / "trial.csv").click("age").type("prior-mu", 1)
-    assert "0,805" in author.text(".preview") or "0.805" in author.text(".preview")
+    assert "0,805" in author.text(".rows") or "0.805" in author.text(".rows")
     assert all(
         note in author.text("#data-notes") for note in ("Used 30 of 31", "row 34: response is missing", "totals row")
     )
@@ -144,9 +144,9 @@ def test_the_menus_name_the_columns_that_are_used_and_a_file_never_wipes_typed_n
         pairs[order].to_csv(tmp_path / "pairs.csv", index=False)
         visitor.upload(tmp_path / "pairs.csv")
         assert (visitor.value("data-table-x"), visitor.value("data-table-y")) == ("x", "y")
-    visitor.open("binomial?successes=3&trials=20").upload(tmp_path / "pairs.csv")
+    visitor.open("coefficient?estimate=3&se=2&scale=1").upload(tmp_path / "pairs.csv")
     assert "takes no file" in visitor.text("#message")
-    assert visitor.value("data-counts-successes") == "3"
+    assert visitor.value("data-se-estimate") == "3"
 
 
 def test_boxes_show_their_defaults_after_an_upload_and_the_clipboard_gets_a_late_title(visitor, data):

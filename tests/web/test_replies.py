@@ -125,7 +125,7 @@ def test_menus_and_tabs_show_what_is_used():
 
 def test_a_dropped_file_keeps_the_display_but_not_an_examples_test():
     reply = dropped("meta?example=power-posing&threshold=10", b"effect,se\n0.1,0.2\n0.4,0.3\n")
-    assert reply["link"] == view(link="meta?effects=0.1,0.4&standard_errors=0.2,0.3&threshold=10")["link"]
+    assert reply["link"] == view(link="meta?effects=0.1,0.4&standard_errors=0.2,0.3&y_name=effect&threshold=10")["link"]
 
 
 def test_a_corrected_file_keeps_its_columns_and_another_does_not(slope):
