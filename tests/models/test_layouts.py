@@ -50,6 +50,8 @@ def same(model, **summary):
         ),
         ("ryhmä,ok,not,all\na,14,11,25\nb,23,2,25", {"y": "ok", "failures": "all"}, [{"trials": "all"}]),
         ("ryhmä,site,ok,of\na,x,4,10\na,y,10,15\nb,x,12,12\nb,y,11,13", {"y": "ok"}, [{"trials": "of"}]),
+        ("ryhmä,ok,all\na,14,25\nb,23,25", {"y": "ok", "weights": "all"}, [{"trials": "all"}]),
+        ("ryhmä,ok,not\na,14,11\nb,23,2", {"y": "ok", "group": "not"}, [{"failures": "not"}]),
         ("cured,a,b,both\nyes,14,23,37\nno,11,2,13", {"y": "cured", "group": "a"}, [{"counts": "a,b"}]),
         ("cured,a,b\nyes,14,23\nno,11,2\nTotal,25,25", {"y": "cured", "group": "", "counts": "a,b"}, []),
     ],
@@ -88,6 +90,11 @@ def test_one_proportion_from_a_file(saved, content, inputs, answers, successes):
 def test_impossible_counts_name_their_row(saved, row, message):
     with pytest.raises(InputError, match=f"In row 3, .*{message}"):
         bfsurface.model("binomial", saved(f"y,n\n3,9\n{row}"), y="y", trials="n")
+
+
+def test_counts_with_percentages_are_not_taken_for_labels(saved):
+    with pytest.raises(Question, match="plain whole numbers"):
+        bfsurface.model("two-proportions", saved("g,y\na,14 (56%)\nb,23 (92%)"), y="y", group="g")
 
 
 def long_file(subjects, trials=1):
@@ -177,6 +184,8 @@ INTERVAL = {"ci_low": "a", "ci_high": "b"}
         ({"e": EFFECTS, "vi": ERRORS**2}, {"effect": "e", "se": "vi"}, [{"variance": "vi"}]),
         ({"e": EFFECTS, "分散": ERRORS**2, "誤差": ERRORS}, {"effect": "e", "se": "分散"}, [{"variance": "分散"}]),
         ({"e": EFFECTS, "szórás²": ERRORS**2, "b": HIGH}, {"effect": "e", "se": "szórás²"}, [{"variance": "szórás²"}]),
+        ({"e": EFFECTS, "w": ERRORS**2, "k": np.round(4 / ERRORS**2)}, {"effect": "e", "se": "w"}, [{"variance": "w"}]),
+        ({"e": EFFECTS, "w": ERRORS, "k": np.round(4 / ERRORS**2)}, {"effect": "e", "se": "w"}, []),
         ({"e": EFFECTS, "sei": ERRORS}, {"effect": "e", "variance": "sei"}, [{"se": "sei"}]),
         ({"e": EFFECTS, "s": ERRORS, "v": ERRORS**2, "b": HIGH}, {"effect": "e", "se": "s"}, []),
     ],

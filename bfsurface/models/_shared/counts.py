@@ -1,6 +1,6 @@
 """Successes and trials from a table: a row for each case, for each outcome with its count, or for each group."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -107,38 +107,68 @@ def _is_margin(column: "TableColumn", part: "TableColumn", others: Sequence["Tab
 
 def _check_cases(table: "Table", y: str, group: str | None) -> None:
     """Ask what the counts are, if the outcome holds counts or no row repeats another."""
-    from bfsurface.tables.message_lists import list_text
     from bfsurface.tables.weights import NO_WEIGHTS
 
     outcome, groups = table.column(y), table.column(group) if group else None
-    if table.options.weights or table.declared_weights:
-        return
     codes = [column.distinct[0].tolist() for column in (outcome, groups) if column] if table.count <= MOST_CELLS else []
     listed = bool(codes) and len(set(zip(*codes, strict=True))) == table.count
-    counted = _is_count(outcome) and not outcome.value_labels and (listed or len(outcome.whole_values) > 2)
-    if not (listed or counted):
+    tallied = _is_count(outcome) and not outcome.value_labels and outcome.whole_values[-1] > 2
+    row_a_group = groups is not None and len(groups.distinct[1]) > table.count
+    if (table.options.weights or "").casefold() == "none" or (table.weights and not (tallied and row_a_group)):
         return
-    counts = [column for column in unused_columns(table, [y, group]) if _is_count(column)][:MOST_OFFERED]
-    one_each = not groups or len(groups.distinct[1]) > table.count
+    if not listed and not (tallied and len(outcome.whole_values) > 3):
+        return
+    others = [table.column(name) for name in [table.weights] if name] + unused_columns(table, [y, group])
+    counts = [column for column in others if _is_count(column)][:MOST_OFFERED]
     answers = []
-    if groups and one_each and _is_count(groups) and not outcome.is_numeric:
-        for other in (column for column in counts if not _is_margin(column, groups, counts)):
-            words = {
-                "group": "",
-                "counts": list_text([own for own in table.columns if own in (groups.name, other.name)]),
-            }
-            answers.append(Answer(f"The groups are the columns {groups.name} and {other.name}", words))
-    elif (counted and (outcome.whole_values[-1] > 2 or one_each)) or (listed and one_each and outcome.is_numeric):
-        for other in counts:
-            if not _is_margin(other, outcome, counts):
-                answers.append(Answer(f"{other.name} counts the failures", {"failures": other.name}))
-            if not (other.numbers.values < outcome.numbers.values).any():
-                answers.append(Answer(f"{other.name} counts the trials", {"trials": other.name}))
-    if listed and not (groups and one_each) and not (counted and outcome.whole_values[-1] > 2):
+    if groups and row_a_group and _is_count(groups) and groups.whole_values[-1] > table.count:
+        answers = _across(table, outcome, groups, others)
+    elif tallied or (outcome.is_numeric and (row_a_group or not groups)):
+        answers = [
+            Answer(answer.label, {**answer.words, **({"weights": ""} if table.weights else {})})
+            for answer in _totals(outcome, counts)
+        ]
+    if listed and not (row_a_group or tallied):
         answers += [Answer(f"{other.name} counts cases", {"weights": other.name}) for other in counts]
+    if answers and not listed:
+        text = f"Column {quoted(y)} has {len(outcome.whole_values):,} different values, and an outcome needs two."
+        raise Question(f"{text} If it counts successes, which column has the rest?", "failures", answers)
     if answers:
         text = "This looks like a table of counts, and not one row for each case. Which column has the counts?"
         raise Question(text, next(iter(answers[0].words)), [*answers, NO_WEIGHTS])
-    if listed and counted and outcome.whole_values[-1] > 2:
-        text = f"Column {quoted(y)} seems to hold counts. Pick the column that names the outcomes, and this as weights."
-        raise Question(text, "y", [NO_WEIGHTS])
+    if listed and (tallied or row_a_group):
+        advice = "Counts must be plain whole numbers: pick them as weights, or as y with failures or trials."
+        raise Question(f"This looks like a table of counts, and not one row for each case. {advice}", "y", [NO_WEIGHTS])
+
+
+def _totals(successes: "TableColumn", counts: Sequence["TableColumn"]) -> Iterator[Answer]:
+    """The ways in which other columns could complete a column of successes."""
+    for other in counts:
+        if not _is_margin(other, successes, counts):
+            yield Answer(f"{other.name} counts the failures", {"failures": other.name})
+        if not (other.numbers.values < successes.numbers.values).any():
+            yield Answer(f"{other.name} counts the trials", {"trials": other.name})
+
+
+def _across(
+    table: "Table", outcome: "TableColumn", groups: "TableColumn", others: Sequence["TableColumn"]
+) -> list[Answer]:
+    """The readings of a two-way table in which a column of counts was picked as the groups."""
+    from bfsurface.tables.message_lists import list_text
+
+    if outcome.is_numeric:
+        return [
+            Answer(f"{other.name} names the groups, and {answer.label}", {"group": other.name, **answer.words})
+            for other in [column for column in others if not column.is_numeric][:1]
+            for answer in _totals(outcome, [groups])
+        ]
+    counts = [column for column in others if _is_count(column)][:MOST_OFFERED]
+    pairs = [
+        sorted([groups.name, other.name], key=table.columns.index)
+        for other in counts
+        if not _is_margin(other, groups, counts)
+    ]
+    return [
+        Answer("The groups are the columns {} and {}".format(*pair), {"group": "", "counts": list_text(pair)})
+        for pair in pairs
+    ]

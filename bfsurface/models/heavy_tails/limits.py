@@ -34,7 +34,9 @@ def check_columns(columns: Floats, draws: int, seconds: float) -> None:
         )
     distances = np.abs(y - np.median(y))
     if np.abs(columns).max() > 1e100 or distances.max() > 1e100 * np.median(distances):
-        raise InputError("Values must be within 1e100 of 0, and outcomes within 1e100 typical distances of the rest.")
+        raise InputError(
+            "Some values are too large, or too far from the rest, to compute with. Correct or rescale them."
+        )
 
 
 def check_jpr(columns: Floats, draws: int) -> None:

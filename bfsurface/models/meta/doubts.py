@@ -13,6 +13,7 @@ from bfsurface.models._shared.unused_columns import said_numeric, unused_columns
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
+    from bfsurface.tables.column import TableColumn
 
 ARE_DIFFERENCES = Answer("They are differences or log ratios", {"difference": "true"})
 _RATIO = re.compile(rf"(?:.+ )?(?:{RATIOS}|ratio)(?: .+)?", re.IGNORECASE)
@@ -62,18 +63,16 @@ def _limits(table: "Table", effect: str, given: tuple[str, str] | None) -> tuple
 
 def check_spread(table: "Table", given: str, column: str, effect: str) -> None:
     """Ask whether the column given as se holds variances, or the reverse, if its name or another column says so."""
-    other, power = ("variance", 0.5) if given == "se" else ("se", 2)
+    other = "variance" if given == "se" else "se"
     values, effects = (table.column(name).numbers.values for name in (column, effect))
     if said_numeric(table, column) or _SPREADS[given].fullmatch(_key(table, column)):
         return
     evidence = "its name" if _SPREADS[other].fullmatch(_key(table, column)) else ""
-    # If the column is the other kind, these are the true spread of the given kind, and the upper limits.
-    margin, supposed = (1.96 * values**each for each in ((0.5, 1) if given == "se" else (1, 0.5)))
+    errors = {"se": values, "variance": values**0.5}
     for own in (own for own in unused_columns(table, [column, effect]) if own.is_numeric and not evidence):
         found = own.numbers.values
-        if (_agree(found, values**power) and not _agree(found, values)) or (
-            _agree(found - effects, margin) and not _agree(found - effects, supposed)
-        ):
+        beside = _agree(found, values ** (0.5 if given == "se" else 2)) and not _agree(found, values)
+        if beside or (_implies(own, effects, errors[other]) and not _implies(own, effects, errors[given])):
             evidence = f"column {quoted(own.name)}"
     if evidence:
         kinds = {"se": "standard errors", "variance": "variances"}
@@ -91,6 +90,17 @@ def study_column(table: "Table", used: list[str | None]) -> str | None:
     texts = [own for own in columns if not own.is_numeric]
     first = bool(texts) and texts[0].name == table.columns[0] and len(texts[0].distinct[1]) > 3
     return texts[0].name if first and all(len(own.distinct[1]) <= table.count for own in texts) else None
+
+
+def _implies(column: "TableColumn", effects: Floats, errors: Floats) -> bool:
+    """Whether the column holds the upper limits, or the sample sizes, that go with these standard errors."""
+    found = column.numbers.values
+    if _agree(found - effects, 1.96 * errors):
+        return True
+    if len(column.whole_values) < 3 or column.whole_values[0] < 5:
+        return False
+    unit = (found * errors**2)[np.isfinite(found + errors)]  # About 1 for Fisher's z, and 2 or 4 for Cohen's d.
+    return bool(unit.size > 2 and unit.min() > 0.9 and unit.max() < min(6, 1.5 * unit.min()))
 
 
 def _agree(found: Floats, expected: Floats) -> bool:

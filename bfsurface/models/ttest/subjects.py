@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bfsurface.arrays import Floats, Integers
 from bfsurface.errors import Answer, InputError, Question, quoted
@@ -58,7 +59,7 @@ def _ties_rows(column: "TableColumn", conditions: Integers) -> bool:
     if repeated < FEWEST_PAIRS:
         return False
     if _is_named(column):
-        return 5 * repeated >= sizes.size
+        return bool(5 * repeated >= sizes.size)
     mixed = np.bincount(codes, conditions**2) * sizes > np.bincount(codes, conditions) ** 2
     pairs = np.count_nonzero((sizes == 2) & mixed)
     if 3 * pairs >= codes.size and 10 * pairs >= 9 * repeated:
@@ -105,7 +106,7 @@ def by_subject(table: "Table", values: Floats, subjects: "Labels", conditions: I
     sizes, sums = (np.bincount(cells, each, shape[0] * shape[1]).reshape(shape) for each in (None, values))
     means, complete, repeated, notes = sums / sizes, sizes.all(axis=0), (sizes > 1).any(axis=0), []
 
-    def named(which: np.ndarray) -> str:
+    def named(which: ArrayLike) -> str:
         return name_list([subjects.levels[i] for i in np.flatnonzero(which)], 5)
 
     if 0 < 2 * repeated.sum() < shape[1]:

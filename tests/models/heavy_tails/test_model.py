@@ -118,7 +118,7 @@ def test_awkward_predictors():
         (sample().assign(y=1.5), {}, "too discrete"),
         (sample().eval("y = x0 - 2 * x1"), {}, "fit the outcome exactly"),
         (sample().assign(y=lambda t: t.x0.where(t.index > 9, t.y)), {}, "fit the outcome exactly"),
-        (sample().assign(y=lambda t: t.y.where(t.index > 0, 1e200)), {}, "within 1e100"),
+        (sample().assign(y=lambda t: t.y.where(t.index > 0, 1e200)), {}, "too large"),
         (sample(2), {}, "from 3 to"),
         (sample(5, 201), {}, "at most 200 columns"),
         (sample(2000), {"draws": 10**7}, "draws are too many"),
