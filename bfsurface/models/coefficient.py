@@ -90,7 +90,7 @@ class Coefficient(IntegratedEffect):
         if not SIZE.low <= se >= abs(estimate) / LARGEST_Z:
             problem = f"The standard error of {format_number(se)} is too small"
             name = "se" if self.source == STANDARD_ERROR else "ci_high"
-            raise InputError(f"{problem}: {name} must make it at least 10⁻⁹ of the estimate, and 10⁻⁴⁰.", name)
+            raise InputError(f"{problem}: {name} must make it at least 10⁻⁹ of the estimate, and not next to 0.", name)
 
     def _check_interval(self) -> None:
         (value, low, high), name = self.printed_interval, self.source.inputs[0].name

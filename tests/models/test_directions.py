@@ -11,6 +11,7 @@ TESTS = {
     "ttest": {"y": "y", "group": "arm"},
     "two-proportions": {"y": "cured", "group": "arm"},
     "regression": {"y": "y", "x": "arm"},
+    "glm": {"y": "cured", "x": "arm"},
 }
 
 
@@ -32,14 +33,14 @@ def test_only_a_one_sided_test_asks_for_the_baseline(frame, name):
         for label in ("drug minus placebo", "placebo minus drug")
     )
     assert right.log_bf() > 0 > wrong.log_bf()
-    assert right.record.effect.sides["greater"] == "drug > placebo"
+    assert right.record.sides()["greater"] == "drug > placebo"
     assert "drug" in right.record.describe().h1
 
 
-@pytest.mark.parametrize(("name", "claim"), list(zip(TESTS, ("placebo > drug", *["drug > placebo"] * 2), strict=True)))
+@pytest.mark.parametrize(("name", "claim"), list(zip(TESTS, ("placebo > drug", *["drug > placebo"] * 3), strict=True)))
 def test_a_declared_order_is_obeyed(frame, name, claim):
     frame["arm"] = pd.Categorical(frame.arm, ["placebo", "drug"])
-    assert bfsurface.model(name, frame, **TESTS[name], side="greater").record.effect.sides["greater"] == claim
+    assert bfsurface.model(name, frame, **TESTS[name], side="greater").record.sides()["greater"] == claim
 
 
 @pytest.mark.parametrize(
