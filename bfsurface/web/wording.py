@@ -5,13 +5,15 @@ from collections.abc import Mapping
 
 from bfsurface.errors import InputError, Question
 from bfsurface.models.base import Choice, Input, Number
+from bfsurface.text.grammar import capital
 
 # What a message quotes is the user's own text, and stays as it is.
 _TOKEN = re.compile(
     r"(?<!\w)'[^']*'(?!\w)"
     r"|(?<![\w“-])(?P<name>[a-z][a-z0-9_]*)(?![\w-])(?:=(?P<value>[\w.-]*\w)|(?P<gloss> \([^()]*\)))?"
 )
-_AS_SUBJECT = re.compile(r" (must|may|needs|takes|has no default|is needed|=) ")
+_CLAUSE = re.compile(r"(^|[.:] |, so )$")
+_VERB = re.compile(r" (must|may|needs|takes|has no default|is needed) ")
 _AS_OBJECT = re.compile(r"\b([Gg]ive( either)?|[Ss]et|[Nn]ame \w+ in|named in|range of|[Ll]eave out|In) $")
 
 
@@ -26,17 +28,23 @@ def by_label(text: str, items: Mapping[str, Input], about: str | None = None) ->
         if not (item := items.get(name)):
             return f"{name}{by_label(gloss, items)}" if gloss else found[0]
         glossed = gloss.lower() == f" ({item.label.lower()})"
-        as_name = _AS_SUBJECT.match(text, found.end()) or _AS_OBJECT.search(text[: found.start()])
-        article = text[: found.start()].lower().endswith(("the ", "a ", "each ", "this ", "one "))
-        opens = name == about and not found.start()
-        if not (value or glossed or opens or not name.isalpha() or (as_name and not article)):
+        before, after = text[: found.start()], text[found.end() :]
+        as_subject = (name == about and not before) or (_CLAUSE.search(before) and _VERB.match(after))
+        as_code = value or after.startswith(" = ") or not name.isalpha()
+        if not (glossed or as_subject or as_code or _AS_OBJECT.search(before)):
             return f"{name}{by_label(gloss, items)}"
-        label = f"“{item.title if isinstance(item, Number) else item.label}”"
+        label = _short_label(item)
         if value:
             return f"{label} set to {item.options.get(value, value) if isinstance(item, Choice) else value}"
         return label if glossed else label + by_label(gloss, items)
 
     return _TOKEN.sub(replaced, text)
+
+
+def _short_label(item: Input) -> str:
+    """Without its unit, or the "Or" that ties it to the control above."""
+    label = (item.title if isinstance(item, Number) else item.label).partition(", in ")[0]
+    return f"“{capital(re.sub('^(Or|And) ', '', label))}”"
 
 
 def relabelled(error: InputError, items: Mapping[str, Input]) -> InputError:

@@ -63,6 +63,7 @@ def test_the_encoding_is_shown_and_can_be_set():
 def test_terms_and_no_columns_can_be_picked():
     assert view(link="anova?example=teeth&test=supplement:dose")["values"]["options"]["test"] == "dose:supplement"
     assert '"value":"supplement"' in text(view(link="anova?example=teeth"), "inputs")
+    assert "No logarithmic axes" in text(dropped("runs", b"a,log_bf\n1,2\n3,5\n"), "inputs")
     reply = changed(dropped("heavy-tails", b"y,u\n1,2\n3,5\n"), "data-table", predictors="u")
     assert "No predictors" in text(reply, "inputs")
     assert words(reply := changed(reply, "data-table", predictors="u,none"))["predictors"] == "none"
@@ -81,6 +82,7 @@ def test_messages_name_controls_and_mark_the_right_box():
     [
         ("test must be a term, not 'r2_0'.", "“Term” must be a term, not 'r2_0'."),
         ("The test needs r2_0 (null fit), or side=two.", "The test needs “Null fit”, or “Side” set to differs."),
+        ("A second test takes more.", "A second test takes more."),
         ("One side (of r2_0) is empty.", "One side (of “Null fit”) is empty."),
     ],
 )
