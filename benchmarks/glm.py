@@ -14,8 +14,9 @@ PEER = """
 suppressMessages({library(rstanarm); library(bridgesampling)})
 d <- transform(read.csv("%s"), y = recovered == "yes", x = scale(arm == "treated", scale = FALSE), age = scale(age))
 d$sites <- scale(contr.poly(3)[factor(d$site), ], scale = FALSE)
+draws <- tempfile(fileext = ".csv")
 evidence <- function(formula, scales) bridge_sampler(silent = TRUE, stan_glm(formula, binomial, d, refresh = 0,
-  prior = normal(0, scales), prior_intercept = normal(0, 5), diagnostic_file = tempfile(fileext = ".csv")))$logml
+  prior = normal(0, scales), prior_intercept = normal(0, 5), diagnostic_file = draws))$logml
 both <- function() evidence(y ~ x + age + sites, c(1, 2.5, 2.5, 2.5)) - evidence(y ~ age + sites, 2.5)
 cat(min(replicate(3, system.time(both())[["elapsed"]])), both())
 """

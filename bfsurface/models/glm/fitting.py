@@ -13,6 +13,7 @@ from bfsurface.models.glm.sampling import Draws, Proposal
 from bfsurface.numerics.effect.curve import DEGREE, Curve, lay_breaks, nodes_between
 
 SMOOTH, REACH, TOLERANCE = 2.0, 32.0, 3e-5
+COSTLY_TOLERANCE = 3e-3  # Of interpolation, where each node takes long.
 WANTED_ERROR, ERROR_PER_NAT = 0.008, 2e-4  # At a node, and more for each nat that it lies below the value at 0.
 FIRST_SECONDS, FAR_SECONDS, MOST_SECONDS = 0.03, 0.5, 20.0  # Of one round of sampling.
 REPLICATES, FEWEST_REPLICATES, MOST_PAIRS = 64, 24, 1500
@@ -35,14 +36,15 @@ def _draw_seconds(problem: Problem) -> float:
 
 def fit(problem: Problem, seed: int) -> Fit:
     """Lays nodes along Laplace's approximation, and corrects it at each by importance sampling."""
-    progress.expect(NODES * DRAWS_TO_LAY_A_NODE * _draw_seconds(problem))
+    seconds = NODES * DRAWS_TO_LAY_A_NODE * _draw_seconds(problem)
+    progress.expect(seconds)
     path = Path(problem)
 
     def guide(effects: Floats) -> Floats:
         progress.report(min(len(path.modes) / 400, 0.4), "Following the effect")
         return path.log_integrals(effects)
 
-    breaks = lay_breaks(guide, SMOOTH, REACH, TOLERANCE)
+    breaks = lay_breaks(guide, SMOOTH, REACH, TOLERANCE if seconds < FAR_SECONDS else COSTLY_TOLERANCE)
     proposals = [Proposal.at(problem, path.mode(effect)) for effect in nodes_between(breaks).tolist()]
     replicates = _sample(proposals, breaks, np.random.default_rng(seed))
     curve = Curve.of(breaks, replicates.mean(axis=0), replicates)
