@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from bfsurface import models
+from bfsurface import models, progress
 from bfsurface.analysis import gallery, links
 from bfsurface.analysis.loading import split, with_example
 from bfsurface.errors import InputError
@@ -17,6 +17,7 @@ from bfsurface.tables.limits import check_size
 from bfsurface.web.state import DataRef, State
 
 LARGE = 2**20  # bytes on disk
+LONGEST_STAGE = 0.6  # seconds, of a fit that a request waits for
 Result = TypeVar("Result")
 
 
@@ -86,6 +87,16 @@ def outline(key: TableKey) -> Outline:
 def reduction(model: str, key: TableKey, inputs: str) -> Reduction:
     """The table reduced to a model's statistics, for inputs given as JSON."""
     return models.reduce(models.find(model), table(key), json.loads(inputs))
+
+
+@lru_cache(maxsize=32)
+def quick_reduction(model: str, key: TableKey, inputs: str) -> Reduction | None:
+    """The `reduction`, or None if it turns out long enough to need a job."""
+    try:
+        with progress.within(LONGEST_STAGE):
+            return reduction(model, key, inputs)
+    except progress.Lengthy:
+        return None
 
 
 def _cached_by_size(function: Callable[..., Result]) -> Callable[..., Result]:

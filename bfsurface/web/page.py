@@ -138,8 +138,12 @@ def _open_table(page: Page) -> data.TableKey:
 
 def _reduce(page: Page, key: data.TableKey, pool: JobQueue) -> Reduction:
     inputs = json.dumps(page.inputs, sort_keys=True)
-    if not models.choose_source(page.kind, page.inputs, with_table=True).slow or _is_first_example(page, key):
+    if _is_first_example(page, key):
         return data.reduction(page.kind.name, key, inputs)
+    slow = models.choose_source(page.kind, page.inputs, with_table=True).slow
+    if not slow and (reduction := data.quick_reduction(page.kind.name, key, inputs)):
+        return reduction
+    page.slow = True
     read_all(page.source.inputs, page.inputs)
     return pool.result(_run(page.state), page.kind.name, key, inputs)
 

@@ -34,7 +34,7 @@ def summarise(outcome: Outcome, x: Floats, fitted: Floats, log_sd: float) -> dic
     return {"x": centres, "observed": events / exposure, "low": low, "high": high, "fitted": expected / exposure}
 
 
-def fit_chart(rows: Mapping[str, Floats], x_name: str, x_levels: Sequence[str], y_label: str) -> Chart:
+def fit_chart(rows: Mapping[str, Floats], x_name: str, x_levels: Sequence[str], measure: str, outcome: str) -> Chart:
     """The chart of what `summarise` found."""
     x = np.arange(2) if x_levels else rows["x"]
     layers = (
@@ -42,5 +42,5 @@ def fit_chart(rows: Mapping[str, Floats], x_name: str, x_levels: Sequence[str], 
         Points(x, rows["observed"], "Observed", low=rows["low"], high=rows["high"]),
     )
     grouped = "" if x_levels else f", in groups of rows with similar {x_name}"
-    caption = f"Observed with 95% intervals{grouped}. Fitted at the most likely effect, for the same rows."
-    return Chart("The data and the fit", Scale(x_name, categories=tuple(x_levels)), Scale(y_label), layers, caption)
+    caption = f"{measure} of {outcome} with 95% intervals{grouped}, and as fitted to the same rows."
+    return Chart("The data and the fit", Scale(x_name, categories=tuple(x_levels)), Scale(measure), layers, caption)

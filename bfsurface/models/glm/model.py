@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from bfsurface.tables import Table
 
 LOPSIDED = 3  # A likelihood that reaches this many times as far to one side of its peak has no standard error.
+VAGUEST = 5  # Default scales. A wider peak is the work of the shared priors, not of the data.
 SIMULATED = "Simulated for bfsurface: a trial of 160 patients at three sites."
 
 
@@ -93,12 +94,14 @@ class GeneralisedLinear(CurveEffect):
         """The curve's peak, and half the stretch within ½ of it. Separation leaves no such estimate."""
         peak, (low, high) = self.curve.peak, self.curve.span(0.5)
         below, above = sorted(abs(end - peak) for end in self.curve.span(2))
-        return Estimate(peak, (high - low) / 2, self._contrast) if above < LOPSIDED * below else None
+        se = (high - low) / 2
+        bounded = above < LOPSIDED * below and se < VAGUEST * self.inputs["default_scale"]
+        return Estimate(peak, se, self.effect.name) if bounded else None
 
     @property
-    def _contrast(self) -> str:
-        levels, x = self.inputs["x_levels"], self.inputs["x_name"]
-        return f"{self.effect.name} for " + (f"{levels[1]} against {levels[0]}" if levels else f"one unit of {x}")
+    def _change(self) -> str:
+        levels = self.inputs["x_levels"]
+        return f"{levels[1]} against {levels[0]}" if levels else f"one unit of {self.inputs['x_name']}"
 
     @property
     def _outcome(self) -> str:
@@ -115,7 +118,8 @@ class GeneralisedLinear(CurveEffect):
         if given["n_covariates"]:
             data += f" adjusted for {join_words(given['covariate_names'] or [counted(given['n_covariates'], 'term')])}"
         if estimate := self.term_estimate:
-            data += f", with a {estimate.label} of {format_number(estimate.value)} (SE {format_number(estimate.se, 2)})"
+            size = f"{format_number(estimate.value)} (SE {format_number(estimate.se, 2)})"
+            data += f", with a {self.effect.name} of {size} for {self._change}"
         shared = [f"intercept ~ Normal({'0' if self.logistic else 'log of the overall rate'}, SD 5)"]
         shared += ["standardised covariates' coefficients ~ Normal(0, SD 2.5)"] if given["n_covariates"] else []
         shared += ["1/√θ ~ half-normal(1)"] if family == "negative-binomial" else []
@@ -129,7 +133,7 @@ class GeneralisedLinear(CurveEffect):
         return self.reworded(description, (h1[0], h1[1], h1[2]), f"no effect of {x}")
 
     def _notes(self, positive: str) -> tuple[str, ...]:
-        notes = [f"β is the {self._contrast}. A positive β means {positive}."]
+        notes = [f"β is the {self.effect.name} for {self._change}. A positive β means {positive}."]
         if self.term_estimate is None:
             notes.append(
                 "The data bound the effect on one side at most, as under separation, so there is no estimate to quote "
@@ -145,5 +149,5 @@ class GeneralisedLinear(CurveEffect):
     def data_charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
         if not self.rows:
             return ()
-        label = f"Share with {self._outcome}" if self.logistic else f"Mean {self._outcome}"
-        return (fit_chart(self.rows, self.inputs["x_name"], self.inputs["x_levels"] or (), label),)
+        measure = "Share" if self.logistic else "Mean"
+        return (fit_chart(self.rows, self.inputs["x_name"], self.inputs["x_levels"] or (), measure, self._outcome),)

@@ -140,3 +140,8 @@ def test_only_a_large_fit_is_too_long_for_a_request():
         bfsurface.model("glm", TRIAL, **VISITS)
         with pytest.raises(progress.Lengthy):
             bfsurface.model("glm", frame.assign(y=frame.y > 0), y="y", x="x", covariates="z")
+
+
+def test_separation_leaves_no_estimate_to_quote():
+    assert bfsurface.model("glm", SEPARATED, y="y", x="x").record.term_estimate is None
+    assert bfsurface.model("glm", TRIAL, **RECOVERY).record.term_estimate.se == pytest.approx(0.35, abs=0.01)
