@@ -212,11 +212,13 @@ def error_chart(surface: Surface) -> Chart:
     analysis = surface.analysis
     display = analysis.display.logarithmic
     label = f"{'Standard error' if analysis.model.noisy else 'Error bound'} of {display.label}"
-    error = np.where(surface.values.reliable, surface.values.error * display.unit, np.nan)
+    label += f" relative to {analysis.model.relative_to}" if surface.relative else ""
+    values = surface.relative or surface.values
+    error = np.where(values.reliable, values.error * display.unit, np.nan)
     if not error_is_visible(surface):
         bound = format_number(float(np.nanmax(error)), 2)
         sentence = f"The error is too small to draw: its largest bound in this view is {bound} in {display.label}."
         return Chart(sentence, Scale(ticks=False), Scale(ticks=False), (), " ".join(surface.notes))
     # Errors far below the promised accuracy stay pale.
-    top = float(np.max(error, where=surface.values.reliable, initial=ABSOLUTE_ERROR * display.unit))
+    top = float(np.max(error, where=values.reliable, initial=ABSOLUTE_ERROR * display.unit))
     return over_axes(analysis.model.chart_axes(surface.grid), error, top, "", label, " ".join(surface.notes))

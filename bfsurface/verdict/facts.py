@@ -27,7 +27,9 @@ def essentials(verdict: Findings) -> tuple[tuple[str, str], ...]:
 
 
 def further_facts(verdict: Findings, influence: SobolIndices | None) -> tuple[tuple[str, str], ...]:
-    """The rows that follow the essentials."""
+    """The rows that follow the essentials. Mere ratios of Bayes factors have no threshold or tipping point."""
+    if verdict.analysis.model.relative_to:
+        return ()
     phrases = Phrases(verdict.analysis, brief=True)
     parts = _threshold, _range, _margins, _probability, _tipping, _areas, _region, _drawn
     rows = [row for part in parts for row in part(verdict, phrases)]
