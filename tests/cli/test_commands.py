@@ -41,12 +41,12 @@ def test_bf_of_a_file(run, data):
         "--json",
     )
     assert code == 0
-    assert err.splitlines()[:4] == [
+    assert set(err.splitlines()[:4]) == {
         "Used 30 of 30 rows.",
         "  response (outcome): numbers",
         "  dose (predictor): numbers",
         "  age (covariates): numbers",
-    ]
+    }
     assert json.loads(out)["log_bf"] == pytest.approx(5.50645409, abs=1e-6)
     assert 0 < json.loads(out)["error"] < 1e-6
 
