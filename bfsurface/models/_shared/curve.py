@@ -30,23 +30,30 @@ CURVE_INPUTS = (
 
 def curve_inputs(curve: Curve, unit: float = 1) -> dict[str, Any]:
     """The values of `CURVE_INPUTS`, for a curve of the effect over `unit`. Round breaks make a shorter link."""
-    packed = _pack(curve.sources) if curve.sources.size else None
+    packed = pack_sources(curve.sources) if curve.sources.size else None
     return {"curve_unit": unit, "breaks": curve.breaks, "curve": curve.log_ratio, "curve_error": packed}
 
 
-def _pack(sources: Floats) -> str:
+def pack_sources(sources: Floats) -> str:
     """Bytes in base 64: the standard errors, and then each source's share of them in 127ths."""
     se = np.maximum(np.linalg.norm(sources, axis=0), 1e-300)
     rows = np.vstack([_STEPS * (np.log2(se) - _MIDDLE), 127 * sources / se]).round().clip(-127, 127)
     return base64.urlsafe_b64encode(rows.astype(np.int8).tobytes()).decode().rstrip("=")
 
 
-def _unpack(packed: str, size: int) -> Floats:
+def unpack_sources(packed: str, size: int) -> Floats:
+    """The sources of error that `pack_sources` packed, at this many nodes."""
     try:
         rows = np.frombuffer(base64.urlsafe_b64decode(packed + "=="), np.int8).reshape(FACTORS + 1, size)
     except ValueError:
         raise InputError("curve_error does not go with this curve.", "curve_error") from None
     return 2 ** (rows[0] / _STEPS + _MIDDLE) * rows[1:] / 127
+
+
+def check_breaks(breaks: Floats) -> None:
+    """Refuse breaks, in the effect's units, that no fit could have laid."""
+    if 0 not in breaks[1:-1] or np.any(np.diff(breaks) <= 1e-60 + 1e-12 * np.abs(breaks[1:])):
+        raise InputError("breaks must rise from below 0, through 0, to above it.", "breaks")
 
 
 def curve_evaluation(alternative: Floats, null: Floats) -> Evaluation:
@@ -70,17 +77,19 @@ class CurveEffect(IntegratedEffect):
     def curve(self) -> Curve:
         """The effect's log likelihood, in its own units."""
         given, size = self.inputs, self.inputs["curve"].size // 2 + 1
-        sources = _unpack(given["curve_error"], size) if given["curve_error"] else np.empty((0, size))
+        sources = unpack_sources(given["curve_error"], size) if given["curve_error"] else np.empty((0, size))
         return Curve(given["breaks"], given["curve"], sources).scaled(given["curve_unit"])
 
     def check(self) -> None:
         super().check()
+        self.check_curve()
+
+    def check_curve(self) -> None:
+        """Raise `InputError` if the inputs do not make a `curve`."""
         nodes, given = (self.inputs["breaks"].size - 1) * DEGREE + 1, self.inputs["curve"].size
         if given != nodes:
             raise InputError(f"curve must have {nodes} values for these breaks, not {given}.", "curve")
-        breaks = self.curve.breaks
-        if 0 not in breaks[1:-1] or np.any(np.diff(breaks) <= 1e-60 + 1e-12 * np.abs(breaks[1:])):
-            raise InputError("breaks must rise from below 0, through 0, to above it.", "breaks")
+        check_breaks(self.curve.breaks)
 
     @property
     def noisy(self) -> bool:

@@ -25,7 +25,7 @@ DEPTH = 12.0  # Nats below the peak, past which a stretch matters only to a prio
 FALL = 40.0  # The curve is followed until it is this far below its value at 0...
 GROWTH, FARTHEST = 4, 4**7  # ...in panels that grow by this factor, or else to this many times its reach.
 _POSITIONS = np.sin(np.pi * np.linspace(-0.5, 0.5, DEGREE + 1))
-_TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_POSITIONS, DEGREE))
+TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_POSITIONS, DEGREE))
 _VANISHING = polynomial.polyfromroots(_POSITIONS) * 2 ** (DEGREE - 1)  # 0 at every node, and at most 1 between them.
 
 
@@ -35,14 +35,19 @@ def nodes_between(breaks: Sequence[float] | Floats) -> Floats:
     return np.append(ends[:-1, None] + np.diff(ends)[:, None] * (1 + _POSITIONS[:-1]) / 2, ends[-1])
 
 
-def _by_panel(values: Floats, degree: int = DEGREE) -> Floats:
+def by_panel(values: Floats, degree: int = DEGREE) -> Floats:
     """Values along the last axis, as panels × nodes."""
     return np.lib.stride_tricks.sliding_window_view(values, degree + 1, axis=-1)[..., ::degree, :]
 
 
+def panel_misfits(values: Floats) -> Floats:
+    """For values at the nodes along the last axis, how far each panel's polynomial may be out."""
+    return _misfit(by_panel(values))
+
+
 def _misfit(values: Floats) -> Floats:
     """How far each panel's polynomial may be out: its last two coefficients, taken on by their rate of decay."""
-    sizes = np.abs((values - values[..., :1]) @ _TO_CHEBYSHEV.T)
+    sizes = np.abs((values - values[..., :1]) @ TO_CHEBYSHEV.T)
     last, before = sizes[..., -2:].sum(axis=-1), sizes[..., -4:-2].sum(axis=-1)
     return last * np.sqrt(last / np.maximum(np.maximum(before, last), 1e-300))
 
@@ -96,7 +101,8 @@ class Curve:
     """`log_ratio` is log L(x) / L(0) at `nodes_between(breaks)`.
 
     `sources` has a row for each independent source of sampling error, with its size at every second node. A curve
-    that was not sampled has none.
+    that was not sampled has none. Curves that share their breaks may be stacked, along the axis before that of the
+    nodes; `at`, `errors` and `likelihoods` then serve them all, and `setting` picks one for each point.
     """
 
     breaks: Floats
@@ -111,14 +117,14 @@ class Curve:
         """
         null = np.flatnonzero(breaks == 0)[0] * DEGREE
         log_ratio = log_likelihood - log_likelihood[null]
-        misfit = _misfit(_by_panel(log_ratio))
+        misfit = panel_misfits(log_ratio)
         error = np.append(np.minimum(misfit, np.append(np.inf, misfit[:-1]))[:, None].repeat(DEGREE, 1), misfit[-1])
         sources = np.empty((0, error.size // 2 + 1))
         if replicates is not None:
             strays = replicates - replicates[:, null, None]
             strays = (strays - strays.mean(axis=0)) / np.sqrt(len(strays) * (len(strays) - 1))
             error = np.maximum(error, np.linalg.norm(strays, axis=0))
-            sources = _sources(strays[:, ::2], log_ratio[::2])
+            sources = principal_sources(strays[:, ::2], log_ratio[::2])
         decimals = np.ceil(-np.log10(np.maximum(error / 30, 1e-9))).astype(int).clip(0)
         kept = [round(value, places) + 0.0 for value, places in zip(log_ratio.tolist(), decimals.tolist(), strict=True)]
         return cls(breaks, np.array(kept), sources)
@@ -126,24 +132,24 @@ class Curve:
     def scaled(self, factor: float) -> "Curve":
         """The curve of this multiple of the effect."""
         order = slice(None, None, 1 if factor > 0 else -1)
-        return Curve(self.breaks[order] * factor + 0.0, self.log_ratio[order], self.sources[:, order])
+        return Curve(self.breaks[order] * factor + 0.0, self.log_ratio[..., order], self.sources[..., order])
 
     @cached_property
     def nodes(self) -> Floats:
         """The effects at which the curve is known."""
         return nodes_between(self.breaks)
 
-    def at(self, x: Floats) -> Floats:
+    def at(self, x: Floats, setting: Integers | int = 0) -> Floats:
         """The log ratio. Past its ends the curve goes straight on, or level if it was still rising."""
-        panel, position = self._locate(x)
+        panel, position = self._locate(x, setting)
         low, high = self.breaks[[0, -1]]
-        slopes = np.diff(self.log_ratio)[[0, -1]] / np.diff(self.nodes)[[0, -1]]
-        beyond = max(slopes[0], 0) * np.minimum(x - low, 0) + min(slopes[1], 0) * np.maximum(x - high, 0)
+        first, last = (np.diff(np.atleast_2d(self.log_ratio)) / np.diff(self.nodes)).T[[0, -1]][:, setting]
+        beyond = np.maximum(first, 0) * np.minimum(x - low, 0) + np.minimum(last, 0) * np.maximum(x - high, 0)
         return chebyshev.chebval(position, self._coefficients[:, panel], tensor=False) + beyond
 
-    def errors(self, x: Floats) -> Floats:
+    def errors(self, x: Floats, setting: Integers | int = 0) -> Floats:
         """Along a new first axis: 1 past the ends, the error of interpolation, and each source of sampling error."""
-        panel, position = self._locate(x)
+        panel, position = self._locate(x, setting)
         beyond = (x < self.breaks[0]) | (x > self.breaks[-1])
         between = self._misfits[panel] * np.abs(polynomial.polyval(position, _VANISHING))
         return np.concatenate([[beyond, between], polynomial.polyval(position, self._source_powers[..., panel], False)])
@@ -162,44 +168,48 @@ class Curve:
         return float(near[np.abs(near).argmin()])
 
     @cached_property
+    def width(self) -> float:
+        """How far from its peak the curve has fallen by ½, on the steeper side."""
+        return min(abs(end - self.peak) for end in self.span(0.5) if end != self.peak)
+
+    @cached_property
     def likelihood(self) -> Likelihood:
         """The curve in the form that priors are integrated over, with its `errors` tracked."""
+        return self.likelihoods(np.array([self.peak]), np.array([self.width]))
+
+    def likelihoods(self, peaks: Floats, widths: Floats) -> Likelihood:
+        """The `likelihood` of stacked curves, given roughly each one's peak and width."""
+        settings = np.arange(peaks.size)
 
         def log_ratio(x: Floats, _: object) -> tuple[Floats, Floats]:
-            value = self.at(x)
-            return value, 1e-9 + 64 * EPSILON * self._sizes[self._locate(x)[0]] + 4 * EPSILON * np.abs(value)
+            value, sizes = self.at(x, settings), self._sizes[self._locate(x, settings)[0]]
+            return value, 1e-9 + 64 * EPSILON * sizes + 4 * EPSILON * np.abs(value)
 
-        width = min(abs(end - self.peak) for end in self.span(0.5) if end != self.peak)
-        return Likelihood(
-            log_ratio,
-            np.array([self.peak]),
-            np.array([width]),
-            np.inf,
-            breaks=tuple(self.breaks.tolist()),
-            tracked=lambda x, _: self.errors(x),
-        )
+        return Likelihood(log_ratio, peaks, widths, np.inf, breaks=tuple(self.breaks.tolist()), tracked=self.errors)
 
-    def _locate(self, x: Floats) -> tuple[Integers, Floats]:
-        panel = self.breaks[1:-1].searchsorted(x)
-        return panel, (2 * (x - self.breaks[panel]) / np.diff(self.breaks)[panel] - 1).clip(-1, 1)
+    def _locate(self, x: Floats, setting: Integers | int) -> tuple[Integers, Floats]:
+        """The panel, numbered through all the stacked curves, and the position in it."""
+        panel, widths = self.breaks[1:-1].searchsorted(x), np.diff(self.breaks)
+        return panel + setting * widths.size, (2 * (x - self.breaks[panel]) / widths[panel] - 1).clip(-1, 1)
 
     @cached_property
     def _coefficients(self) -> Floats:
-        return _TO_CHEBYSHEV @ _by_panel(self.log_ratio).T
+        return TO_CHEBYSHEV @ by_panel(self.log_ratio).reshape(-1, DEGREE + 1).T
 
     @cached_property
     def _sizes(self) -> Floats:
-        return np.abs(_by_panel(self.log_ratio)).max(axis=1)
+        return np.abs(by_panel(self.log_ratio)).max(axis=-1).ravel()
 
     @cached_property
     def _misfits(self) -> Floats:
-        return _misfit(_by_panel(self.log_ratio))
+        return panel_misfits(self.log_ratio).ravel()
 
     @cached_property
     def _source_powers(self) -> Floats:
         """The sampling errors' polynomials, as powers × sources × panels."""
         to_powers = np.linalg.inv(polynomial.polyvander(_POSITIONS[::2], DEGREE // 2))
-        return np.moveaxis(_by_panel(self.sources, DEGREE // 2) @ to_powers.T, -1, 0)
+        values = by_panel(self.sources, DEGREE // 2).reshape(len(self.sources), self._misfits.size, len(to_powers))
+        return np.moveaxis(values @ to_powers.T, -1, 0)
 
     @cached_property
     def _fine(self) -> tuple[Floats, Floats]:
@@ -213,7 +223,7 @@ class Curve:
         return x, self.at(x)
 
 
-def _sources(strays: Floats, log_ratio: Floats) -> Floats:
+def principal_sources(strays: Floats, log_ratio: Floats) -> Floats:
     """The principal components of errors at the nodes that matter most, scaled to account for all of each node's."""
     se = np.linalg.norm(strays, axis=0)
     directions = strays / np.maximum(se, 1e-300)

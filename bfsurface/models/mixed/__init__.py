@@ -1,0 +1,1 @@
+"""A fixed effect in a linear mixed model."""

@@ -1,0 +1,152 @@
+"""One quasi-random sample of the covariance, reweighted for every effect and every `sd_scale`.
+
+The effect is in units of its default prior's scale.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bfsurface import progress
+from bfsurface.arrays import Floats
+from bfsurface.models._shared.curve import curve_evaluation
+from bfsurface.models.mixed.curves import ERROR_NODES, LOG_SCALES, Curves
+from bfsurface.models.mixed.elimination import Conditionals, Problem
+from bfsurface.models.mixed.mixture import Mixture
+from bfsurface.models.mixed.modes import Rays, find_mode
+from bfsurface.models.mixed.pilot import Pilot
+from bfsurface.numerics.effect.curve import lay_breaks, nodes_between, principal_sources
+from bfsurface.numerics.effect.integral import mean_likelihoods
+from bfsurface.numerics.effect.priors import effect_prior, regions
+from bfsurface.numerics.shortening import rounded
+
+REPLICATES, FEWEST_POINTS, MOST_POINTS = 32, 2**7, 2**13  # Points are counted for each replicate.
+# The sample is doubled until the standard error at all the plausible priors is below one of these targets, unless it
+# would then take more seconds than go with that target.
+TARGETS = {0.01: 3, 0.015: 12, 0.018: 150}
+FOCUS = 0.7  # The share of the points that go where those priors need them. The rest are spread evenly.
+FEWEST_EFFECTIVE = 16  # With fewer effective draws than this, neither a value nor its error can be trusted.
+LOCATIONS, SCALES = np.array([-0.5, 0, 0.5]), np.array([0.5, 1, 2])  # The plausible priors, for both scales.
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The curves, and the size of the sample."""
+
+    curves: Curves
+    draws: int
+
+
+def fit(problem: Problem, seed: int) -> Fit:
+    """Each seed gives another sample, and so another error."""
+    random = np.random.default_rng(seed)
+    mode, covariance = find_mode(problem, np.zeros(problem.coordinates.count), None, 1)
+    best = problem.at(mode[None])
+    peak, width = float(best.centre[0]), float((best.sharpness[0] * problem.df) ** -0.5)
+    rays = Rays.of(problem, mode, min(0.05, max(np.sqrt(covariance.diagonal().min()) / 2, 1e-3)))
+    breaks = _lay_breaks(rays, peak, width)
+    effects, pilot = nodes_between(breaks), Pilot(problem, mode, covariance, random)
+    shares = _cover(pilot, effects, _wanted_effects(rays, peak, width))
+    sample = Sample(problem, pilot.mixture, shares, random)
+    count = max(FEWEST_POINTS, 2 ** int(np.ceil(np.log2(3 * len(shares)))))
+    while True:
+        sample.extend(count)
+        curves = sample.curves(breaks)
+        error, seconds = _largest_error(curves), 2 * count * REPLICATES * problem.layout.point_seconds
+        if count >= MOST_POINTS or not any(error > target and seconds < most for target, most in TARGETS.items()):
+            return Fit(curves, count * REPLICATES)
+        count *= 2
+
+
+def _lay_breaks(rays: Rays, peak: float, width: float) -> Floats:
+    """The peak's panel is kept narrow, so that its values come from the part of the sample that is densest."""
+
+    def guide(effects: Floats) -> Floats:
+        return np.mean([rays.log_likelihood(effects, scale) for scale in (0.3, 1, 5)], axis=0)
+
+    reach = max(2, 1.5 * abs(peak))
+    breaks = lay_breaks(guide, rounded(max(4 * width, reach / 16), 2), reach, 1e-3, most=10)
+    digits = 2 + int(np.log10(1 + abs(peak) / width))
+    ends = [rounded(peak + side * 5 * width, digits) for side in (-1, 1)]
+    return np.union1d(breaks, [end for end in ends if np.abs(breaks - end).min() > 4 * width])
+
+
+def _wanted_effects(rays: Rays, peak: float, width: float) -> Floats:
+    """0, and effects that are typical of the posteriors under the plausible priors."""
+    grid = np.union1d(peak + width * np.sinh(np.linspace(-6, 6, 121)), np.linspace(-2, 2, 41))
+    logs = rays.log_likelihood(grid, 1) - ((grid - LOCATIONS[:, None, None]) / SCALES[:, None]) ** 2 / 2
+    masses = np.exp(logs - logs.max(axis=2, keepdims=True)) * np.gradient(grid)
+    cumulative = (masses / masses.sum(axis=2, keepdims=True)).mean(axis=(0, 1)).cumsum()
+    return np.append(0, np.interp([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98], cumulative, grid))
+
+
+def _cover(pilot: Pilot, effects: Floats, wanted: Floats) -> Floats:
+    """Covers the plausible priors first, since room may run out, and gives each component's share of the sample."""
+    scales = np.exp(LOG_SCALES[np.abs(LOG_SCALES).argsort(kind="stable")])
+    for effect in wanted:
+        pilot.cover(effect, scales)
+    distances = np.abs(effects[:, None] - wanted).min(axis=1)
+    for stage, some in enumerate((scales[:11:3], scales[12::2])):
+        for done, effect in enumerate(effects[distances.argsort(kind="stable")]):
+            progress.report((stage + done / effects.size) / 5, "Finding the random effects' spread")
+            pilot.cover(effect, some)
+    shares = pilot.focus(wanted, SCALES)
+    return FOCUS * shares / shares.sum() + (1 - FOCUS) / shares.size
+
+
+class Sample:
+    """Independently scrambled Sobol sequences, whose first coordinate picks the mixture's component."""
+
+    def __init__(self, problem: Problem, mixture: Mixture, shares: Floats, random: np.random.Generator) -> None:
+        from scipy.stats import qmc
+
+        self.problem, self.mixture, self.shares = problem, mixture, shares
+        self.sequences = [qmc.Sobol(1 + problem.coordinates.count, rng=each) for each in random.spawn(REPLICATES)]
+        self.table = np.empty((4, REPLICATES, 0))
+
+    def extend(self, count: int) -> None:
+        """Up to this many points in each replicate. Their heights are kept over the mixture's density."""
+        more, parts = count - self.table.shape[2], []
+        for done, sequence in enumerate(self.sequences):
+            progress.report(
+                1 - 0.6 * (FEWEST_POINTS / (count - more + more * done / REPLICATES + FEWEST_POINTS)), "Sampling"
+            )
+            uniform = sequence.random(more) + 2.0**-31
+            points = self.mixture.draw(self.shares.cumsum()[:-1].searchsorted(uniform[:, 0]), uniform[:, 1:])
+            parts.append(self.problem.at(points).table)
+            parts[-1][0] -= np.log(self.shares @ self.mixture.densities(points))
+        self.table = np.concatenate([self.table, np.stack(parts, axis=1)], axis=2)
+
+    def curves(self, breaks: Floats) -> Curves:
+        """The mean weight at each effect and scale over that at 0, with the errors that the replicates show."""
+        height, centre, sharpness, squares = self.table
+        points, effects = Conditionals(height, centre, sharpness, squares, self.problem.df), nodes_between(breaks)
+        penalties = squares * (0.5 * np.exp(-2 * LOG_SCALES))[:, None, None]
+        means, tops = np.empty((effects.size, LOG_SCALES.size, REPLICATES)), np.empty((effects.size, LOG_SCALES.size))
+        for index, effect in enumerate(effects):
+            logs = points.log_posterior(effect, np.inf) - penalties
+            tops[index] = logs.max(axis=(1, 2))
+            logs -= tops[index, :, None, None]
+            means[index] = np.exp(np.maximum(logs, -60, out=logs), out=logs).sum(axis=2)
+        totals, null = means.sum(axis=2), np.flatnonzero(effects == 0)[0]
+        log_ratio = tops + np.log(totals) - (tops + np.log(totals))[null]
+        # A total is in units of the largest weight, so it is at most the number of effective draws.
+        strays = (means / totals[..., None] - 1 / REPLICATES) * np.sqrt(REPLICATES / (REPLICATES - 1))
+        strays = (strays - strays[null]) * _doubt(totals, null)[..., None]
+        sources = [principal_sources(strays[::2, node].T, log_ratio[::2, node]) for node in ERROR_NODES]
+        return Curves(breaks, log_ratio.T, np.stack(sources, axis=1))
+
+
+def _doubt(totals: Floats, null: int) -> Floats:
+    """A factor for each error. A few draws that carry all the weight may miss far more than the replicates show."""
+    padded = np.pad(np.minimum(totals, totals[null]), 1, mode="edge")
+    fewest = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).min(axis=(2, 3))
+    return np.maximum(np.sqrt(FEWEST_EFFECTIVE) / fewest, 1) ** 3
+
+
+def _largest_error(curves: Curves) -> float:
+    """The sampling error over the plausible priors. More points would not lessen that of interpolation."""
+    prior = effect_prior("normal", LOCATIONS[:, None, None], SCALES[:, None], None)
+    alternative, null = mean_likelihoods(prior, regions("two", 0), curves.likelihood, [SCALES])
+    alternative[1:4] = 0
+    return float(curve_evaluation(alternative, null).error.max())

@@ -1,0 +1,119 @@
+"""Which random effects a model has: those that a formula spells out, or the default ones for its `groups`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bfsurface.arrays import Floats, Integers
+from bfsurface.errors import InputError, quoted
+from bfsurface.models._shared.design import Design
+from bfsurface.models.mixed.elimination import Grouping
+from bfsurface.terms import RandomPart, Term
+
+if TYPE_CHECKING:
+    from bfsurface.tables import Table
+
+MOST_GROUPINGS, MOST_PARAMETERS = 2, 13
+NO_VARIATION = 1e-9  # A difference within groups that is this small beside a column's SD is rounding.
+
+
+def written(part: RandomPart) -> str:
+    """As lme4 writes it."""
+    effects = " + ".join(["1" if part.intercept else "0", *map(str, part.slopes)])
+    return f"({effects} {'|' if part.correlated else '||'} {':'.join(part.groups)})"
+
+
+def read_random_parts(table: "Table", design: Design, inputs: Mapping[str, Any]) -> dict[RandomPart, Grouping]:
+    """Each random part with its columns. What the model cannot do as asked is refused."""
+    name = "formula" if design.formula.random else "groups"
+    parts = _typed_parts(design, inputs) if design.formula.random else _default_parts(table, design, inputs)
+    if len(parts) > MOST_GROUPINGS:
+        raise InputError(f"{name} makes {len(parts)} groupings, but at most {MOST_GROUPINGS} fit.", name)
+    if (count := sum((len(part.slopes) + 1) * (len(part.slopes) + 2) // 2 for part in parts)) > MOST_PARAMETERS:
+        raise InputError(
+            f"The random effects have {count} SDs and correlations; at most {MOST_PARAMETERS} fit. Drop a slope.", name
+        )
+    found = {part: _grouping(design, part, name) for part in parts}
+    first, *others = found.values()
+    if others and first.count == others[0].count and first.holders(others[0]) is not None:
+        both = " and ".join(quoted(":".join(part.groups)) for part in parts)
+        raise InputError(f"{both} make the same groups. Keep one.", name)
+    return found
+
+
+def check_not_also_a_term(design: Design, groups: list[str], name: str) -> None:
+    """A grouping column is read as labels, which would silently change what a term made of it means."""
+    used = {design.formula.outcome.column, *(variable.column for variable in design.matrix.variables)}
+    if twice := [group for group in groups if group in used]:
+        raise InputError(
+            f"Column {quoted(twice[0])} is picked twice: as a grouping, and as a term or the outcome.", name
+        )
+
+
+def _default_parts(table: "Table", design: Design, inputs: Mapping[str, Any]) -> list[RandomPart]:
+    if not inputs["groups"]:
+        raise InputError("Name the grouping columns in groups, or add a random part such as (1 | subject).", "groups")
+    groups = list(dict.fromkeys(map(table.find, inputs["groups"])))
+    sloped = [inputs["random_slopes"] and _varies_within(design.x, _codes(design, (group,))) for group in groups]
+    return [RandomPart((group,), design.tested if slope else ()) for group, slope in zip(groups, sloped, strict=True)]
+
+
+def _typed_parts(design: Design, inputs: Mapping[str, Any]) -> list[RandomPart]:
+    parts = design.formula.random
+    if inputs["groups"]:
+        raise InputError("The formula has a random part, which says what the groups are. Leave groups empty.", "groups")
+    for part in parts:
+        text = quoted(written(part))
+        if part.slopes and not inputs["random_slopes"]:
+            raise InputError(f"random_slopes is false, but {text} has a slope. Change one of them.", "random_slopes")
+        if not part.intercept or (part.slopes and not part.correlated):
+            lacks = "uncorrelated random effects" if part.intercept else "no random intercept"
+            nearest = written(RandomPart(part.groups, part.slopes))
+            raise InputError(f"{text} has {lacks}, which mixed does not fit. It fits {quoted(nearest)}.", "formula")
+        if sum(set(other.groups) == set(part.groups) for other in parts) > 1:
+            problem = f"{quoted(':'.join(part.groups))} has several random parts, which would be uncorrelated"
+            raise InputError(f"{problem}; mixed does not fit that. Join them in one.", "formula")
+    return list(parts)
+
+
+def _grouping(design: Design, part: RandomPart, name: str) -> Grouping:
+    check_not_also_a_term(design, list(part.groups), name)
+    slopes = (_slope(design, part, term) for term in part.slopes)
+    grouping = Grouping(_codes(design, part.groups), np.column_stack([np.ones(design.count), *slopes]))
+    label = quoted(":".join(part.groups))
+    if grouping.count < 2:
+        raise InputError(f"{label} has the same value in every row, so it makes no groups.", name)
+    if grouping.count == design.count:
+        raise InputError(f"{label} has another value in every row, so its groups are no more than the noise.", name)
+    if not _varies_within(design.y, grouping.codes):
+        outcome = quoted(design.formula.outcome)
+        raise InputError(
+            f"{outcome} never varies within a group of {label}. Use one row for each, and regression.", name
+        )
+    return grouping
+
+
+def _slope(design: Design, part: RandomPart, term: Term) -> Floats:
+    """The term's column, centred and over twice its SD."""
+    if (width := design.matrix.width([term])) > 1:
+        problem = f"In {quoted(written(part))}, {quoted(term)} takes {width} columns"
+        raise InputError(f"{problem}, but a random slope must be one number or two categories.", "formula")
+    column = design.columns([term])[:, 0]
+    if not (sd := column.std(ddof=1)):
+        raise InputError(f"{quoted(term)} has the same value in every row, so it has no slope.", "formula")
+    return column / (2 * sd)
+
+
+def _codes(design: Design, groups: tuple[str, ...]) -> Integers:
+    """A number for each combination of these columns' values that occurs."""
+    codes = np.zeros(design.count, dtype=np.intp)
+    for labels in (design.rows.labels[group] for group in groups):
+        codes = np.unique(codes * len(labels.levels) + labels.codes, return_inverse=True)[1]
+    return codes
+
+
+def _varies_within(values: Floats, codes: Integers) -> bool:
+    one_of_each = np.zeros(codes.max() + 1)
+    one_of_each[codes] = values
+    return bool(np.abs(values - one_of_each[codes]).max() > NO_VARIATION * values.std())
