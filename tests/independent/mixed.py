@@ -1,11 +1,7 @@
-"""A linear mixed model's Bayes factor from dense covariance matrices, by plain importance sampling.
-
-The proposal is fitted to draws from the prior by tempering, with no search for modes. Correlations are plain
-coordinates with LKJ's density, and the effect is integrated on a grid.
-"""
+"""A linear mixed model's Bayes factor from dense covariance matrices, on a fixed grid over every parameter."""
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 
 def simulate(seed, subjects, items=0, rows=6, effect=0.4, sds=(0.7, 0.4, 0.5, 0.3), keep=1.0, layout="crossed"):
@@ -40,7 +36,7 @@ class Dense:
         self.count = sum(size * (size + 1) // 2 for size in self.sizes)
 
     def conditionals(self, points):
-        """For signed SDs and correlations: log LKJ over the determinants, and the Gram matrix of x and y."""
+        """For SDs and correlations: log LKJ over the determinants, and the Gram matrix of x and y."""
         sds, correlations = iter(np.abs(points[:, : self.sds]).T), iter(points[:, self.sds :].T)
         entries, height = [], np.zeros(len(points))
         for size in self.sizes:
@@ -52,58 +48,46 @@ class Dense:
             height += np.where(valid, np.linalg.slogdet(matrix)[1], -np.inf)
             entries.append((matrix * sd[:, :, None] * sd[:, None]).reshape(len(points), -1))
         grams, n = np.empty((len(points), 2, 2)), len(self.fixed)
-        for some in np.array_split(np.arange(len(points)), 1 + len(points) // 100):
-            covariance = np.eye(n) + np.tensordot(np.hstack([each[some] for each in entries]), self.patterns, 1)
-            gram = self.fixed.T @ np.linalg.solve(covariance, self.fixed[None])
+        # The Cholesky factor of the covariance, bordered by the fixed columns, has those whitened in its last rows.
+        start = np.block([[np.eye(n), self.fixed], [self.fixed.T, 1e12 * np.eye(self.fixed.shape[1])]])
+        for some in np.array_split(np.arange(len(points)), 1 + len(points) // 50):
+            bordered = np.tile(start, (some.size, 1, 1))
+            bordered[:, :n, :n] += np.tensordot(np.hstack([each[some] for each in entries]), self.patterns, 1)
+            root = np.linalg.cholesky(bordered)[..., :n]
+            gram = root[:, n:] @ root[:, n:].mT
             grams[some] = gram[:, -2:, -2:] - gram[:, -2:, :-2] @ np.linalg.solve(gram[:, :-2, :-2], gram[:, :-2, -2:])
-            height[some] -= (np.linalg.slogdet(covariance)[1] + np.linalg.slogdet(gram[:, :-2, :-2])[1]) / 2
+            height[some] -= np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1)
+            height[some] -= np.linalg.slogdet(gram[:, :-2, :-2])[1] / 2
         return height, grams
 
-    def log_joint(self, points, prior, sd_scale):
+    def log_joint(self, points, conditionals, prior, sd_scale):
         """With the effect at 0, or integrated over the normal `prior` (location, scale)."""
-        height, grams = self.conditionals(points)
+        height, grams = conditionals
         xx, xy, yy = grams[:, 0, :1], grams[:, 0, 1:], grams[:, 1, 1:]
         height = height - ((points[:, : self.sds] / sd_scale) ** 2).sum(axis=1) / 2
         if prior is None:
             return height - self.df / 2 * np.log(yy[:, 0])
         centre, precision = xy / xx, self.df * xx / (yy - xy**2 / xx)
-        width, steps = (precision + prior[1] ** -2) ** -0.5, np.linspace(-3, 3, 91)
-        b = (centre * precision + prior[0] / prior[1] ** 2) * width**2 + 2 * width * np.sinh(steps)
-        logs = stats.norm.logpdf(b, *prior) - self.df / 2 * np.log(yy - 2 * b * xy + b**2 * xx)
-        return height + special.logsumexp(logs + np.log(2 * width * np.cosh(steps) / 15), axis=1)
+        width, steps = (precision + prior[1] ** -2) ** -0.5, np.linspace(-2.2, 2.2, 45)
+        b = (centre * precision + prior[0] / prior[1] ** 2) * width**2 + 4 * width * np.sinh(steps)
+        logs = -(((b - prior[0]) / prior[1]) ** 2) / 2 - self.df / 2 * np.log(yy - 2 * b * xy + b**2 * xx)
+        top = logs.max(axis=1)
+        total = np.exp(np.maximum(logs - top[:, None], -60)) @ (0.4 * np.cosh(steps)) * width[:, 0]
+        return height + top + np.log(total / (prior[1] * np.sqrt(2 * np.pi)))
 
-    def log_marginal(self, prior, sd_scale, draws, seed=0):
-        """The estimate and its standard error. The proposal is a kernel density over the last round's resample."""
-        random, size = np.random.default_rng(seed), max(draws // 10, 800)
-        centres = np.column_stack(
-            [
-                np.log(sd_scale) + 1.5 * random.normal(size=(60, self.sds)),
-                random.normal(size=(60, self.count - self.sds)),
-            ]
-        )
-        for count in (*[size] * 5, draws):
-            kernel = stats.multivariate_t(shape=0.5 * np.atleast_2d(np.cov(centres.T)), df=5, seed=random)
-            free = centres[np.arange(count) % len(centres)] + kernel.rvs(count).reshape(count, -1)
-            shares = np.bincount(np.arange(count) % len(centres))[:, None] / count
-            density = special.logsumexp([kernel.logpdf(free - centre) for centre in centres], axis=0, b=shares)
-            logs, z = np.split(free.clip(-30, 12), [self.sds], axis=1)
-            weights = self.log_joint(np.hstack([np.exp(logs), np.tanh(z)]), prior, sd_scale) - density
-            weights += logs.sum(axis=1) - 2 * np.log(np.cosh(z)).sum(axis=1)
-            tempered = (special.softmax(weights * 0.8**k) for k in range(80))
-            chances = next(each for each in tempered if each @ each < 1 / 60)
-            centres = free[random.choice(count, 60, p=chances)]
-        return special.logsumexp(weights) - np.log(draws), special.softmax(weights).std() * np.sqrt(draws)
+    def log_bfs(self, priors, points=18, correlations=8, knee=0.4, largest=14):
+        """For each (location, scale, sd_scale). SDs by the midpoint rule in asinh(SD / knee), correlations by Gauss's.
 
-    def log_bf(self, location, scale, sd_scale, draws=4000):
-        """The estimate and its standard error."""
-        (h1, e1), (h0, e0) = (self.log_marginal(prior, sd_scale, draws) for prior in ((location, scale), None))
-        return h1 - h0, np.hypot(e1, e0)
-
-    def log_bf_on_grid(self, location, scale, sd_scale, points=24):
-        """By the midpoint rule, for up to three coordinates."""
-        steps = (np.arange(points) + 0.5) / points
-        sd, rho = 0.5 * sd_scale * np.sinh(3.4 * steps), np.sin(np.pi * (steps - 0.5))
-        axes = [(sd, np.cosh(3.4 * steps))] * self.sds + [(rho, np.sqrt(1 - rho**2))] * (self.count - self.sds)
+        Over its correlations the integrand is even in each SD, so both rules converge geometrically.
+        """
+        steps = (np.arange(points) + 0.5) / points * np.arcsinh(largest / knee)
+        rho, weights = special.roots_jacobi(correlations, 1, 1)
+        axes = [(knee * np.sinh(steps), np.cosh(steps))] * self.sds
+        axes += [(rho, weights / (1 - rho**2))] * (self.count - self.sds)
         grid, weights = (np.reshape(np.meshgrid(*each), (self.count, -1)).T for each in zip(*axes, strict=True))
-        h1, h0 = (self.log_joint(grid, prior, sd_scale) for prior in ((location, scale), None))
-        return special.logsumexp(h1, b=weights.prod(axis=1)) - special.logsumexp(h0, b=weights.prod(axis=1))
+        totals = np.full((len(priors), 2), -np.inf)
+        for some in np.array_split(np.arange(len(grid)), 1 + len(grid) // 2000):
+            found, sizes = self.conditionals(grid[some]), weights[some].prod(axis=1)
+            logs = [[self.log_joint(grid[some], found, h, s) for h in ((m, r), None)] for m, r, s in priors]
+            totals = np.logaddexp(totals, special.logsumexp(logs, axis=2, b=sizes))
+        return totals[:, 0] - totals[:, 1]

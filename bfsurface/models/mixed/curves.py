@@ -34,7 +34,7 @@ CURVES_INPUTS = (
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """`log_ratio` has a row of `Curve` values for each of `LOG_SCALES`, and `sources` is sources × `ERROR_NODES` × nodes."""
+    """`log_ratio` is `LOG_SCALES` × nodes of the effect; `sources` is sources × `ERROR_NODES` × every second node."""
 
     breaks: Floats
     log_ratio: Floats

@@ -74,7 +74,7 @@ class Conditionals:
         return Conditionals(height, centre, sharpness, squares, self.df)
 
     def log_posterior(self, effect: float | Floats | None, sd_scale: float | Floats) -> Floats:
-        """Along a last axis of points, up to a constant. With no `effect`, that is integrated out under a flat prior."""
+        """Along a last axis of points, up to a constant. An `effect` of None is integrated out."""
         if effect is None:
             fall = np.log(self.sharpness) / 2
         else:
@@ -173,7 +173,7 @@ class Problem:
         return Conditionals(height, centre, sharpness, found.squares, self.df)
 
     def _eliminate(self, inner: Floats, outer: Floats | None = None) -> tuple[Floats, Floats]:
-        """From precisions: the log determinant of the random effects' posterior precision, and what is left of the Gram."""
+        """The log determinant of the random effects' posterior precision, and what is left of the Gram matrix."""
         layout, lead = self.layout, self.layout.lead
         inverses, determinants = _invert(self._designs + inner.T[:, :, None, :, None])
         log_determinant = (np.log(determinants) @ self._counts[:, :, None]).sum(axis=(0, 2))

@@ -11,7 +11,7 @@ from bfsurface import progress
 from bfsurface.arrays import Floats
 from bfsurface.models._shared.curve import curve_evaluation
 from bfsurface.models.mixed.curves import ERROR_NODES, LOG_SCALES, Curves
-from bfsurface.models.mixed.elimination import Conditionals, Problem
+from bfsurface.models.mixed.elimination import Conditionals, Layout, Problem
 from bfsurface.models.mixed.mixture import Mixture
 from bfsurface.models.mixed.modes import Rays, find_mode
 from bfsurface.models.mixed.pilot import Pilot
@@ -24,6 +24,7 @@ REPLICATES, FEWEST_POINTS, MOST_POINTS = 32, 2**7, 2**13  # Points are counted f
 # The sample is doubled until the standard error at all the plausible priors is below one of these targets, unless it
 # would then take more seconds than go with that target.
 TARGETS = {0.01: 3, 0.015: 12, 0.018: 150}
+TYPICAL_POINTS, WEIGHING_SECONDS = 15_000, 1.5e-5  # In all; and to weigh one point for every effect and scale.
 FOCUS = 0.7  # The share of the points that go where those priors need them. The rest are spread evenly.
 FEWEST_EFFECTIVE = 16  # With fewer effective draws than this, neither a value nor its error can be trusted.
 LOCATIONS, SCALES = np.array([-0.5, 0, 0.5]), np.array([0.5, 1, 2])  # The plausible priors, for both scales.
@@ -52,10 +53,16 @@ def fit(problem: Problem, seed: int) -> Fit:
     while True:
         sample.extend(count)
         curves = sample.curves(breaks)
-        error, seconds = _largest_error(curves), 2 * count * REPLICATES * problem.layout.point_seconds
-        if count >= MOST_POINTS or not any(error > target and seconds < most for target, most in TARGETS.items()):
+        error, doubled = _largest_error(curves), seconds(problem.layout, 2 * count * REPLICATES)
+        if count >= MOST_POINTS or not any(error > target and doubled < most for target, most in TARGETS.items()):
             return Fit(curves, count * REPLICATES)
+        progress.expect(doubled)
         count *= 2
+
+
+def seconds(layout: Layout, points: int) -> float:
+    """Roughly what a sample of this size takes. Work is planned from this, never from a clock."""
+    return points * (layout.point_seconds + WEIGHING_SECONDS)
 
 
 def _lay_breaks(rays: Rays, peak: float, width: float) -> Floats:

@@ -13,7 +13,7 @@ from bfsurface.models._shared.curve import CurveEffect
 from bfsurface.models._shared.densities import Span
 from bfsurface.models._shared.effect import Effect, difference, effect_options
 from bfsurface.models._shared.every_term import each_term
-from bfsurface.models.base import Cost, Description, Domain, Evaluation, Example, Number
+from bfsurface.models.base import DATA, Cost, Description, Domain, Evaluation, Example, Number
 from bfsurface.models.base.term_hooks import Estimate, TermTest
 from bfsurface.models.mixed.charts import fit_chart
 from bfsurface.models.mixed.curves import LOG_SCALES, SCALE_BREAKS, Curves
@@ -37,6 +37,7 @@ class Mixed(CurveEffect):
     title = "Mixed model"
     question = "Are variables related?"
     sources = SOURCES
+    units_from = (DATA, "y", "x", "formula", "test")
     options = effect_options("normal", "the effect's units")
     examples = (
         Example(
@@ -76,12 +77,15 @@ class Mixed(CurveEffect):
     def curve(self) -> Curve:
         return self.curves.at(1)
 
-    def check_curve(self) -> None:
+    def check(self) -> None:
         given, groupings = self.inputs, self.inputs["group_counts"].size
         for name, sizes in {"x_levels": (0, 2), "group_names": (groupings,), "random_parts": (groupings,)}.items():
             if len(given[name] or ()) not in sizes:
                 raise InputError(f"{name} must have {join_words(map(str, sizes), 'or')} values here.", name)
-        if not groupings or not np.ptp(self.curves.log_ratio, axis=1).all():
+        super().check()
+
+    def check_curve(self) -> None:
+        if not self.inputs["group_counts"].size or not np.ptp(self.curves.log_ratio, axis=1).all():
             raise InputError("curves must be those of a fitted model.", "curves")
 
     @cached_property
@@ -164,8 +168,8 @@ class Mixed(CurveEffect):
     def _notes(self) -> tuple[str, ...]:
         given = self.inputs
         notes = [
-            f"Both hypotheses have the random effects {' + '.join(given['random_parts'])}, flat priors on the intercept "
-            "and any covariates, and p(σ) ∝ 1/σ."
+            f"Both hypotheses have the random effects {' + '.join(given['random_parts'])}, flat priors on the "
+            "intercept and any covariates, and p(σ) ∝ 1/σ."
         ]
         if given["group_counts"].min() < FEW_GROUPS:
             notes.append(f"Fewer than {FEW_GROUPS} groups say little about their spread, so sd_scale may matter.")

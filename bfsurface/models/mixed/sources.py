@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bfsurface import progress
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.design import (
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from bfsurface.tables import Table
 
 MOST_COLUMNS, MOST_CELLS, MOST_PRODUCTS = 100, 15_000_000, 50_000_000
-TYPICAL_POINTS, MOST_SECONDS = 15_000, 200
+MOST_SECONDS = 200
 
 GROUPS = Column(
     "groups",
@@ -64,7 +65,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         fit = fitting.fit(Problem(layout, y, x * unit, null), inputs["seed"])
     except np.linalg.LinAlgError:
         raise InputError(
-            f"The groups and terms explain {quoted(design.y_name)} all but exactly, so there is no noise to test against."
+            f"The groups and terms explain {quoted(design.y_name)} all but exactly, so no noise is left."
         ) from None
     first = next(iter(parts))
     statistics = {
@@ -112,7 +113,7 @@ def _check_columns(rows: int, columns: int) -> None:
 
 
 def _check_work(layout: Layout, names: list[str]) -> None:
-    seconds = layout.setup_seconds + TYPICAL_POINTS * layout.point_seconds
+    seconds = layout.setup_seconds + fitting.seconds(layout, fitting.TYPICAL_POINTS)
     if (
         max(layout.products, layout.inner.count * layout.inner.size * layout.width) > MOST_PRODUCTS
         or seconds > MOST_SECONDS
@@ -123,6 +124,7 @@ def _check_work(layout: Layout, names: list[str]) -> None:
             "minutes. Fewer groups, random slopes or covariates would fit.",
             "groups",
         )
+    progress.expect(seconds)
 
 
 CURVES = Source(

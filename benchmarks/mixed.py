@@ -1,0 +1,73 @@
+"""A mixed model's fit with a whole 101 × 101 surface, against one prior in rstanarm with bridgesampling, whose prior on
+the random effects is its own. Coverage is the share of 200 seeds whose 95% interval holds the value from dense
+covariance matrices on a grid over every parameter."""
+
+import numpy as np
+import pandas as pd
+
+import bfsurface
+from benchmarks.harness import DATA, Row, best, in_r
+from tests.independent.mixed import Dense, simulate
+
+SEEDS = 200
+PRIORS = np.array([[0, 1, 1], [-0.5, 0.5, 0.5], [0.5, 2, 2]])  # location and scale in default scales, and sd_scale
+READING = {"y": "rt", "x": "condition", "groups": "subject,item", "covariates": "length"}
+PEER = """
+suppressMessages({library(rstanarm); library(bridgesampling)})
+d <- transform(read.csv("%s"), x = (condition == "hard") - mean(condition == "hard"))
+evidence <- function(formula, scales) bridge_sampler(silent = TRUE, stan_lmer(formula, d, refresh = 0,
+  prior = normal(0, scales), diagnostic_file = tempfile(fileext = ".csv")))$logml
+h0 <- rt ~ length + (1 + x | subject) + (1 + x | item)
+h1 <- rt ~ x + length + (1 + x | subject) + (1 + x | item)
+cat(system.time(log_bf <- evidence(h1, c(30, 100)) - evidence(h0, 100))[["elapsed"]], log_bf)
+"""
+HARD = {
+    "a strong effect in 3 groups": simulate(1, 3, rows=12, effect=4, sds=(0.5, 0, 0, 0)),
+    "singular, 10 unbalanced groups": simulate(2, 10, rows=5, sds=(0, 0, 0, 0), keep=0.8),
+    "a strong effect, 5 × 5 crossed": simulate(1, 5, 5, effect=6, sds=(0.5, 0.1, 0.5, 0.1)),
+    "two unconnected halves": simulate(2, 6, 4, effect=1, layout="unconnected"),
+}
+
+
+def inputs_for(data):
+    """In the simulations, only a design with items has a two-valued predictor."""
+    groups = ["subject", "item"] if np.unique(data["x"]).size == 2 else ["subject"]
+    return {"y": "y", "x": "x", "covariates": "z", "groups": groups}
+
+
+def fit_and_surface(data, repeats, **inputs):
+    return best(lambda: bfsurface.model("mixed", data, **inputs).surface(points=101), repeats)
+
+
+def large(label, data):
+    return Row(label, fit_and_surface(pd.DataFrame(data), 1, **inputs_for(data)))
+
+
+def coverage(label, data, seeds=SEEDS, **grid):
+    """At the default prior and at two corners of the plausible region."""
+    inputs = inputs_for(data)
+    models = [bfsurface.model("mixed", pd.DataFrame(data), **inputs, seed=seed) for seed in range(seeds)]
+    priors = PRIORS * [unit := models[0].inputs["default_scale"], unit, 1]
+    dense = Dense(data["y"], data["x"], [data["z"]], [(data[group], [data["x"]]) for group in inputs["groups"]])
+    truth = dense.log_bfs(priors, **grid)
+    found = [model.evaluate(**dict(zip(("location", "scale", "sd_scale"), priors.T, strict=True))) for model in models]
+    misses, errors = np.array([each.log_bf - truth for each in found]), np.array([each.error for each in found])
+    covered = ", ".join(f"{share:.1%}" for share in (np.abs(misses) <= 1.96 * errors).mean(axis=0))
+    return Row(f"Coverage: {label}", note=f"{covered}; largest standard error {errors.max():.1g}")
+
+
+def run():
+    seconds, log_bf = in_r(PEER % (DATA / "reading.csv").as_posix())
+    ours = bfsurface.model("mixed", DATA / "reading.csv", **READING).log_bf(scale=30)
+    note = f"ln BF {ours:.2f} at a scale of 30; the peer's is {log_bf:.2f}"
+    yield Row(
+        "reading.csv",
+        fit_and_surface(DATA / "reading.csv", 3, **READING),
+        "rstanarm with bridgesampling",
+        seconds,
+        note,
+    )
+    yield large("60 subjects × 80 items, 5% missing", simulate(1, 60, 80, keep=0.95))
+    yield large("3,000 groups of 6 rows", simulate(1, 3000))
+    yield large("1,500 groups nested in 300", simulate(1, 300, 5, layout="nested"))
+    yield from (coverage(label, data) for label, data in HARD.items())
