@@ -6,15 +6,21 @@ from decimal import Decimal
 import numpy as np
 from scipy import special
 
-from bfsurface.models.base import Domain, Flag, Number
+from bfsurface.models.base import DATA, FILE, Domain, Flag, Number
 from bfsurface.text.numbers import format_exact
 
 MOST_ASYMMETRY = 0.25  # How far, as a share of its half-width, an interval's middle may be from the estimate.
 AS_CENTRAL = 0.15  # Two such shares this close cannot tell a ratio from a difference.
 RATIOS = r"a?(?:OR|HR|I?RR)|AOR|(?i:(?:odds|hazard|risk|rate) ratio|relative risk)|Exp\(B\)"
 RATIO_CLAIMS = "a ratio other than 1", "a ratio above 1", "a ratio below 1"  # H1, for each side
-LEVEL = Number("ci_level", "Confidence level", "In percent.", Domain(50, 99.9999), default=95)
-DIFFERENCE = Flag("difference", "A difference, not a ratio", "Asked only if it could be either.", optional=True)
+LEVEL = Number("ci_level", "Confidence level", "In percent.", Domain(50, 99.9999), default=95, describes=(DATA,))
+DIFFERENCE = Flag(
+    "difference",
+    "A difference, not a ratio",
+    "Asked only if it could be either.",
+    optional=True,
+    describes=(FILE, "effect", "effects", "estimate"),
+)
 
 
 @dataclass(frozen=True)

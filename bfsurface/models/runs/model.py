@@ -56,7 +56,13 @@ METHOD = (
         AUTOMATIC | {name: kind.label for name, kind in KERNELS.items()},
         default="auto",
     ),
-    Flag("exact_runs", "Runs are exact", "With no noise, the surface passes through every run.", default=False),
+    Flag(
+        "exact_runs",
+        "Runs are exact",
+        "With no noise, the surface passes through every run.",
+        default=False,
+        describes=(DATA, "output"),
+    ),
 )
 # Every word that this model, a command or an exported table already gives a meaning.
 RESERVED = {item.name for item in (*COLUMNS, *METHOD, *FITTED)} | {
