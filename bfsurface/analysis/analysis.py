@@ -10,7 +10,7 @@ import numpy as np
 from bfsurface.analysis.axis import Axis, range_entries, read_axis
 from bfsurface.analysis.plausible import default_range, range_word, read_range
 from bfsurface.analysis.request import REPEATABLE, Request, Word
-from bfsurface.analysis.settings import SETTINGS, SWITCHES, VIEW
+from bfsurface.analysis.settings import SETTINGS, SWITCHES, TEXTS, VIEW
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError
 from bfsurface.models.base import Budget, Evaluation, Model
@@ -40,6 +40,9 @@ class Analysis:
     title: str
     note: str
     view: str = VIEW.default  # The tab that the page opens on.
+    reader_note: str = ""
+    author: "Analysis | None" = None  # The author's own, if this is a reader's view of someone's link.
+    altered: bool = False  # Whether it comes from a link whose checksum does not match.
 
     @property
     def axes(self) -> tuple[Axis, ...]:
@@ -91,7 +94,7 @@ class Analysis:
         words += [("vary", axis.word) for axis in self.axes]
         words += [("range", axis.word) for name, axis in self.ranges.items() if name not in self.vary]
         words += [("plausible", range_word(axis, self.prior[name])) for name, axis in self.plausible.items()]
-        words += [(name, text) for name, text in (("title", self.title), ("note", self.note)) if text]
+        words += [(item.name, text) for item in TEXTS if (text := getattr(self, item.name))]
         words += [("threshold", format_exact(self.threshold)), ("points", str(self.points)), ("view", self.view)]
         return words + list(asdict(self.display).items())
 
@@ -127,8 +130,8 @@ def analyse(model: Model, given: Mapping[str, Any]) -> Analysis:
     if points ** len(vary) > MAX_CELLS:
         raise InputError(f"points={points} on {len(vary)} axes is more than {MAX_CELLS:,} cells.", "points")
     display = Display(**{switch.name: settings[switch.name] for switch in SWITCHES})
-    threshold, title, note = settings["threshold"], settings["title"], settings["note"]
-    return Analysis(model, prior, ranges, plausible, vary, points, threshold, display, title, note, settings["view"])
+    shown = {item.name: settings[item.name] for item in (*TEXTS, VIEW)}
+    return Analysis(model, prior, ranges, plausible, vary, points, settings["threshold"], display, **shown)
 
 
 def _read_ranges(model: Model, setting: str, listed: list[tuple[str, Any]]) -> dict[str, Any]:

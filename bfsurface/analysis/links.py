@@ -5,11 +5,13 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from bfsurface.analysis.analysis import Analysis
 from bfsurface.analysis.migration import from_version_1, written_by_version_1
 from bfsurface.analysis.request import Request, Word
+from bfsurface.analysis.settings import READER_NOTE, TEXTS
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base import Model
 from bfsurface.models.base.axis_names import TRACKERS
@@ -17,7 +19,8 @@ from bfsurface.storage.stores import SHARED
 
 FORMAT, SHARED_FORMAT = "2", "1"
 DEFAULT_BASE = "http://127.0.0.1:8050"
-GALLERY = "gallery"
+GALLERY, SHORT = "gallery", "short"
+AUTHOR = "author:"  # Begins the name of each word in which a reader's link keeps what its author had.
 LONGEST_INPUTS = 2500
 LONGEST_WRITTEN = 7800  # Common servers allow a request line of 8,190.
 LONGEST_LINK = 20_000
@@ -28,11 +31,15 @@ ALTERED = "This link was altered or cut short after it was made: its checksum do
 
 @dataclass(frozen=True)
 class Link:
-    """A link is `signed` if the product wrote it, `altered` if it has changed since, and neither if it was typed."""
+    """A link is `signed` if the product wrote it, `altered` if it has changed since, and neither if it was typed.
+
+    In a reader's link, `request` is the reader's and `author` the one that it was made from.
+    """
 
     request: Request
     signed: bool
     altered: bool
+    author: Request | None = None
 
 
 def looks_like_link(text: str) -> bool:
@@ -68,7 +75,7 @@ def fits(analysis: Analysis) -> bool:
     """Whether a URL can carry the model's inputs. Their plain length spares encoding those that are far too long."""
     words = analysis.model.words()
     short = sum(map(len, words.values())) <= LONGEST_INPUTS and len(_query(words.items())) <= LONGEST_INPUTS
-    return short and len(_query(analysis.request.words)) <= LONGEST_WRITTEN
+    return short and len(_query([*author_words(analysis), *analysis.request.words])) <= LONGEST_WRITTEN
 
 
 def _options(model: Model) -> dict[str, str]:
@@ -98,12 +105,52 @@ def store_inputs(name: str, inputs: Mapping[str, str]) -> str:
 
 def stored_inputs(key: str) -> dict[str, str]:
     """The inputs that `store` put under this key."""
-    return dict(json.loads(SHARED.get(key))["inputs"])
+    return dict(_shared(key, "inputs"))
+
+
+def _shared(key: str, part: str) -> Any:
+    if part not in (content := json.loads(SHARED.get(key))):
+        raise InputError(SHARED.missing)
+    return content[part]
+
+
+def author_words(analysis: Analysis) -> list[Word]:
+    """The author's prior, and whatever else a reader has changed. Empty text stands for a word the author lacked."""
+    if not (author := analysis.author):
+        return []
+    theirs, own = author.request.words, analysis.request.words
+    differing = {name for name, _ in {*theirs} ^ {*own}} - {item.name for item in TEXTS}
+    differing |= {"vary"} if author.vary != analysis.vary else set()
+    words = [word for word in theirs if word[0] in differing or word[0] in author.model.hyperparameters]
+    words += [(name, "") for name in sorted(differing - dict(theirs).keys())]
+    return [(AUTHOR + name, text) for name, text in words]
+
+
+def holds_author(analysis: Analysis) -> bool:
+    """Whether a link can keep this analysis's author. It cannot once data too long for a link have been replaced."""
+    return len(_query(author_words(analysis))) <= LONGEST_WRITTEN // 2
+
+
+def _author_request(request: Request, theirs: list[Word]) -> Request:
+    replaced = {READER_NOTE.name, *dict(theirs)}
+    kept = [word for word in request.words if word[0] not in replaced]
+    return Request(request.model, (*kept, *(word for word in theirs if word[1])))
+
+
+def shorten(link: str) -> str:
+    """Puts a relative link in the shared store, and returns its key."""
+    return SHARED.put(json.dumps({"format": SHARED_FORMAT, "link": link}).encode())
+
+
+def lengthen(key: str) -> str:
+    """The link that `shorten` put under this key."""
+    return str(_shared(key, "link"))
 
 
 def sign_with(data: list[Word], analysis: Analysis) -> str:
     """A relative link in which these words stand for the data."""
-    return sign(analysis.model.name, [*data, *_options(analysis.model).items(), *analysis.settings()])
+    options = _options(analysis.model).items()
+    return sign(analysis.model.name, [*author_words(analysis), *data, *options, *analysis.settings()])
 
 
 def write(analysis: Analysis, base: str = "") -> str:
@@ -125,10 +172,12 @@ def read(url: str) -> Link:
         raise InputError("This address does not hold the author's data. Ask them to press Share and send that link.")
     signature = {name: text for name, text in pairs if name in ("format", "check")}
     words = tuple(pair for pair in pairs if pair[0] not in signature)
-    version, request = signature.get("format", ""), Request(model, words)
+    theirs = [(name.removeprefix(AUTHOR), text) for name, text in words if name.startswith(AUTHOR)]
+    own = tuple(word for word in words if not word[0].startswith(AUTHOR))
+    version, request = signature.get("format", ""), Request(model, own)
     if version not in ("", "1", FORMAT):
         raise InputError(f"This link has format {quoted(version)}, which only a newer bfsurface can open.")
     signed = bool(version) and signature.get("check") == _checksum(model, words)
     if version == "1" or (not signature and written_by_version_1(request)):
         request = from_version_1(request)
-    return Link(request, signed, altered=bool(signature) and not signed)
+    return Link(request, signed, bool(signature) and not signed, _author_request(request, theirs) if theirs else None)

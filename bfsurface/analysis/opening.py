@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,10 @@ def resolve(request: Request, data: Any = None) -> Analysis:
 
 
 def follow(url: str) -> links.Link:
-    """The link at this address. The address of an entry in the gallery leads to the view that was saved in it."""
+    """The link at this address. A short link leads to its long one, and a gallery's entry to the view saved in it."""
     link = links.read(url)
+    if link.request.model == links.SHORT:
+        return links.read(links.lengthen(dict(link.request.words).get("id", "")))
     if link.request.model != links.GALLERY:
         return link
     from bfsurface.analysis import gallery  # Only saved surfaces wait for pydantic.
@@ -41,7 +44,8 @@ def open_link(url: str, changes: Iterable[Word] = ()) -> Analysis:
     if changes and "plausible" in dict(link.request.words):
         with suppress(InputError):  # The changes may supply what the link lacks.
             changes = (*_loosened(resolve(link.request), changes), *changes)
-    return resolve(link.request.changed(changes))
+    analysis = resolve(link.request.changed(changes))
+    return replace(analysis, author=resolve(link.author)) if link.author else analysis
 
 
 def open_analysis(source: str, changes: Iterable[Word] = ()) -> Analysis:

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from bfsurface.analysis import gallery
 from bfsurface.analysis.analysis import Analysis
+from bfsurface.analysis.attribution import FROM_ALTERED, remarks
 from bfsurface.analysis.plausible import spread_of
 from bfsurface.analysis.surface import Surface
 from bfsurface.charts import Chart
@@ -54,7 +55,7 @@ def _json(value: Any) -> str:
 
 def _document(surface: Surface, checks: tuple[Chart, ...]) -> dict[str, Any]:
     analysis, model, values = surface.analysis, surface.analysis.model, surface.values
-    about = model.describe()
+    about, cautions = model.describe(), (*([FROM_ALTERED] if analysis.altered else []), *model.cautions)
     view = {"points": analysis.points, "threshold": analysis.threshold, **asdict(analysis.display)}
     rivals = {name: np.unique(value) for name, value in analysis.rivals(surface.mesh).items()}
     return {
@@ -62,7 +63,7 @@ def _document(surface: Surface, checks: tuple[Chart, ...]) -> dict[str, Any]:
         "version": FORMAT_VERSION,
         "provenance": _provenance(analysis),
         "model": {"title": model.title, **asdict(about)}
-        | {"notes": model.all_notes, "references": model.references, "cautions": model.cautions},
+        | {"notes": (*remarks(analysis), *model.all_notes), "references": model.references, "cautions": cautions},
         "view": view | {"view": analysis.view, "title": analysis.title, "note": analysis.note},
         "fixed": [_parameter(analysis, name) for name in model.hyperparameters if name not in surface.grid]
         + _absent(analysis),

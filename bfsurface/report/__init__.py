@@ -1,15 +1,14 @@
 """A surface as a file: its grid, a saved surface, a report or a figure."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from bfsurface.analysis.surface import Surface
 from bfsurface.errors import InputError, quoted
 from bfsurface.report.reproduce import recipes
-from bfsurface.report.spreadsheet import grid_csv, table_csv
+from bfsurface.report.spreadsheet import grid_csv, remark_column, table_csv
 
-__all__ = ["FORMATS", "Format", "checked", "export", "recipes", "table_csv"]
+__all__ = ["FORMATS", "Format", "checked", "export", "recipes", "remark_column", "table_csv"]
 
 
 class Format(NamedTuple):
@@ -36,10 +35,10 @@ def checked(extension: str) -> str:
     return kind
 
 
-def export(surface: Surface, extension: str, author: Mapping[str, float] | None = None) -> bytes:
+def export(surface: Surface, extension: str) -> bytes:
     """The content of the file with this extension. Each format imports only the libraries that it needs.
 
-    A figure shows the analysis's view, and marks `author` as the author's prior.
+    A figure shows the analysis's view, and in a reader's analysis marks the author's prior too.
     """
     if (kind := checked(extension)) == "csv":
         return grid_csv(surface)
@@ -56,4 +55,4 @@ def export(surface: Surface, extension: str, author: Mapping[str, float] | None 
         return report_html(surface)
     from bfsurface.report.figure import journal_figure
 
-    return journal_figure(surface, kind, author)
+    return journal_figure(surface, kind)

@@ -6,18 +6,19 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
+from bfsurface.analysis.attribution import author_marker, remarks
 from bfsurface.analysis.surface import Surface
 from bfsurface.plots import mesh, printed, printed_mesh, views
 from bfsurface.plots.priors import Prior
 from bfsurface.report.captions import for_readers, label_for, reworded, settings, surface_caption
 
 
-def journal_figure(surface: Surface, extension: str, author: Prior | None = None) -> bytes:
-    """The analysis's view with a full caption, as PDF, SVG or PNG. `author` is a prior to mark as the author's."""
+def journal_figure(surface: Surface, extension: str) -> bytes:
+    """The analysis's view with a full caption, as PDF, SVG or PNG."""
     analysis, about = surface.analysis, surface.analysis.model.describe()
-    body, caption = _view(surface, author)
+    body, caption = _view(surface, author_marker(analysis))
     tested = f"H₁: {about.h1}; H₀: {about.h0}. Data: {about.data}. Prior: {about.prior}."
-    return printed.page(body, analysis.title, f"{tested} {reworded(caption)}", extension)
+    return printed.page(body, analysis.title, " ".join([*remarks(analysis), tested, reworded(caption)]), extension)
 
 
 def _view(surface: Surface, author: Prior | None) -> tuple[Callable[[Figure], printed.Body], str]:

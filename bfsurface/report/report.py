@@ -14,6 +14,7 @@ import jinja2
 import numpy as np
 
 from bfsurface.analysis import Analysis
+from bfsurface.analysis.attribution import author_marker, remarks
 from bfsurface.analysis.saving import diagnostics, saved_json
 from bfsurface.analysis.surface import Surface
 from bfsurface.charts import Chart
@@ -62,6 +63,7 @@ def report_html(surface: Surface) -> bytes:
         model=model,
         about=model.describe(),
         verdict=verdict,
+        remarks=remarks(analysis),
         comparisons=compare_table(analysis),
         inputs=list(_inputs(analysis)),
         errors=list(_errors(surface)),
@@ -81,7 +83,7 @@ def report_html(surface: Surface) -> bytes:
 
 
 def _figures(surface: Surface, verdict: Verdict, checks: tuple[Chart, ...]) -> dict[str, Any]:
-    analysis, model = surface.analysis, surface.analysis.model
+    analysis, model, author = surface.analysis, surface.analysis.model, author_marker(surface.analysis)
 
     def panels(charts: Iterable[Chart]) -> list[Panel]:
         """A caption is given once, not under each of a row of like charts."""
@@ -96,15 +98,15 @@ def _figures(surface: Surface, verdict: Verdict, checks: tuple[Chart, ...]) -> d
 
     main = []
     if len(surface.grid) <= 2:
-        chart = views.main_chart(surface)
+        chart = views.main_chart(surface, author)
         main = panels([replace(chart, caption=surface_caption(surface, chart))])
         if views.error_is_visible(surface):
             checks = (views.error_chart(surface), *checks)
     main_is_the_slice = analysis.vary == (*model.hyperparameters,) and len(analysis.vary) == 1
     return {
         "main": main,
-        "mesh": Panel("", "", mesh.draw(surface)) if len(surface.grid) == 2 else None,
-        "slices": [] if main_is_the_slice else panels(views.slice_charts(analysis)),
+        "mesh": Panel("", "", mesh.draw(surface, author=author)) if len(surface.grid) == 2 else None,
+        "slices": [] if main_is_the_slice else panels(views.slice_charts(analysis, author)),
         "slices_caption": views.slices_caption(analysis),
         "influence": panels(verdict.influence.charts if verdict.influence else ()),
         "charts": panels(model.charts(analysis.prior)),

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 
 from bfsurface.analysis import Analysis
+from bfsurface.analysis.attribution import remarks
 from bfsurface.analysis.axis import Axis
 from bfsurface.analysis.settings import SETTINGS
 from bfsurface.models.base import Flag, Input, Number, Numbers
@@ -17,6 +18,12 @@ SAVED = "surface.json"
 
 def recipes(analysis: Analysis) -> tuple[str, str]:
     """Python and a shell command that write the figure (for three axes, the grid), whatever defaults later are."""
+    comments = "".join(f"# {remark}\n" for remark in remarks(analysis))
+    python, command = _recipes(analysis)
+    return comments + python, comments + command
+
+
+def _recipes(analysis: Analysis) -> tuple[str, str]:
     out = "surface.pdf" if len(analysis.vary) <= 2 else "surface.csv"
     if sum(map(len, analysis.model.words().values())) > LONGEST_INPUTS:
         why = f"# The inputs are too long to print. Export the saved surface as {SAVED} first.\n"

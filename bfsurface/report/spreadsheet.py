@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from bfsurface.analysis import Analysis
+from bfsurface.analysis.attribution import remarks
 from bfsurface.analysis.surface import Surface
 from bfsurface.text.display import Display
 
@@ -63,8 +65,15 @@ def grid_csv(surface: Surface) -> bytes:
             earlier = reasons[cells.ravel()]
             reasons[cells.ravel()] = np.where(earlier == "", reason, earlier + f"; {reason}")
         extra["reason"] = reasons
+    extra |= remark_column(surface.analysis, surface.values.log_bf.size)
     # An axis that a user has named like one of these keeps its name.
     return table_csv(columns | {name + ("_" if name in columns else ""): values for name, values in extra.items()})
+
+
+def remark_column(analysis: Analysis, rows: int) -> dict[str, Any]:
+    """A column whose first cell says where the analysis comes from, if it is a reader's or an altered link's."""
+    text = " ".join(remarks(analysis))
+    return {"remark": np.array([text, *[None] * (rows - 1)], dtype=object)} if text and rows else {}
 
 
 def _displayed(log_bf: Any, display: Display) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
+from bfsurface.analysis.attribution import author_fields, remarks
 from bfsurface.analysis.surface import Surface
 from bfsurface.sensitivity.criterion import Status
 from bfsurface.sensitivity.findings import Findings
@@ -83,12 +84,14 @@ class Verdict(Findings):
             | {"box": box and {"min_log_bf": box.min_log_bf, "max_log_bf": box.max_log_bf, **asdict(box)}}
             | {"influence": self.influence and self.influence.to_dict()}
             | {"baseline": usual and {name: getattr(usual, name) for name in ("log_bf", "conclusion", "status")}}
+            | author_fields(analysis)
             | {"version": VERSION}
         )
 
     def __str__(self) -> str:
         width = max(len(label) for label, _ in self.facts)
-        return "\n".join([self.headline, "", *(f"{label:{width}}  {text}" for label, text in self.facts)])
+        rows = (f"{label:{width}}  {text}" for label, text in self.facts)
+        return "\n".join([*remarks(self.analysis), self.headline, "", *rows])
 
     def __repr__(self) -> str:
         return f"<Verdict, {self.status}: {self.headline}>"
