@@ -99,7 +99,7 @@ const actions = {
     open({ link: link.getAttribute("href").slice("./".length), state: null }, link.href);
     scrollTo(0, 0);
   },
-  author: () => open({ link: state.author, state: null }),
+  author: () => open({ back: true }),
   own: () => edit([{ name: "own" }]),
   reset: () => edit([{ name: "reset" }]),
   reseed,

@@ -30,21 +30,32 @@ const positionOf = (slider, text) => {
 const createInput = (holder) => {
   if (holder.made === holder.dataset.input) return;
   holder.made = holder.dataset.input;
-  const properties = { autocomplete: "off", spellcheck: false, ...JSON.parse(holder.made) };
-  holder.replaceChildren(Object.assign(document.createElement("input"), properties));
+  const { tag = "input", ...properties } = { autocomplete: "off", spellcheck: false, ...JSON.parse(holder.made) };
+  holder.replaceChildren(Object.assign(document.createElement(tag), properties));
 };
 
 // The names in a list, as web/controls.py writes them: with commas between, and \, for a comma inside.
 const namesIn = (text = "") => (text.match(/(?:\\[\\,]|[^,])+/g) ?? []).map((name) => name.trim());
+
+// Text past its box's limit stays in the box, to be shortened, and is not sent.
+const tooLong = (box) => [...box.value].length > box.limit;
+
+const count = (box) => {
+  if (!box.limit) return;
+  const advice = tooLong(box) ? ": too long, so not in the link" : "";
+  box.parentElement.dataset.count = `${[...box.value].length} of ${box.limit}${advice}`;
+  box.parentElement.classList.toggle("over", tooLong(box));
+};
 
 const fill = (field) => {
   const { group, name, kind } = field.dataset;
   field.querySelectorAll("[data-input]").forEach(createInput);
   const value = values[group]?.[name];
   if (value === undefined || value === null) return;
-  const box = field.querySelector("input[type=text]");
+  const box = field.querySelector("input[type=text], textarea");
   if (box) {
-    if (box.value !== value && box !== typing?.box) box.value = value;
+    if (box.value !== value && box !== typing?.box && !tooLong(box)) box.value = value;
+    count(box);
     // A long number is shown in brief until its box is entered.
     const long = kind !== "text" && value.length > 9 && Number.isFinite(Number(value));
     const brief = long ? `≈ ${Number(Number(value).toPrecision(4))}` : "";
@@ -69,6 +80,9 @@ export const fillControls = (shown = values, scales = sliders) => {
 };
 
 export const shownValue = (group, name) => values[group]?.[name];
+
+// The value at a share of a parameter's axis.
+export const valueAlong = (name, position) => valueAt(sliders[name], position);
 
 const fieldOf = (group, name) =>
   document.querySelector(`.field[data-group="${CSS.escape(group)}"][data-name="${CSS.escape(name)}"]`);
@@ -95,7 +109,8 @@ export const finishTyping = () => {
   const { box, timer } = typing;
   clearTimeout(timer);
   typing = null;
-  if (box.isConnected) set(box.closest(".field"), box.value);
+  if (box.isConnected && !tooLong(box)) set(box.closest(".field"), box.value);
+  else showActivity();
 };
 
 const onInput = ({ target }) => {
@@ -103,7 +118,8 @@ const onInput = ({ target }) => {
   if (!field) return;
   if (target.type === "range") {
     slide(field.dataset.group, field.dataset.name, target.value / target.max);
-  } else if (target.type === "text") {
+  } else if (target.type === "text" || target.type === "textarea") {
+    count(target);
     if (typing?.box !== target) finishTyping();
     clearTimeout(typing?.timer);
     // An emptied box means the default, but not before the visitor has left it.
@@ -131,8 +147,8 @@ export const showProblem = (shown) => {
   banner.className = problem?.mild ? "banner" : "banner warning";
   const name = problem && !problem.mild ? (problem.name ?? "") : "";
   const wanted = ({ dataset }) =>
-    `${dataset.group}:${dataset.name}` === name.replace(/^range:/, "high:") ||
-    (dataset.name === name && !["low", "high", "axes"].includes(dataset.group));
+    `${dataset.group}:${dataset.name}` === name.replace(/^range:/, "high:").replace(/^plausible:/, "plausible-high:") ||
+    (dataset.name === name && !/(low|high|axes)$/.test(dataset.group));
   for (const field of document.querySelectorAll(".field")) {
     const slot = field.querySelector(".problem");
     const text = name && wanted(field) ? problem.text : "";

@@ -2,6 +2,8 @@
 import { complain, copyLink, startActions } from "./actions.js";
 import { startCallbacks } from "./callbacks.js";
 import { startControls } from "./controls.js";
+import { startPrinting } from "./printing.js";
+import { startRegions } from "./region.js";
 import { change, receiveCallback, setTheme, startState } from "./state.js";
 
 const darkByDefault = matchMedia("(prefers-color-scheme: dark)");
@@ -9,7 +11,7 @@ setTheme(darkByDefault.matches);
 darkByDefault.addEventListener("change", ({ matches }) => setTheme(matches));
 
 (window.dash_clientside ??= {}).page = Object.freeze({
-  start: () => [startCallbacks, () => startControls(change), startActions, startState].forEach((start) => start()),
+  start: () => [startCallbacks, () => startControls(change), startActions, startRegions, startPrinting, startState].forEach((start) => start()),
   receive(reply) {
     if (!receiveCallback(reply)) return;
     if (reply.problem) complain(reply.problem.text);

@@ -85,7 +85,8 @@ const create = (holder) => {
   // Plotly covers the page while a button is down and then fakes a click, so the press itself is used.
   plot.addEventListener("pointerdown", (down) => {
     const release = (up) => {
-      const still = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < 6;
+      const dragged = plot.querySelector(".region[data-value]");
+      const still = !dragged && Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < 6;
       if (still && down.button === 0 && up.timeStamp - down.timeStamp < 1500) reportClick(plot, down);
     };
     window.addEventListener("pointerup", release, { once: true, capture: true });
@@ -137,5 +138,7 @@ export const showFigures = (holder, figures, urgent = false) => {
   schedule();
 };
 
+// For paper, where nothing is out of sight.
+export const drawAll = () => [...pending.keys()].filter(drawable).forEach(draw);
 export const clearFigures = () => document.querySelectorAll(".figures > figure").forEach(remove);
 export const isDrawing = () => timer !== null || [...pending.keys()].some((plot) => !drawable(plot) && plot.offsetParent);

@@ -11,7 +11,7 @@ const POLL = 300;
 const DRAWS = {
   view: ["heading", "stage", "outcome", "readout"],
   beside: ["marks", "charts", "slices"],
-  verdict: ["headline", "verdict", "sway"],
+  verdict: ["headline", "verdict"],
 };
 // An edition counts changes, so that a slow reply about an earlier state is not shown. These are the newest, and those
 // of `state`, of its opening, and of the numbers that came with the form.
@@ -28,7 +28,7 @@ let painted = 0;
 const mark = (ids, name, on) => ids.forEach((id) => element(id).classList.toggle(name, on));
 export const isDark = () => document.documentElement.dataset.theme === "dark";
 // While something new opens, the state is still the old one, and replies about it belong to no edition.
-const current = () => ({ state, dark: isDark(), moving, edition: opening ? null : editions.state });
+const current = () => ({ state, dark: isDark(), base: location.origin + base, moving, edition: opening ? null : editions.state });
 
 const refresh = () => {
   moving = false;
@@ -57,10 +57,10 @@ const draw = (groups = {}) => {
 };
 
 const adopt = (reply) => {
-  const cleared = ["headline", "facts", "paragraph", "influence-text", "marks", "downloads", "question", "reset"];
+  const cleared = ["headline", "facts", "paragraph", "further", "marks", "downloads", "question", "reset"];
   if (reply.state?.request.model !== state?.request.model || !reply.figures) {
     clearFigures();
-    cleared.push("prior", "axes", "ranges", "heading", "outcome", "readout", "tabs");
+    cleared.push("prior", "plausible", "axes", "ranges", "heading", "outcome", "readout", "tabs");
     document.body.classList.remove("has-result");
   }
   reply.parts = { ...Object.fromEntries(cleared.map((id) => [id, []])), ...reply.parts };
@@ -169,7 +169,7 @@ export const edit = (added, sliding = false) => {
   if (sliding) refreshIn(REST);
 };
 
-// Opens something new: {link, state}, {uploads}, {saved} or {switch}.
+// Opens something new: {link, state}, {uploads}, {saved}, {switch} or {back}.
 export const open = (what, address) => {
   if (address !== undefined) history.pushState(null, "", address);
   if (state?.running) sendMessage("cancel", current());
@@ -184,6 +184,9 @@ export const open = (what, address) => {
 export const change = ({ group, name, kind, value, previous, sliding }) => {
   if (group === "page" && name === "paste") return sendMessage("paste", { text: value, edition: editions.newest });
   if (group === "page" && name === "model") return open({ switch: value }, base + value);
+  if (group.startsWith("plausible-")) {
+    return edit([{ group: "plausible", name, values: ["low", "high"].map((end) => shownValue(`plausible-${end}`, name)) }]);
+  }
   if (group !== "axes") return edit([{ group, name, kind, value }], sliding);
   // Picking the other axis's parameter swaps the two.
   const swapped = (axis) => (axis !== name && shownValue(group, axis) === value ? previous : shownValue(group, axis));
@@ -199,6 +202,9 @@ export const startState = () => {
   const openAddress = () => open({ link: location.pathname.slice(base.length) + location.search, state: history.state });
   busyWhile(() => resting !== null || isDrawing());
   document.addEventListener("plotsqueued", showActivity);
+  // The surface takes what the heading and the verdict leave of the first screen.
+  const fitStage = ([{ contentRect }]) => element("stage").style.setProperty("--opening", `${contentRect.height}px`);
+  new ResizeObserver(fitStage).observe(element("opening"));
   addEventListener("popstate", openAddress);
   openAddress();
 };

@@ -13,6 +13,7 @@ from bfsurface import models
 from bfsurface.analysis import links, loading
 from bfsurface.analysis import surface as surfaces
 from bfsurface.analysis.analysis import analyse
+from bfsurface.analysis.attribution import remarks
 from bfsurface.analysis.opening import open_analysis
 from bfsurface.analysis.settings import THRESHOLD
 from bfsurface.arrays import Floats, Mask
@@ -67,8 +68,14 @@ class Surface:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """Why cells are masked."""
-        return self.record.notes
+        """Whose view this is, if it is a reader's, and why cells are masked."""
+        return (*remarks(self.record.analysis), *self.record.notes)
+
+    @property
+    def author(self) -> "Surface | None":
+        """The author's own surface, if this one was opened from a reader's link."""
+        author = self.record.analysis.author
+        return Surface(surfaces.compute(author), self.files) if author else None
 
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each cell: the axes, then log_bf, error and reliable."""
@@ -115,7 +122,8 @@ class Surface:
 
     def __repr__(self) -> str:
         axes = " × ".join(f"{name} ({grid.size})" for name, grid in self.axes.items())
-        return f"<bfsurface.Surface of {self.record.analysis.model.name} over {axes}>"
+        whose = ", a reader's view" if self.record.analysis.author else ""
+        return f"<bfsurface.Surface of {self.record.analysis.model.name} over {axes}{whose}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

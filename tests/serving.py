@@ -94,10 +94,8 @@ class Visitor:
         return self.settle()
 
     def source(self, label):
-        """Picks the source of the data, from buttons or, where a model has many, from a menu."""
-        if not self.page.locator("#page-source").count():
-            return self.click(label)
-        self.page.select_option("#page-source", label=label)
+        """Picks the source of the data."""
+        self.page.locator("#sources").get_by_role("button", name=label, exact=True).click()
         return self.settle()
 
     def type(self, field, text):

@@ -36,6 +36,12 @@ def open_entry(slug: str) -> Analysis:
     return _view(_build(entry=slug))
 
 
+def is_deployers(analysis: Analysis) -> bool:
+    """Whether it shows an entry that whoever runs this server has added, and so one that other servers lack."""
+    own = {file.slug for file in folders.files() if file.path.parent != folders.PACKAGED}
+    return isinstance(analysis.model, Saved) and analysis.model.words().get("entry") in own
+
+
 def entries() -> tuple[list[Entry], list[str]]:
     """The gallery as it is on disk now, and a sentence for each file that was skipped."""
     found, skipped, seen = [], [], set()

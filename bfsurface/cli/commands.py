@@ -11,6 +11,7 @@ import click
 from bfsurface import api, progress
 from bfsurface.analysis import Analysis, links
 from bfsurface.analysis import surface as surfaces
+from bfsurface.analysis.attribution import author_fields, remarks
 from bfsurface.cli import catalogue, words
 from bfsurface.cli.understanding import column_lines
 from bfsurface.errors import InputError, quoted
@@ -33,7 +34,8 @@ def takes_analysis(function: Callable[..., Iterable[str]]) -> click.Command:
         analysis = words.read(model, given)
         notes, understood = analysis.model.private_notes, analysis.model.understood
         columns = column_lines(understood) if understood else ()
-        for note in (*notes[:1], *columns, *notes[1:], *function(analysis, **options)):
+        last = dict.fromkeys([*remarks(analysis), *function(analysis, **options)])
+        for note in (*notes[:1], *columns, *notes[1:], *last):
             click.echo(note, err=True)
 
     rest = click.argument("given", nargs=-1, metavar="[FILE] [NAME=VALUE]...")
@@ -98,7 +100,7 @@ def _outcome_json(outcome: Outcome) -> str:
     own_rivals = {name: float(value) for name, value in analysis.model.own_rivals.items()}
     rivals = {name: value for name, value in strict(own_rivals).items() if value is not None}
     result |= {"model": analysis.model.name, "prior": analysis.prior, "rivals": rivals}
-    return json.dumps(result | {"notes": analysis.model.private_notes, "version": VERSION})
+    return json.dumps(result | author_fields(analysis) | {"notes": analysis.model.private_notes, "version": VERSION})
 
 
 @takes_analysis

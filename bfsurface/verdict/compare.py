@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 from bfsurface.analysis import Analysis
 from bfsurface.verdict.outcome import format_error, named_priors, named_priors_context
@@ -22,17 +23,19 @@ class Comparison:
     note: str = ""
 
 
+def compare_row(analysis: Analysis, label: str, log_bf: float, error: float = 0, note: str = "") -> Comparison:
+    """A Bayes factor as a row, in the analysis's form of number and at its threshold."""
+    if not math.isfinite(log_bf):
+        return Comparison(label, math.nan, "–", "", note or "no reliable value")
+    phrases = Phrases(analysis)
+    spread = f"SE {format_error(analysis, error)} in {analysis.display.logarithmic.label}" if error > 0 else ""
+    remarks = "; ".join(filter(None, [note, spread]))
+    return Comparison(label, log_bf, phrases.number(log_bf), phrases.reading(log_bf), remarks)
+
+
 def compare_table(analysis: Analysis) -> tuple[Comparison, ...]:
     """Your prior first, then each named prior and each automatic Bayes factor, all in one form of number."""
-    model, phrases, context = analysis.model, Phrases(analysis), named_priors_context(analysis)
-
-    def row(label: str, log_bf: float, error: float = 0, note: str = "") -> Comparison:
-        if not math.isfinite(log_bf):
-            return Comparison(label, math.nan, "–", "", note or "no reliable value")
-        spread = f"SE {format_error(analysis, error)} in {analysis.display.logarithmic.label}" if error > 0 else ""
-        remarks = "; ".join(filter(None, [note, spread]))
-        return Comparison(label, log_bf, phrases.number(log_bf), phrases.reading(log_bf), remarks)
-
+    model, context, row = analysis.model, named_priors_context(analysis), partial(compare_row, analysis)
     rows: list[Comparison] = []
     usual = not context and all(
         model.inputs[o.name] == o.default for o in model.options if o.name in model.prior_options

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, Field
 
-from bfsurface.analysis import Analysis, links
+from bfsurface.analysis import Analysis
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.plots import interactive
 from bfsurface.plots.theme import DARK, LIGHT
 from bfsurface.report.captions import for_readers
-from bfsurface.web import data, opening
+from bfsurface.web import data, opening, resets
+from bfsurface.web.authorship import YOURS, AuthorComparison, compare
 from bfsurface.web.edits import Edit, apply
 from bfsurface.web.jobs import JobQueue
 from bfsurface.web.page import Page, resolve
-from bfsurface.web.state import MOST_FILES, State, Upload
+from bfsurface.web.state import MOST_FILES, Reset, State, Upload
 
 
 class PageRequest(BaseModel):
@@ -30,25 +30,12 @@ class PageRequest(BaseModel):
     uploads: list[Upload] = Field([], max_length=MOST_FILES)
     saved: str | None = None
     switch: str | None = None
+    back: bool = False  # Opens the author's view, in a way that can be undone.
+    base: str = Field("", max_length=2000)  # The app's address, as the browser knows it.
     moving: bool = False  # Only a slider has moved, so the form stays as it is.
     slices: bool = True
     dark: bool = False
     text: str = Field("", max_length=500)  # What was pasted, or the `data-text` of the button that was pressed.
-
-
-@dataclass(frozen=True)
-class AuthorComparison:
-    """The analysis on show, compared with the one in the signed link that opened it.
-
-    `marker` is the author's prior, if it lies on this surface. `log_bf` is the author's log Bayes factor, if it is for
-    the same data under another prior or test.
-    """
-
-    analysis: Analysis
-    author: Analysis | None = None
-    unchanged: bool = False
-    marker: dict[str, float] | None = None
-    log_bf: float | None = None
 
 
 class Context:
@@ -71,6 +58,10 @@ class Context:
             state = opening.switched(request.switch, state)
         elif request.uploads and state:
             state = opening.with_files(state, request.uploads)
+        elif request.back and state and state.author:
+            page = self._without_defaults(opening.from_link(state.author))
+            page.state.reset = Reset(before=resets.snapshot(state), sentences=["This is the author's view."])
+            return page
         elif request.link is not None:
             return self._reopened(request.link, state)
         if not state:
@@ -84,7 +75,7 @@ class Context:
         page = resolve(remembered, self.pool)
         if page.problem and data.expired(remembered):
             with suppress(InputError):
-                marks = {"author": remembered.author, "altered": remembered.altered}
+                marks = {"author": remembered.author, "reader": remembered.reader, "altered": remembered.altered}
                 if (linked := self._without_defaults(opening.from_link(link).model_copy(update=marks))).analysis:
                     return linked
         return page
@@ -96,36 +87,22 @@ class Context:
     @cached_property
     def comparison(self) -> AuthorComparison:
         """How the page differs from its author's view. Raises the page's problem if it has no analysis."""
-        state, analysis, author = self.page.state, self.page.analysis, None
-        if not analysis:
+        if not self.page.analysis:
             raise self.page.problem or InputError("The fit has not finished.")
-        if state.author:
-            with suppress(InputError):
-                linked = opening.from_link(state.author).model_copy(update={"run": state.run})
-                author = resolve(linked, self.pool).analysis
-        if not author:
-            return AuthorComparison(analysis)
-        if replace(analysis, view=author.view, title=author.title, note=author.note).request == author.request:
-            titled = replace(analysis, title=analysis.title or author.title, note=analysis.note or author.note)
-            return AuthorComparison(titled, author, unchanged=True)
-        same_data = links.data_words(author.model) == links.data_words(analysis.model)
-        same_test, same_prior = author.model.words() == analysis.model.words(), author.prior == analysis.prior
-        marker = dict(author.prior) if same_test and not same_prior else None
-        log_bf = float(author.own.masked) if same_data and not (same_test and same_prior) else None
-        return AuthorComparison(analysis, author, marker=marker, log_bf=log_bf)
+        return compare(self.page.analysis, self.page.state, self.pool)
 
     @property
     def analysis(self) -> Analysis:
-        """The analysis on show, under its author's title while it is unchanged."""
+        """The analysis on show. If it is a reader's, it holds its author's."""
         return self.comparison.analysis
 
     @property
     def whose(self) -> str:
         """Whose prior is on show."""
-        return "the author's" if self.comparison.unchanged else "your"
+        return self.comparison.whose
 
     def draw(self, charts: Iterable[Chart]) -> list[dict[str, Any]]:
         """Charts as the figures that assets/plots.js takes."""
-        charts = [for_readers(chart, self.whose) for chart in charts] if self.comparison.unchanged else charts
+        charts = charts if self.whose == YOURS else [for_readers(chart, self.whose) for chart in charts]
         display, theme = self.analysis.display, self.theme
         return [{"title": one.title, "caption": one.caption} | interactive.draw(one, display, theme) for one in charts]

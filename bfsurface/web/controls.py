@@ -85,6 +85,13 @@ def text(group: str, item: Input) -> html.Div:
     return _field(group, item, "number" if isinstance(item, Number) else "text", _label(group, item), _box(group, item))
 
 
+def counted(group: str, item: Text, rows: int = 1) -> html.Div:
+    """A box for free text, which counts its characters and never cuts what is pasted."""
+    shape = {"tag": "textarea", "rows": rows} if rows > 1 else {"type": "text"}
+    box = _input(identifier(group, item.name), "box", limit=item.limit, spellcheck=True, **shape)
+    return _field(group, item, "text", _label(group, item), box)
+
+
 def slider(group: str, item: Number) -> html.Div:
     """A slider, with a box that holds its exact value."""
     own = identifier(group, item.name) + "-slider"

@@ -2,9 +2,10 @@
 
 from pydantic import BaseModel
 
+from bfsurface.analysis.settings import READER_NOTE
 from bfsurface.models.base import DATA, FILE, Column
 from bfsurface.models.base.reading_inputs import ENCODING, READING_NAMES
-from bfsurface.web import answers, jobs, resets
+from bfsurface.web import answers, jobs, plausible, resets
 from bfsurface.web.answers import LIST
 from bfsurface.web.page import source_of
 from bfsurface.web.state import Answered, State, group_of
@@ -55,7 +56,14 @@ def apply(state: State, edit: Edit) -> None:
         case "page", "reset":
             state.put(dict.fromkeys(resets.prior_names(state)))
         case "page", "own":
-            state.altered, state.borrowed = False, []
+            state.altered, state.author, state.reader, state.borrowed = False, None, None, []
+            state.put({READER_NOTE.name: None})
+        case "page", "short":
+            state.short = edit.value
+        case "plausible", name:
+            plausible.set_range(state, name, edit.values)
+        case "page", "default-rule":
+            plausible.use_default_rule(state)
         case "page", "stored":
             state.stored = edit.value
         case "page", "run":

@@ -12,7 +12,7 @@ from bfsurface.models.base import Choice, Input, Model, Number
 from bfsurface.models.base.reading_inputs import ENCODING, READING_INPUTS
 from bfsurface.tables import MAX_BYTES
 from bfsurface.text.numbers import format_exact
-from bfsurface.web import answers, controls
+from bfsurface.web import answers, controls, plausible
 from bfsurface.web.controls import button, data_attributes, edit_button, link
 from bfsurface.web.page import Incomplete, Page, tabs
 from bfsurface.web.state import State, group_of
@@ -50,9 +50,10 @@ def parts(page: Page) -> dict[str, Any]:
     if page.model:
         vary = [name for name in shown["axes"].values() if name]
         found["prior"] = controls.controls("prior", page.model.hyperparameters.values(), {})
+        found["plausible"] = plausible.boxes(page)
         found["axes"], found["ranges"] = _axes(page.model), _ranges(page.model, vary)
     elif isinstance(page.problem, Incomplete):
-        found |= {"prior": [], "axes": [], "ranges": []}
+        found |= {"prior": [], "plausible": [], "axes": [], "ranges": []}
     if page.analysis:
         found["tabs"] = controls.buttons("settings", VIEW, tabs(page.analysis))
     return found
@@ -63,10 +64,7 @@ def _sources(page: Page) -> list[Any]:
     linked = {state.source, state.data_ref and state.data_ref.source, *(n for n, d in state.drafts.items() if d.words)}
     options = {source.name: source.label for source in page.kind.sources if not source.hidden or source.name in linked}
     item = Input("source", "Source of the data")
-    if len(options) == 1:
-        return []
-    fits = sum(len(label) + 4 for label in options.values()) <= 40
-    return [controls.buttons("page", item, options) if fits else controls.select("page", item, options)]
+    return [controls.buttons("page", item, options)] if len(options) > 1 else []
 
 
 def _file(page: Page) -> list[Any]:
@@ -212,6 +210,7 @@ def values(page: Page) -> dict[str, dict[str, str]]:
         shown["options"] |= {name: text for name, text in model.words().items() if name in model.choices()}
         vary, typed = analysis.vary if analysis else state.vary() or [*model.hyperparameters], state.ranges()
         shown["prior"] = _shown(model.hyperparameters.values(), words)
+        shown |= plausible.values(page)
         shown["axes"] = dict(zip("xy", (*vary, ""), strict=False))
         views = {name: item.view for name, item in model.parameters.items() if item.view}
         for index, end in enumerate(("low", "high")):

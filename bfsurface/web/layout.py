@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from bfsurface.analysis.settings import NOTE, POINTS, SWITCHES, THRESHOLD, TITLE, VIEW
+from bfsurface.analysis.settings import NOTE, POINTS, READER_NOTE, SWITCHES, THRESHOLD, TITLE, VIEW
 from bfsurface.models.base import Text
 from bfsurface.report import FORMATS
 from bfsurface.tables import MAX_BYTES
@@ -53,6 +53,7 @@ def _rail() -> html.Aside:
         [*_parts("picker"), html.Details(paste)],
         [_top("Data"), *_parts("sources", "file", "inputs", "data-notes")],
         [_top("Your prior", readout, button("Reset", "reset", "quiet small")), *_parts("prior")],
+        [_top("Plausible priors"), *_parts("plausible")],
         [_top("The test"), *_parts("options")],
         [_top("Axes"), *_parts("axes", "ranges")],
         [_top("Display"), *controls.controls("settings", (*SWITCHES, THRESHOLD, POINTS), {})],
@@ -72,17 +73,22 @@ def _results() -> html.Div:
         *(_figures(f"stage-{view}") for view in VIEW.options),
     ]
     checks = [html.Summary(html.H2("Check and compare the methods")), *_parts("downloads"), _figures("checks")]
+    more = [
+        html.H2("More on the verdict"),
+        html.Small("tipping points, the long account, what matters most"),
+    ]
+    details = [html.Summary(more), *_parts("further"), _figures("influence")]
     credit = f"bfsurface {VERSION}. The method is that of Franck and Gramacy (2020), arXiv 1809.05580."
     sections = [
         html.Section([*_parts("notice", "heading"), html.P(id="headline", **aria(live="polite"))], id="opening"),
         html.Div([html.P(id="message", role="alert"), *_parts("progress")], id="status"),
         html.Section(id="question", **aria(live="polite")),
         html.Section(stage, id="stage", className="card"),
-        html.Section(_parts("outcome"), id="numbers", className="card"),
-        html.Section([*_parts("marks"), _figures("charts")], id="beside", className="card"),
-        _row("One at a time", html.P(id="slices-caption", className="help"), _figures("slices")),
+        html.Section(_parts("outcome", "marks"), id="numbers", className="card"),
+        html.Section(_figures("charts"), id="beside", className="card"),
         _row("The verdict", html.Div(_parts("facts", "paragraph"), className="pair"), id="verdict"),
-        _row("Which hyperparameter matters?", *_parts("influence-text"), _figures("influence"), id="sway"),
+        _row("One at a time", html.P(id="slices-caption", className="help"), _figures("slices")),
+        html.Details(details, id="details", className="card row", **data_attributes(callback="details")),
         _data_view(),
         html.Details(checks, id="checking", className="card row", **data_attributes(callback="checks")),
         _row("The model", *_parts("about"), html.P(credit, className="help")),
@@ -98,7 +104,8 @@ def _dialog(name: str, title: str, *children: Any) -> html.Dialog:
 def layout() -> html.Div:
     """The header, the three screens (workbench, gallery, failure) and the dialogs."""
     copy = [html.P(id="link", className="code", tabIndex=0), button("Copy link", "copy-link", "primary")]
-    link_row, titles = html.Div(copy, id="link-row"), controls.controls("settings", (TITLE, NOTE), {})
+    link_row = html.Div(copy, id="link-row")
+    titles = [controls.counted("settings", item, rows) for item, rows in ((TITLE, 1), (NOTE, 3), (READER_NOTE, 3))]
     local = html.P(LOCAL, id="local", className="banner", hidden=True)
     formats = [button(label, "export", format=extension) for extension, (label, _) in FORMATS.items()]
     failure = [

@@ -10,7 +10,7 @@ from bfsurface.analysis.analysis import analyse
 from bfsurface.analysis.axis import pair, range_entries
 from bfsurface.analysis.opening import follow
 from bfsurface.analysis.request import Request, gather
-from bfsurface.analysis.settings import NOTE, SETTINGS, SWITCHES, THRESHOLD, TITLE
+from bfsurface.analysis.settings import SETTINGS, SWITCHES, TEXTS, THRESHOLD
 from bfsurface.errors import InputError
 from bfsurface.models.base import DATA, FILE, Choice, Column, Input, Model, Source
 from bfsurface.models.base.declarations import is_given
@@ -23,7 +23,7 @@ from bfsurface.web.page import Page
 from bfsurface.web.state import DataRef, State, Upload
 
 HOME = "regression"
-NO_TITLE = dict.fromkeys((TITLE.name, NOTE.name))
+NO_TITLE = dict.fromkeys(item.name for item in TEXTS)
 
 
 def from_link(url: str) -> State:
@@ -34,7 +34,9 @@ def from_link(url: str) -> State:
     except InputError as error:
         raise InputError(f"{links.ALTERED} {error}" if link.altered else str(error)) from None
     state.altered, state.author = link.altered, url if link.signed else None
-    if link.signed or link.altered:
+    if link.author and not link.altered:
+        state.author, state.reader = links.sign(link.author.model, list(link.author.words)), url
+    if state.author or link.altered:
         _borrow_all(state)
     return state
 
@@ -49,7 +51,7 @@ def from_saved(key: str) -> State:
 
 def _borrow_all(state: State) -> None:
     """All but the display is someone else's, and must not reach the user's own data."""
-    display = {item.name for item in SETTINGS} - {*NO_TITLE, "plausible"}
+    display = {item.name for item in SETTINGS} - NO_TITLE.keys()
     state.borrowed = sorted({name for name, _ in state.request.words} - display)
 
 
@@ -92,7 +94,7 @@ def with_files(state: State, uploads: list[Upload]) -> State:
     _pick_namesakes(state, source)
     drafts = {name: draft for name, draft in state.drafts.items() if name not in _table_sources(kind)}
     fresh = {"example": None, "data_ref": None, "stored": None, "author": None, "altered": False, "run": None}
-    return state.model_copy(update=fresh | {"drafts": drafts, "running": False})
+    return state.model_copy(update=fresh | {"reader": None, "drafts": drafts, "running": False})
 
 
 def _pick_namesakes(state: State, source: Source) -> None:
@@ -166,7 +168,7 @@ def _text(value: Any, declared: Input | None = None) -> str:
 def drop_defaults(page: Page) -> None:
     """Removes the words that a link spelled out but that are the defaults, so that they follow the data again."""
     state, analysis = page.state, page.analysis
-    if state.author or state.altered:  # The title and note are the author's, and shown only over the author's view.
+    if state.altered:  # What it shows may not be what its title and notes were written for.
         state.put(NO_TITLE)
     if not analysis:
         return

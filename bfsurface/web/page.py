@@ -2,6 +2,7 @@
 
 import json
 import logging
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -208,6 +209,14 @@ def share_link(page: Page, analysis: Analysis) -> str | None:
         return _link(page, list(words.items()), analysis)
     if state.stored and data.referenced_inputs(DataRef(kind="stored", key=state.stored), page.kind.name) == words:
         return _link(page, [("stored", state.stored)], analysis)
+    return None
+
+
+def short_link(page: Page, analysis: Analysis) -> str | None:
+    """The short form of `share_link`, for as long as the one that Share stored is still that link."""
+    with suppress(InputError):
+        if page.state.short and links.lengthen(page.state.short) == share_link(page, analysis):
+            return links.typed(links.SHORT, {"id": page.state.short})
     return None
 
 

@@ -1,41 +1,47 @@
 """The parts of the page that are text."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from dash import html
 
 from bfsurface.analysis import Analysis, links
+from bfsurface.analysis.attribution import whose_sentence
 from bfsurface.plots.theme import Theme
-from bfsurface.report.captions import reworded
+from bfsurface.report.captions import label_for, reworded
 from bfsurface.text.grammar import capital
 from bfsurface.verdict import Verdict
-from bfsurface.verdict.outcome import Outcome, named_priors, named_priors_context
+from bfsurface.verdict.compare import Comparison, compare_row, compare_table
+from bfsurface.verdict.outcome import Outcome
 from bfsurface.verdict.phrases import Phrases
-from bfsurface.web.context import AuthorComparison
+from bfsurface.web.authorship import AuthorComparison
 from bfsurface.web.controls import aria, button
 from bfsurface.web.jobs import Unfinished
 
 
 def heading(analysis: Analysis) -> list[Any]:
-    """The title, what was tested on which data, and the author's note."""
+    """The title, what was tested on which data, and the notes. Beside a reader's view, each says whose it is."""
     about = analysis.model.describe()
     tested = capital(f"{about.h1} (H₁) against {about.h0} (H₀)")
     subject = f"{tested}, on {about.data}." if analysis.title else f"On {about.data}."
-    note = [html.P(analysis.note, className="note")] if analysis.note else []
-    return [html.H1(analysis.title or tested), html.P(subject, className="subject"), *note]
+    two = analysis.author or analysis.reader_note
+    texts = {"Author's note: " if two else "": analysis.note, "Reader's note: ": analysis.reader_note}
+    notes = [html.P([html.B(label), text], className="note") for label, text in texts.items() if text]
+    return [html.H1(analysis.title or tested), html.P(subject, className="subject"), *notes]
 
 
 def notice(comparison: AuthorComparison | None, altered: bool) -> list[Any]:
-    """The banner for an altered link, or for a view that a reader has changed."""
+    """The banner for an altered link, for a reader's link, or for a view that this visitor has changed."""
     if altered:
         text = f"{links.ALTERED} What you see may not be what its author saw."
         return [html.P([text, button("Use it as my own", "own")], className="banner warning")]
-    if comparison and comparison.author and not comparison.unchanged:
-        whose = f" “{comparison.author.title}”" if comparison.author.title else ""
-        text = f"You have changed the author's view{whose}."
-        return [html.P([html.Span(text), button("Back to the author's view", "author")], className="banner floating")]
-    return []
+    if not comparison or not comparison.author or comparison.unchanged:
+        return []
+    if comparison.passed_on and (text := whose_sentence(comparison.analysis)):
+        return [html.P([html.Span(text), button("See the author's view", "author")], className="banner passed-on")]
+    text = "You have changed the author's view."
+    return [html.P([html.Span(text), button("Back to the author's view", "author")], className="banner floating")]
 
 
 def _swatch(log_bf: float, theme: Theme) -> html.Span:
@@ -44,23 +50,11 @@ def _swatch(log_bf: float, theme: Theme) -> html.Span:
     )
 
 
-def _rows(title: str, values: dict[str, float], analysis: Analysis, theme: Theme) -> list[Any]:
-    """Named Bayes factors on the surface's colour scale, each with what it concludes."""
-    display, rows = analysis.display, []
-    for name, value in values.items():
-        known = math.isfinite(value)
-        reads = display.evidence_class(value).replace(" for", ",") if known else "masked"
-        cells = [html.Td(reads, className="reads"), html.Td(display.text(value) if known else "–")]
-        rows.append(html.Tr([html.Th(html.Div([_swatch(value, theme), name]), scope="row"), *cells]))
-    head = html.Thead(html.Tr([html.Th(title, scope="col"), html.Th(display.label, scope="col", colSpan=2)]))
-    return [html.Table([head, html.Tbody(rows)], className="rivals")] if rows else []
-
-
 def outcome(comparison: AuthorComparison, theme: Theme) -> list[Any]:
-    """The Bayes factor at your prior, in numbers and words, beside its rivals."""
+    """The Bayes factor at your prior, in numbers and words, with the model's cautions."""
     analysis = comparison.analysis
     found = Outcome.of(analysis)
-    whose = html.H2("At the author's prior" if comparison.unchanged else "At your prior")
+    whose = html.H2(f"At {comparison.whose} prior")
     if found.ratio:
         body = [
             html.P("Bayes factor unknown", className="factor"),
@@ -78,38 +72,49 @@ def outcome(comparison: AuthorComparison, theme: Theme) -> list[Any]:
         ]
     if comparison.author:  # A reader has not seen the form.
         body.append(html.P(f"Prior: {Phrases(analysis).prior}.", className="help"))
-    others = dict(found.rivals)
-    if comparison.log_bf is not None:
-        others = {"Author's prior" if comparison.marker else "Author's result": comparison.log_bf} | others
-    return [whose, *body, *_rows("Compare", others, analysis, theme)]
+    return [whose, *body, *(html.P(text, className="banner warning") for text in analysis.model.cautions)]
 
 
-def marks(analysis: Analysis, theme: Theme) -> list[Any]:
-    """The table of named priors."""
-    values = {name: float(found.masked) for name, found in named_priors(analysis).items()}
-    return _rows("Named priors" + named_priors_context(analysis), values, analysis, theme)
+def compare(comparison: AuthorComparison, theme: Theme) -> list[Any]:
+    """The prior on show beside the author's, the named priors and the automatic Bayes factors."""
+    analysis = comparison.analysis
+    own, *others = compare_table(analysis)
+    if (log_bf := comparison.log_bf) is not None:
+        others.insert(0, compare_row(analysis, "Author's prior" if comparison.marker else "Author's result", log_bf))
+
+    def row(found: Comparison, style: str = "") -> html.Tr:
+        name = html.Div([_swatch(found.log_bf, theme), label_for(found.label, comparison.whose)])
+        label = html.Th([name, *([html.Small(found.note)] if found.note else [])], scope="row")
+        reads = html.Td(found.reading.replace(" for", ","), className="reads")
+        return html.Tr([label, reads, html.Td(found.value)], className=style)
+
+    head = html.Tr([html.Th("Compare", scope="col"), html.Th(analysis.display.label, scope="col", colSpan=2)])
+    table = html.Table([html.Thead(head), html.Tbody([row(own, "own"), *map(row, others)])], className="rivals")
+    return [table] if others else []
 
 
 def readout(analysis: Analysis) -> str:
     """The Bayes factor at your prior. A narrow screen repeats it beside the sliders."""
-    display, log_bf = analysis.display, float(analysis.own.masked)
-    return f"{display.factor_name} = {display.factor(log_bf)}" if math.isfinite(log_bf) else "Masked"
+    log_bf = float(analysis.own.masked)
+    return f"{analysis.display.factor_name} = {Phrases(analysis).factor(log_bf)}" if math.isfinite(log_bf) else "Masked"
 
 
-def _addressed(text: str, to_reader: bool) -> str:
-    return reworded(text, "the author's") if to_reader else text
-
-
-def headline(verdict: Verdict, to_reader: bool) -> list[Any]:
-    """The verdict's badge and sentence. `to_reader` calls the prior the author's."""
+def headline(verdict: Verdict, whose: str) -> list[Any]:
+    """The verdict's badge and sentence. `whose` is what it calls the prior."""
     tone, label = verdict.badge
-    return [html.Span(label, className=f"status {tone}"), _addressed(verdict.headline, to_reader)]
+    return [html.Span(label, className=f"status {tone}"), reworded(verdict.headline, whose)]
 
 
-def facts(verdict: Verdict, to_reader: bool) -> html.Dl:
-    """The verdict's facts as a list of terms."""
-    rows = ((_addressed(label, to_reader), _addressed(text, to_reader)) for label, text in verdict.facts)
-    return html.Dl([part for label, text in rows for part in (html.Dt(label), html.Dd(text))])
+def facts(rows: Iterable[tuple[str, str]], whose: str) -> html.Dl:
+    """Facts of a verdict as a list of terms."""
+    pairs = ((html.Dt(reworded(label, whose)), html.Dd(reworded(text, whose))) for label, text in rows)
+    return html.Dl([part for pair in pairs for part in pair])
+
+
+def long_account(verdict: Verdict) -> html.Div:
+    """The account for a supplement, with a button that copies it."""
+    top = html.Div([html.H3("For a supplement"), button("Copy", "copy", text=verdict.details)], className="top")
+    return html.Div([top, html.P(verdict.details, className="prose")], className="quotable")
 
 
 def paragraph(verdict: Verdict) -> list[Any]:

@@ -8,17 +8,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from dash import html
-
 from bfsurface.analysis import Analysis, links
 from bfsurface.analysis import surface as surfaces
 from bfsurface.models.base import Budget, Model
 from bfsurface.plots import mesh, views
 from bfsurface.verdict import judge
 from bfsurface.web import form, jobs, panels
+from bfsurface.web.authorship import AUTHORS
 from bfsurface.web.context import Context, PageRequest
-from bfsurface.web.controls import button
-from bfsurface.web.page import address, problem, share_link
+from bfsurface.web.page import address, problem, share_link, short_link
 from bfsurface.web.state import group_of
 
 Reply = dict[str, Any]
@@ -35,7 +33,7 @@ def coarse(analysis: Analysis, moving: bool = False) -> Analysis:
 def _stage(context: Context, surface: surfaces.Surface) -> Reply:
     """The large figure of the open tab."""
     analysis, names = context.analysis, context.analysis.vary
-    author = analysis.prior if context.comparison.unchanged else context.comparison.marker
+    author = analysis.prior if context.whose == AUTHORS else context.comparison.marker
     if analysis.view == "mesh":
         drawn = mesh.draw(surface, context.theme, author)
         figures, names = [{"title": "", "caption": " ".join(surface.notes)} | drawn], ()
@@ -81,11 +79,11 @@ def view(context: Context) -> Reply:
     if request.moving:
         return reply
     parts |= _numbers(context) | {"about": panels.about(analysis)}
-    link, boxes = share_link(page, analysis), reply["values"]["settings"]
+    link = share_link(page, analysis)
     shown = link or address(page, analysis)
     # A reader's changes are nobody's work until that reader presses Share.
-    reply |= {"link": link, "address": links.unsigned(shown) if page.state.author and not unchanged else shown}
-    boxes |= {"title": boxes["title"] or analysis.title, "note": boxes["note"] or analysis.note}
+    reply["address"] = links.unsigned(shown) if page.state.author and not unchanged else shown
+    reply["link"] = short_link(page, analysis) or link
     checkable = page.kind.diagnostics is not Model.diagnostics
     return reply | {"title": analysis.title or page.kind.title, "authors": unchanged, "checkable": checkable}
 
@@ -95,7 +93,7 @@ def beside(context: Context) -> Reply:
     analysis, model = context.analysis, context.analysis.model
     figures = {"charts": context.draw(model.charts(analysis.prior))}
     parts = {
-        "marks": panels.marks(analysis, context.theme),
+        "marks": panels.compare(context.comparison, context.theme),
         "slices-caption": views.slices_caption(analysis, context.whose),
     }
     if context.request.slices:
@@ -109,21 +107,14 @@ def beside(context: Context) -> Reply:
 
 
 def verdict(context: Context) -> Reply:
-    """Once the sliders rest: the verdict, and the full surface if only a coarse one has been drawn."""
-    analysis, to_reader = context.analysis, context.comparison.unchanged
+    """Once the sliders rest: the verdict's essentials, and the full surface if only a coarse one has been drawn."""
+    analysis, whose = context.analysis, context.whose
     surface = surfaces.compute(analysis)
     judged = judge(surface)
-    parts = {"headline": panels.headline(judged, to_reader), "facts": panels.facts(judged, to_reader)}
+    parts = {"headline": panels.headline(judged, whose), "facts": panels.facts(judged.essentials, whose)}
     parts["paragraph"] = panels.paragraph(judged)
     redrawn = coarse(analysis).points < analysis.points
-    figures = _stage(context, surface) if redrawn else {}
-    parts["influence-text"], figures["influence"] = [], []
-    if (found := judged.influence) and len(found.effects) > 1:
-        signs = " and ".join(analysis.model.parameters[name].sign for name in found.top_two)
-        offer = button(f"Plot {signs}", "axes", x=found.top_two[0], y=found.top_two[1])
-        parts["influence-text"] = [html.P(found.sentence), *([offer] if {*found.top_two} != {*analysis.vary} else [])]
-        figures["influence"] = context.draw(found.charts)
-    return {"parts": parts, "figures": figures}
+    return {"parts": parts, "figures": _stage(context, surface) if redrawn else {}}
 
 
 QUEUES = {"view": view, "beside": beside, "verdict": verdict}

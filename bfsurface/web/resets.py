@@ -43,7 +43,7 @@ def clear(state: State, before: State, names: Collection[str], stale_as: str = "
     for name in (name for name, text in gone if _matters(name, text, items.get(name))):
         item = items.get(name)
         label = "the ranges" if name in ("range", "plausible") else "the prior"
-        if item and name != "plausible":
+        if item:
             label = "the names and statistics that had no box" if item.hidden else f"“{item.label}”"
         reason = f"Left behind with the {lender}" if name in state.borrowed else stale_as
         by_reason.setdefault(reason, {})[label] = None
@@ -58,7 +58,7 @@ def clear(state: State, before: State, names: Collection[str], stale_as: str = "
 
 def _matters(name: str, text: str, item: Input | None) -> bool:
     """Whether anything but a default is lost with this word."""
-    if not item or name == "plausible":
+    if not item:
         return name != "vary" and (name != "plausible" or ":" in text)
     with suppress(InputError):
         return item.default is None or item.write(item.read(text)) != item.write(item.read(item.default))

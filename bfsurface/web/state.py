@@ -71,7 +71,9 @@ class State(BaseModel):
     example: str | None = None  # Its file is the table, unless there are uploads.
     data_ref: DataRef | None = None
     stored: str | None = None  # Where Share last stored the data.
-    author: str | None = None  # The signed link that was opened.
+    short: str | None = None  # Where Share last stored a whole link.
+    author: str | None = None  # The author's view in the link that was opened, as a signed link.
+    reader: str | None = None  # That link, if it was a reader's.
     altered: bool = False
     run: str | None = None  # Set, to a value of this visitor's own, once a slow fit is asked for.
     running: bool = False

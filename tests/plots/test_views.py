@@ -1,6 +1,7 @@
 import base64
 import io
 import math
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -74,7 +75,8 @@ def test_compared_methods_have_a_caption_and_a_clear_dot():
 )
 def test_an_exported_figure_is_the_view_on_show(view, words):
     surface = bfsurface.model("regression").surface(view=view, points=9).record
-    content = journal_figure(surface, "svg", {**surface.analysis.prior, "mu": 1})
+    author = replace(surface.analysis, prior={**surface.analysis.prior, "mu": 1})
+    content = journal_figure(replace(surface, analysis=replace(surface.analysis, author=author)), "svg")
     assert words in " ".join(node.text or "" for node in ElementTree.fromstring(content).iterfind(".//{*}text"))
 
 

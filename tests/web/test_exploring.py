@@ -25,7 +25,7 @@ def test_the_first_screen_has_the_surface_and_a_verdict(visitor):
     assert box["y"] + box["height"] <= 768
     assert factor() in visitor.text("#outcome")
     assert "depends on the prior" in visitor.text("#headline")
-    assert all(name in visitor.text("#outcome") for name in ("Zellner–Siow", "BIC", "Fractional", "98.2%"))
+    assert all(name in visitor.text("#numbers") for name in ("Zellner–Siow", "BIC", "Fractional", "98.2%"))
     assert "Equals BIC" in visitor.text("#stage")
     assert drawn(visitor) == pytest.approx(bfsurface.model("regression").surface().log_bf, abs=1e-5)
     assert visitor.page.locator("#slices figure").count() == 4
@@ -159,7 +159,9 @@ def test_a_phone_gets_one_column(visitors):
 
 
 def test_the_influence_view_offers_its_top_two_as_axes(visitor):
-    visitor.open("regression?vary=a&vary=b").page.locator("#influence-text button").click()
+    assert visitor.open("regression?vary=a&vary=b").page.locator("#influence figure").count() == 0
+    visitor.page.get_by_text("More on the verdict").click()
+    visitor.settle().page.locator("#influence-text button").click()
     assert {visitor.settle().value("axes-x"), visitor.value("axes-y")} == {"mu", "phi"}
 
 

@@ -51,7 +51,7 @@ def test_a_messy_file_goes_from_author_to_reviewer(visitors, frame, tmp_path):
     reviewer.type("prior-mu", -2)
     assert factor(model, mu=-2) in reviewer.text("#outcome")
     assert "Author's prior" in reviewer.text("#stage")
-    assert "title=" not in reviewer.page.url
+    assert "author:mu=1" in reviewer.page.url
     reviewer.click("Back to the author's view")
     assert (reviewer.text("h1"), reviewer.value("prior-mu")) == ("Dose and response", "1")
 

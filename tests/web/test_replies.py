@@ -64,20 +64,21 @@ def test_a_readers_changes_are_not_the_authors_in_the_address_bar_or_after_a_rel
     assert links.read(opened["address"]).signed
     assert opened["values"]["settings"]["title"] == "Ours"
     moved = changed(opened, "prior", scale="2")
-    assert "At your prior" in text(view(link=moved["address"]), "outcome")
+    assert "At the reader's prior" in text(view(link=moved["address"]), "outcome")
     mistaken = changed(moved, "prior", scale="-1")
     assert view(link=moved["address"], state=mistaken["state"])["state"] == mistaken["state"]
 
 
 def test_under_another_test_the_authors_number_is_still_the_authors(authors):
     reply = changed(changed(view(link=authors), "prior", scale="2"), "options", prior="normal")
-    assert Display().text(bfsurface.model("ttest", t=2.5, n1=40).log_bf(scale=0.5)) in text(reply, "outcome")
+    beside = answer("beside", jobs.JobQueue(), PageRequest(state=reply["state"]))
+    assert Display().text(bfsurface.model("ttest", t=2.5, n1=40).log_bf(scale=0.5)) in text(beside, "marks")
     assert "Author's prior" not in to_json_plotly(reply["figures"])
 
 
 def test_a_links_usual_grid_does_not_bar_a_slower_method():
     reply = changed(view(link=view(link="regression")["link"]), "options", method="supermodel")
-    assert reply["link"] == view(link="regression?method=supermodel")["link"]
+    assert links.read(reply["link"]).request == links.read(view(link="regression?method=supermodel")["link"]).request
 
 
 def test_the_state_holds_a_request_that_opens_anywhere():
@@ -206,4 +207,4 @@ def test_a_named_prior_says_when_the_rest_is_not_the_default():
         return text(answer("beside", jobs.JobQueue(), PageRequest(link=link)), "marks")
 
     assert ", with" not in marks("ttest?t=2&n1=30&scale=3")
-    assert "Named priors, with m" in marks("ttest?t=2&n1=30&location=1")
+    assert ", with m" in marks("ttest?t=2&n1=30&location=1")

@@ -4,6 +4,7 @@ import pytest
 
 import bfsurface
 from bfsurface import models
+from bfsurface.analysis import links
 from bfsurface.analysis.opening import open_link
 from bfsurface.analysis.settings import SETTINGS
 from bfsurface.models.base.sources import EXAMPLES
@@ -65,7 +66,7 @@ def test_a_links_hidden_names_do_not_describe_typed_numbers():
         bfsurface.model("correlation", r=0.3, n=40, x_name="height", y_name="pay", side="less").surface(points=5).link()
     )
     reply = changed(view(link=link), "data-summary", r="0.5")
-    assert "height" not in reply["link"]
+    assert "height" not in str(links.read(reply["link"]).request)
     assert "side=less" in reply["link"]
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import flask
+import numpy as np
 from dash import Dash, Output, html
 
 from bfsurface import report
@@ -39,8 +40,10 @@ def register(app: Dash, pool: JobQueue) -> None:
             tables = analysis.model.downloads(analysis.prior, analysis.threshold)
             if request.text not in tables:
                 raise InputError(f"There is no table {quoted(request.text)}.")
-            content, extension = report.table_csv(tables[request.text]), "csv"
+            table = tables[request.text]
+            rows = max(map(np.size, table.values()), default=0)
+            content, extension = report.table_csv({**table, **report.remark_column(analysis, rows)}), "csv"
         else:
-            content = report.export(surfaces.compute(analysis), extension, context.comparison.marker)
+            content = report.export(surfaces.compute(analysis), extension)
         headers = {"Content-Disposition": f'attachment; filename="{analysis.model.name}.{extension}"'}
         return flask.Response(content, headers=headers, content_type=report.FORMATS[extension][1])

@@ -1,39 +1,89 @@
-"""The Share dialog: what the link holds, and storing data that is too long for one."""
+"""The Share dialog: whose view a link holds, where it opens, and storing what is too long for one."""
 
 from typing import Any
 
 from dash import Dash, Output, html
 
-from bfsurface.analysis import links
+from bfsurface.analysis import Analysis, gallery, links
+from bfsurface.analysis.attribution import changes
+from bfsurface.storage.stores import UPLOADS
+from bfsurface.text.grammar import join_words
 from bfsurface.web.callbacks import message, tell_page
 from bfsurface.web.context import Context
 from bfsurface.web.controls import button
 from bfsurface.web.jobs import JobQueue
-from bfsurface.web.page import share_link
+from bfsurface.web.page import share_link, short_link
 
+LONGEST_COMFORTABLE = 1000
 TOO_LONG = (
     "The data part is too long for a link. If you go on, it is stored on this server for good, under an "
     "unguessable id, and anyone with the link can read it."
 )
+HERE_ONLY = "It opens only on this server."
+
+
+def explanation(context: Context) -> list[Any]:
+    """What the link holds and what the server keeps, with the offers that apply."""
+    analysis, page = context.analysis, context.page
+    link, short = share_link(page, analysis), short_link(page, analysis)
+    priors = "both priors" if context.comparison.marker else f"{context.whose} prior"
+    sentences = [f"The link holds {priors}, the view and {analysis.model.source.contains}."]
+    if short:
+        sentences.append(f"All that is stored on this server for good; anyone with the link can read it. {HERE_ONLY}")
+    elif links.fits(analysis):
+        sentences.append(_where_it_opens(analysis))
+    elif link:
+        sentences.append("The data part is stored on this server for good; anyone with the link can read it.")
+        sentences.append(HERE_ONLY)
+    if page.state.uploads or (page.state.data_ref and page.state.data_ref.kind == "surface"):
+        kept = f"The file that you uploaded is kept on this server for {UPLOADS.hours:g} hours"
+        sentences.append(f"{kept}; the link does not lead to that copy.")
+    if page.state.altered:
+        sentences.append("It opens with the warning that it was altered.")
+    parts = [*_whose_view(analysis), html.P(" ".join(sentences))]
+    if not link:
+        parts += [html.P(TOO_LONG), button("Store it and copy the link", "store", "primary")]
+    elif not short and len(context.request.base + link) > LONGEST_COMFORTABLE:
+        offer = (
+            f"At {len(context.request.base + link):,} characters, a mail program may break this link. A short one "
+            "stores it on this server for good, and opens only here."
+        )
+        parts += [html.P(offer), button("Make a short link and copy it", "shorten")]
+    return parts
+
+
+def _where_it_opens(analysis: Analysis) -> str:
+    if gallery.is_deployers(analysis):
+        return "It opens only on this server, and only while that entry stays in its gallery."
+    plugin = not type(analysis.model).__module__.startswith("bfsurface.")
+    others = "another server that has this model" if plugin else "another bfsurface server"
+    return f"It needs nothing stored, so it also works with the address of {others} in place of this one's."
+
+
+def _whose_view(analysis: Analysis) -> list[Any]:
+    if not analysis.author:
+        return [html.Span(className="readers", hidden=True)] if analysis.reader_note else []
+    changed = join_words(changes(analysis, analysis.author))
+    text = f"This is a reader's link. It keeps the author's view, and says that a reader changed the {changed}."
+    return [html.P([text, button("I am the author: make this my view", "adopt")], className="banner readers")]
 
 
 def register(app: Dash, pool: JobQueue) -> None:
-    """Fills the dialog while it is open, and stores the data when the author agrees."""
-
-    @app.callback(Output("sharing", "children"), message(app, "share"))
-    def explain(sent: dict[str, Any]) -> list[Any]:
-        context = Context(sent, pool)
-        text = f"The link holds your prior, the view and {context.analysis.model.source.contains}."
-        if links.fits(context.analysis):
-            return [html.P(f"{text} Nothing is stored on this server, and it opens on any deployment of bfsurface.")]
-        if share_link(context.page, context.analysis):
-            return [
-                html.P(f"{text} The data part is stored on this server for good; anyone with the link can read it.")
-            ]
-        return [html.P(text), html.P(TOO_LONG), button("Store it and copy the link", "store", "primary")]
+    """Fills the dialog while it is open, and stores nothing until the visitor agrees."""
+    app.callback(Output("sharing", "children"), message(app, "share"))(lambda sent: explanation(Context(sent, pool)))
 
     @app.callback(message(app, "store"))
     def store(sent: dict[str, Any]) -> None:
         analysis = Context(sent, pool).analysis
         key = "" if links.fits(analysis) else links.store(analysis.model)
         tell_page(edits=[{"name": "stored", "value": key}], copy_link=True)
+
+    @app.callback(message(app, "shorten"))
+    def shorten(sent: dict[str, Any]) -> None:
+        context = Context(sent, pool)
+        link = share_link(context.page, context.analysis)
+        tell_page(edits=[{"name": "short", "value": links.shorten(link) if link else ""}], copy_link=True)
+
+    @app.callback(message(app, "adopt"))
+    def adopt(_: dict[str, Any]) -> None:
+        tell_page(edits=[{"name": "own"}], copy_link=True)
