@@ -185,7 +185,7 @@ def _analyse(model: Model, state: State, columns: tuple[str, ...]) -> Analysis:
     return analysis if analysis.view in tabs(analysis) else replace(analysis, view=VIEW.default)
 
 
-def _check_low_end(number: Number, text: str | float) -> None:
+def _check_low_end(number: Number, text: object) -> None:
     """Any other fault of a range is shown at its high end."""
     try:
         number.read(text)

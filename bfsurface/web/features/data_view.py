@@ -13,7 +13,7 @@ from bfsurface.web import data
 from bfsurface.web.answers import LIST
 from bfsurface.web.callbacks import message
 from bfsurface.web.context import Context
-from bfsurface.web.controls import aria, button, edit_button
+from bfsurface.web.controls import aria, data_attributes, edit_button
 from bfsurface.web.jobs import JobQueue
 from bfsurface.web.page import Page
 from bfsurface.web.state import group_of
@@ -37,7 +37,7 @@ def contents(page: Page, start: int = 0) -> tuple[list[Any], list[Any]]:
     if not (page.table and page.table.columns and (key := data.TableKey.of(page.state))):
         return [], []
     table, understood = data.table(key), page.understood or Understanding()
-    cards = [_column(page, name, use) for name, use in [*understood.columns.items()][:COLUMNS_SHOWN]]
+    cards: list[Any] = [_column(page, name, use) for name, use in [*understood.columns.items()][:COLUMNS_SHOWN]]
     if (others := len(understood.columns) - len(cards)) > 0:
         cards.append(html.P(f"And {counted(others, 'more column')}.", className="help"))
     columns = [_summary(table, understood), html.Div(cards, className="uses")]
@@ -58,7 +58,7 @@ def _column(page: Page, name: str, use: ColumnUse) -> html.Div:
         edit_button(label, pressed=value == kind, group="column", name=name, value=value)
         for value, label in KINDS.items()
     ]
-    parts = [
+    parts: list[Any] = [
         html.Div([html.H3(name[:LONGEST_TEXT]), html.Small(use.role)]),
         html.Div(switch, className="switch", role="group", **aria(label=f"Read {name[:LONGEST_TEXT]} as")),
     ]
@@ -119,7 +119,7 @@ def _name(name: str, style: str) -> html.Th:
 
 
 def _row(number: int, cells: list[str], shown: Mapping[int, str], reason: str | None) -> list[html.Tr]:
-    row = [html.Th(str(number), scope="row")]
+    row: list[Any] = [html.Th(str(number), scope="row")]
     row += [html.Td(cells[at][:LONGEST_TEXT], className=style) for at, style in shown.items()]
     if not reason:
         return [html.Tr(row)]
@@ -137,8 +137,11 @@ def _pager(start: int, count: int, left_out: int | None) -> html.Div:
         ("Next", stop, later),
         ("Last", count - 1, later),
     ]
-    buttons = [button(label, "rows", "quiet small", text=str(row)) for label, row, _ in steps]
-    for made, (*_, possible) in zip(buttons, steps, strict=True):
-        made.disabled = not possible
+    buttons = [
+        html.Button(
+            label, className="quiet small", disabled=not possible, **data_attributes(action="rows", text=str(row))
+        )
+        for label, row, possible in steps
+    ]
     where = html.Span(f"{start + 1:,}–{stop:,} of {count:,}")
     return html.Div([where, *(buttons if count > ROWS_SHOWN else [])], className="top pager")
