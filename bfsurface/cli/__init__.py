@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from bfsurface.cli import commands, run
+from bfsurface.cli import commands, run, study
 from bfsurface.errors import InputError
 from bfsurface.version import VERSION
 
@@ -18,6 +18,7 @@ def program() -> None:
 
 for command in (commands.serve, commands.models, commands.bf, commands.surface, commands.report, commands.link):
     program.add_command(command)
+program.add_command(study.study)
 program.add_command(run.run)
 
 

@@ -11,9 +11,14 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.storage.files import paths_among
 
 
-def split_words(words: Sequence[str]) -> tuple[list[str], tuple[Word, ...]]:
-    """The files, which come first, and the name=value pairs."""
-    count = next((i for i, word in enumerate(words) if "=" in word and not Path(word[:250]).is_file()), len(words))
+def split_words(words: Sequence[str], links_too: bool = False) -> tuple[list[str], tuple[Word, ...]]:
+    """The files and perhaps links, which come first, and the name=value pairs."""
+
+    def is_pair(word: str) -> bool:
+        link = links_too and links.looks_like_link(word.partition("=")[0])
+        return "=" in word and not link and not Path(word[:250]).is_file()
+
+    count = next((i for i, word in enumerate(words) if is_pair(word)), len(words))
     if stray := [word for word in words[count:] if "=" not in word]:
         raise InputError(f"{quoted(stray[0])} is not of the form name=value. Files come before those.")
     pairs = (word.partition("=") for word in words[count:])

@@ -203,10 +203,10 @@ class _PlotlyRenderer:
         hover, extra = evidence_hover(layer.y, self.display, "y") if self.chart.y.evidence else ("%{y}", {})
         trace = self.at(layer.x, layer.y) | extra | {"hovertemplate": f"%{{x}}, {hover}<extra></extra>"}
         if isinstance(layer, Line):
-            if self.chart.field:
+            if self.chart.field or self.chart.x.evidence:
                 trace |= {"hovertemplate": "", "hoverinfo": "skip"}
-                if layer.tone == "faint":  # A further level, which dots would make look like a named prior.
-                    stroke = replace(stroke, width=0.6, dash="solid")
+            if self.chart.field and layer.tone == "faint":  # A further level, which dots would make a named prior.
+                stroke = replace(stroke, width=0.6, dash="solid")
             return trace | {"mode": "lines", "line": {"color": colour, "width": stroke.width, "dash": stroke.dash}}
         prominent = layer.tone in ("prior", "author")
         marker = {"color": colour, "size": stroke.size, "symbol": stroke.marker, "opacity": 1 if prominent else 0.8}

@@ -5,6 +5,7 @@ from typing import Any
 from plotly import graph_objects
 
 from bfsurface.analysis.surface import Surface
+from bfsurface.charts import Chart
 from bfsurface.plots import interactive, mesh, views
 
 
@@ -32,6 +33,11 @@ def figure(surface: Surface, in_3d: bool) -> Figure:
     """A surface as a Plotly figure, with its notes below it."""
     chart = views.main_chart(surface)
     drawn = mesh.draw(surface) if in_3d and chart.field else interactive.draw(chart, surface.analysis.display)
+    return captioned(drawn, chart)
+
+
+def captioned(drawn: interactive.Json, chart: Chart) -> Figure:
+    """A drawn chart as a Plotly figure, with its caption below it."""
     result = Figure(drawn)
     if chart.caption:
         note = {"text": interactive.escape(chart.caption), "xref": "paper", "yref": "paper", "showarrow": False}

@@ -23,6 +23,7 @@ from bfsurface.version import VERSION
 # In points. 140 mm is the width of one and a half columns.
 WIDTH, MARGIN, GAP = 140 / 25.4 * 72, 4, 5
 FIELD_HEIGHT, CURVE_HEIGHT = 272, 215
+ROW_HEIGHT = 24  # In a list of Bayes factors.
 PANEL_GAP = 12
 TITLE_SIZE, LEADING = 9.5, 1.35
 DPI = 300
@@ -89,6 +90,8 @@ def panels(figure: Figure, charts: Sequence[Chart], display: Display) -> Body:
         return Body([], 0, {})
     columns, rows = min(len(charts), 2), -(-len(charts) // 2)
     height = (FIELD_HEIGHT if charts[0].field else CURVE_HEIGHT) / rows
+    if charts[0].x.evidence and charts[0].y.categories:
+        height = ROW_HEIGHT * np.ptp(charts[0].limits("y"))
     renderers = [MatplotlibRenderer(figure.add_axes((0, 0, 1, 1)), chart, display) for chart in charts]
     left, below = np.max([renderer.frame((WIDTH - 110) / columns, height) for renderer in renderers], axis=0)
     across = WIDTH - 2 * MARGIN - left - renderers[0].bar_room()

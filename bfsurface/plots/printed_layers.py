@@ -84,7 +84,8 @@ class MatplotlibRenderer:
         if not scale.ticks:
             return [], []
         if found := axis_ticks(scale, limits, self.display):
-            return np.log10(found[0]).tolist() if scale.log else found[0], [wrapped(text, 16, 1) for text in found[1]]
+            texts = [wrapped(text, 16, 2 if scale.categories else 1) for text in found[1]]
+            return np.log10(found[0]).tolist() if scale.log else found[0], texts
         for most in (8, 5, 3):
             values = round_values(*limits, most)
             if sum(map(len, texts := _exact_labels(values))) <= (20 if scale.narrow else 52) or which == "y":

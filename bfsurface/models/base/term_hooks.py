@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -29,6 +29,10 @@ class Estimate:
 class TermHooks:
     """For a model whose H1 adds terms to H0."""
 
+    inputs: Mapping[str, Any]
+    # The hyperparameters, in every form, and the options that are in the tested term's units, and so suit no other.
+    in_term_units: ClassVar[tuple[str, ...]] = ()
+
     @classmethod
     def term_tests(cls, table: "Table", given: Mapping[str, Any]) -> tuple[TermTest, ...]:
         """Every term of the `given` inputs, with those inputs changed to test it. Nothing is fitted yet."""
@@ -38,3 +42,8 @@ class TermHooks:
     def term_estimate(self) -> Estimate | None:
         """The tested effect, if it is one number."""
         return None
+
+    @property
+    def tested_term(self) -> str:
+        """The name of the one term whose units `in_term_units` are in."""
+        return str(self.inputs.get("x_name") or "")

@@ -1,0 +1,79 @@
+"""A study of every term of one model, on the same data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bfsurface import models
+from bfsurface.analysis.analysis import analyse
+from bfsurface.analysis.axis import range_entries
+from bfsurface.analysis.loading import Inputs, split
+from bfsurface.analysis.request import REPEATABLE
+from bfsurface.errors import InputError, Question
+from bfsurface.models.base import Model
+from bfsurface.models.base.declarations import is_given
+from bfsurface.models.base.term_hooks import TermTest
+from bfsurface.studies.records import MOST_ANSWERS, Study, StudyRow
+from bfsurface.text.grammar import join_words
+
+
+def every_term(model: Model, inputs: Inputs, settings: Mapping[str, Any]) -> Study:
+    """A row for each term of the model that `inputs` gave. `settings` are your prior and those of a surface.
+
+    They apply to every row, except what is in the units of the term that the model tests: that stays with its term.
+    """
+    settings = dict(settings)
+    title, note = (settings.pop(name, None) or "" for name in ("title", "note"))
+    analyse(model, settings)  # A mistyped setting is an error, not every row's reason.
+    if inputs.table is not None and (tests := model.term_tests(inputs.table, inputs.given)):
+        builder = _RowBuilder(model, inputs, settings)
+    elif terms := model.choices().get("test"):
+        builder = _RowBuilder(model, replace(inputs, table=None), settings)
+        tests = tuple(TermTest(label, {**model.words(), "test": term}) for term, label in terms.items())
+    else:
+        raise InputError(f"This {model.name} model has no terms to list. That needs a regression's file, or an ANOVA.")
+    pending = Study(tuple(StudyRow(test.label, reason="Not fitted yet.") for test in tests), title, note)
+    return replace(pending, rows=tuple(map(builder.row, tests)))
+
+
+@dataclass(frozen=True)
+class _RowBuilder:
+    model: Model
+    inputs: Inputs
+    settings: Mapping[str, Any]
+
+    def row(self, test: TermTest) -> StudyRow:
+        """A term that cannot be fitted costs only its own row."""
+        if test.reason:
+            return StudyRow(test.label, reason=test.reason)
+        try:
+            return self._fitted(test)
+        except Question as question:
+            choices = question.answers[:MOST_ANSWERS]
+            answers = (self.row(TermTest(each.label, {**test.inputs, **each.words})) for each in choices)
+            return StudyRow(test.label, question=question.text, answers=tuple(answers))
+        except InputError as error:
+            return StudyRow(test.label, reason=str(error))
+
+    def _fitted(self, test: TermTest) -> StudyRow:
+        kind, units = type(self.model), self.model.in_term_units
+        reduction = replace(self.inputs, given=test.inputs).reduce()
+        given = split(kind, test.inputs)[0]
+        model = models.build(kind, {name: value for name, value in given.items() if name not in units}, reduction)
+        if units and model.tested_term == self.model.tested_term:
+            return StudyRow.of(analyse(models.build(kind, given, reduction), self.settings), test.label)
+        settings, dropped = _without(self.settings, units)
+        dropped += [name for name in units if is_given(given.get(name)) and self.model.inputs[name] != model.inputs[name]]
+        remark = f"The default {join_words(dropped)}: yours is in the units of {self.model.tested_term}."
+        return StudyRow.of(analyse(model, settings), test.label, remark if dropped else "")
+
+
+def _without(settings: Mapping[str, Any], names: tuple[str, ...]) -> tuple[dict[str, Any], list[str]]:
+    """The settings with these parameters' values and ranges at their defaults, and which of them that changes."""
+    kept = {name: value for name, value in settings.items() if name not in names}
+    dropped = [name for name in names if is_given(settings.get(name))]
+    for setting in REPEATABLE:
+        entries = dict(range_entries(setting, settings.get(setting)))
+        dropped += [f"range of {name}" for name in names if entries.get(name) is not None]
+        kept[setting] = {name: None if name in names else ends for name, ends in entries.items()}
+    return kept, list(dict.fromkeys(dropped))
