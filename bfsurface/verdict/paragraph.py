@@ -66,9 +66,7 @@ def _result(say: Statements) -> Forms:
     usual = verdict.baseline is None or verdict.baseline.same_prior
     default = usual and not verdict.judgement.baseline.kept and say.baseline_name == "the default prior"
     ours = "the default prior" if default else "our prior"
-    numbers, prior = verdict.analysis.model.hyperparameters.values(), verdict.analysis.prior
-    taken = any(each.empirical and each.kind != "unknown" and prior[each.name] == each.default for each in numbers)
-    ours += ", partly set from the data," if taken else ""
+    ours += ", partly set from the data," if phrases.prior_from_data else ""
     full = f"{ours} was {phrases.prior_to(3)}. Under it, {result}"
     return [full, f"under {ours.rstrip(',')} ({values}), {result}", f"under {ours.rstrip(',')}, {result}"]
 

@@ -81,6 +81,12 @@ class Phrases:
         """The prior's form and the values of its hyperparameters."""
         return self.prior_to(4)
 
+    @property
+    def prior_from_data(self) -> bool:
+        """Whether some hyperparameter stands at a default that was taken from the data."""
+        numbers, prior = self.analysis.model.hyperparameters.values(), self.analysis.prior
+        return any(each.empirical and each.kind != "unknown" and prior[each.name] == each.default for each in numbers)
+
     def prior_to(self, digits: int) -> str:
         """`prior`, with so many digits. A saved surface's form already ends in the values that are not axes."""
         model = self.analysis.model

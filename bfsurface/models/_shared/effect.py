@@ -114,6 +114,7 @@ class EffectModel(Model):
 
     options = effect_options()
     accepted: ClassVar[tuple[str, ...]] = ("df",)
+    in_term_units = ("location", "scale", "null_width")
     conventions: ClassVar[Mapping[str, float]] = {}
 
     @property
