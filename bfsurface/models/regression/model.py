@@ -88,6 +88,7 @@ class Regression(Sampled):
     units_from = (DATA, "y", "x", "formula", "test")
     sources = SOURCES
     options = (SIDE, replace(NULL_WIDTH, label=f"{NULL_WIDTH.label}, in the slope's units"), *METHOD_OPTIONS)
+    in_term_units = ("mu", "sd", "phi", "null_width")
     references = (
         G_PRIOR_REFERENCE,
         "O'Hagan (1995). Fractional Bayes factors for model comparison. "
