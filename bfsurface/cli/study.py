@@ -10,7 +10,7 @@ from bfsurface.analysis import links, loading
 from bfsurface.analysis.request import Word, gather
 from bfsurface.cli import words
 from bfsurface.cli.commands import as_json
-from bfsurface.cli.understanding import note_lines
+from bfsurface.cli.understanding import column_lines
 from bfsurface.errors import InputError, quoted
 from bfsurface.storage.files import check_not_input, paths_among
 from bfsurface.version import VERSION
@@ -23,8 +23,9 @@ title=... and note=... may follow either form."""
 @click.argument("given", nargs=-1, required=True, metavar="LINK_OR_FILE... | MODEL [FILE] [NAME=VALUE]...")
 @as_json
 @click.option("--out", type=Path, help="A file to write, in the format that its extension names.")
-@click.option("--link", "base", is_flag=False, flag_value=links.DEFAULT_BASE, metavar="[BASE]", help="Print its URL.")
-def study(given: tuple[str, ...], as_json: bool, out: Path | None, base: str | None) -> None:
+@click.option("--link", "as_link", is_flag=True, help="Print the study's URL instead of its table.")
+@click.option("--base", default=links.DEFAULT_BASE, show_default=True, help="Where the app is served.")
+def study(given: tuple[str, ...], as_json: bool, out: Path | None, as_link: bool, base: str) -> None:
     """Several tests in one table: links and saved files, or every term of a model."""
     from bfsurface.report.study import writer
 
@@ -37,7 +38,7 @@ def study(given: tuple[str, ...], as_json: bool, out: Path | None, base: str | N
         result, notes = _of_model(given[0], sources, pairs) if of_model else (_of_sources(sources, pairs), [])
         if out:
             result.save(out)
-    link = None if base is None else result.link(base)
+    link = result.link(base) if as_link else None
     if as_json:
         rows = [row.to_dict() for row in result.results]
         about = {"title": result.title, "methods": result.methods, "version": VERSION}
@@ -51,7 +52,11 @@ def study(given: tuple[str, ...], as_json: bool, out: Path | None, base: str | N
 def _of_model(name: str, files: list[str], pairs: tuple[Word, ...]) -> tuple[api.Study, list[str]]:
     inputs = loading.read(name, files if len(files) > 1 else next(iter(files), None), gather(pairs))
     model, settings = inputs.build()
-    return api.Model(model, origin=inputs).study(**settings), note_lines(model)
+    result = api.Model(model, origin=inputs).study(**settings)
+    if not (understood := model.understood):
+        return result, []
+    used, *others = understood.private_notes  # The model's other notes concern one term only.
+    return result, [used, *column_lines(understood), *others]
 
 
 def _of_sources(sources: list[str], pairs: tuple[Word, ...]) -> api.Study:

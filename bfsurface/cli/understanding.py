@@ -4,18 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bfsurface.models.base import Model
     from bfsurface.tables import Understanding
     from bfsurface.tables.understanding import ColumnUse
 
 MOST_LISTED = 8  # categories of a column, or columns on one line
 KINDS = {"number": "numbers", "days": "dates or durations, in days"}
-
-
-def note_lines(model: "Model") -> list[str]:
-    """The model's notes for the owner of the data: the rows used, then the columns, then the rest."""
-    notes, understood = model.private_notes, model.understood
-    return [*notes[:1], *(column_lines(understood) if understood else ()), *notes[1:]]
 
 
 def column_lines(understood: "Understanding") -> Iterator[str]:

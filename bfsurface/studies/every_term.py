@@ -9,7 +9,7 @@ from bfsurface.analysis.analysis import analyse
 from bfsurface.analysis.axis import range_entries
 from bfsurface.analysis.loading import Inputs, split
 from bfsurface.analysis.request import REPEATABLE
-from bfsurface.errors import InputError, Question
+from bfsurface.errors import InputError, Question, quoted
 from bfsurface.models.base import Model
 from bfsurface.models.base.declarations import is_given
 from bfsurface.models.base.term_hooks import TermTest
@@ -61,11 +61,11 @@ class _RowBuilder:
         given = split(kind, test.inputs)[0]
         model = models.build(kind, {name: value for name, value in given.items() if name not in units}, reduction)
         if units and model.tested_term == self.model.tested_term:
-            return StudyRow.of(analyse(models.build(kind, given, reduction), self.settings), test.label)
+            return StudyRow.of(analyse(models.build(kind, given, reduction), self.settings), test.label, test.remark)
         settings, dropped = _without(self.settings, units)
         dropped += [name for name in units if is_given(given.get(name)) and self.model.inputs[name] != model.inputs[name]]
-        remark = f"The default {join_words(dropped)}: yours is in the units of {self.model.tested_term}."
-        return StudyRow.of(analyse(model, settings), test.label, remark if dropped else "")
+        kept_back = f"Default {join_words(dropped)}: what was chosen is in the units of {quoted(self.model.tested_term)}."
+        return StudyRow.of(analyse(model, settings), test.label, f"{test.remark} {kept_back if dropped else ''}")
 
 
 def _without(settings: Mapping[str, Any], names: tuple[str, ...]) -> tuple[dict[str, Any], list[str]]:

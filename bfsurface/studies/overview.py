@@ -77,11 +77,11 @@ def methods(results: Sequence[RowResult]) -> str:
         return "No Bayes factor was computed."
     titles = dict.fromkeys(verdict.analysis.model.title for verdict in verdicts)
     own = sum(verdict.baseline is not None and not verdict.baseline.same_prior for verdict in verdicts)
-    priors = {0: "the default priors", len(verdicts): "priors that we chose"}.get(
-        own, f"the default priors, except in {counted(own, 'test')}"
-    )
+    priors = "priors that we chose" if own == len(verdicts) else "the default priors"
     if any(Phrases(verdict.analysis).prior_from_data for verdict in verdicts):
-        priors += ", partly set from the data"
+        priors += " (partly set from the data)"
+    if 0 < own < len(verdicts):
+        priors += f", except in {counted(own, 'test')}"
     rules = [Statements(verdict).rule() for verdict in verdicts]
     moves = dict.fromkeys(move for rule in rules for move in rule.split(", "))
     ranges = ", ".join(moves) if all(rules) else "the ranges are given with each test"

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from bfsurface.errors import InputError
+from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared import design as inputs
 from bfsurface.models._shared.design import Design, read_terms, with_baseline
 from bfsurface.models.base.declarations import is_given, read_all
 from bfsurface.models.base.reading_inputs import READING_INPUTS
 from bfsurface.models.base.term_hooks import TermTest
 from bfsurface.terms import Parser
+from bfsurface.text.grammar import join_words
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -49,9 +50,23 @@ def each_term(
     tests = []
     for term in terms:
         reason = design.why_not_one_effect(term) if one_effect else ""
-        own = shared | {"test": [parser.write(term)]} | _baseline(replace(design, tested=(term,)), given)
-        tests.append(TermTest(str(term), {} if reason else own, reason))
+        tested = replace(design, formula=replace(design.formula, terms=tuple(terms)), covariates=(), tested=(term,))
+        baseline = _baseline(tested, given)
+        remark = _remark(with_baseline(tested, baseline["baseline"]) if baseline else tested)
+        own = shared | {"test": [parser.write(term)]} | baseline
+        tests.append(TermTest(str(term), reason=reason) if reason else TermTest(str(term), own, remark=remark))
     return tuple(tests)
+
+
+def _remark(design: Design) -> str:
+    """Which way a difference runs, and why the estimate is not the one in the whole model's summary."""
+    (term,), sentences = design.tested, []
+    for variable in term.variables:
+        if len(levels := design.matrix.variables[variable].levels) == 2:
+            sentences.append(f"{quoted(variable)} is {quoted(levels[1])} minus {quoted(levels[0])}.")
+    if left_out := [other for other in design.formula.terms if other != term and other.contains(term)]:
+        sentences.append(f"Both hypotheses leave out {join_words(map(quoted, left_out))}.")
+    return " ".join(sentences)
 
 
 def _baseline(design: Design, given: Mapping[str, Any]) -> dict[str, str]:

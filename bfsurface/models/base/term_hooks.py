@@ -10,11 +10,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TermTest:
-    """A term, with the `inputs` that test it on the same table, or else the `reason` that this model cannot."""
+    """A term, with the `inputs` that test it on the same table, or else the `reason` that this model cannot.
+
+    `remark` is what a reader of its row must know. It is published.
+    """
 
     label: str
     inputs: Mapping[str, Any] = field(default_factory=dict)
     reason: str = ""
+    remark: str = ""
 
 
 @dataclass(frozen=True)
