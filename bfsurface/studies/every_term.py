@@ -63,9 +63,11 @@ class _RowBuilder:
         if units and model.tested_term == self.model.tested_term:
             return StudyRow.of(analyse(models.build(kind, given, reduction), self.settings), test.label, test.remark)
         settings, dropped = _without(self.settings, units)
-        dropped += [name for name in units if is_given(given.get(name)) and self.model.inputs[name] != model.inputs[name]]
-        kept_back = f"Default {join_words(dropped)}: what was chosen is in the units of {quoted(self.model.tested_term)}."
-        return StudyRow.of(analyse(model, settings), test.label, f"{test.remark} {kept_back if dropped else ''}")
+        dropped += [name for name in units if self.model.inputs.get(name) != model.inputs.get(name)]
+        remark = test.remark
+        if dropped:
+            remark += f" Default {join_words(dropped)}: the choice was in units of {quoted(self.model.tested_term)}."
+        return StudyRow.of(analyse(model, settings), test.label, remark)
 
 
 def _without(settings: Mapping[str, Any], names: tuple[str, ...]) -> tuple[dict[str, Any], list[str]]:

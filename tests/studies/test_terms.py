@@ -81,7 +81,9 @@ def test_a_direction_that_only_the_alphabet_gives_is_asked_in_its_row(trial):
 def test_anova_terms():
     rows = table("anova", None, example="teeth")
     assert list(rows.index) == ["dose", "supplement", "dose × supplement"]
-    assert rows.log_bf["supplement"] == pytest.approx(bfsurface.model("anova", example="teeth", test="supplement").log_bf())
+    assert rows.log_bf["supplement"] == pytest.approx(
+        bfsurface.model("anova", example="teeth", test="supplement").log_bf()
+    )
 
 
 def test_a_mistake_is_an_error_and_not_every_rows_reason(trial):
