@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
-from bfsurface.api import Model, Surface, load, model
+from bfsurface.api import Model, Study, Surface, load, model, study
 from bfsurface.errors import InputError
 from bfsurface.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from bfsurface.experiment import run
 
-__all__ = ["InputError", "Model", "Surface", "__version__", "load", "model", "run"]
+__all__ = ["InputError", "Model", "Study", "Surface", "__version__", "load", "model", "run", "study"]
 
 
 def __getattr__(name: str) -> Any:

@@ -4,15 +4,16 @@ Figures, verdicts and exports are imported where they are used, so that a single
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bfsurface import models
 from bfsurface.analysis import links, loading
 from bfsurface.analysis import surface as surfaces
-from bfsurface.analysis.analysis import analyse
+from bfsurface.analysis.analysis import Analysis, analyse
 from bfsurface.analysis.attribution import remarks
 from bfsurface.analysis.opening import open_analysis
 from bfsurface.analysis.settings import THRESHOLD
@@ -20,11 +21,14 @@ from bfsurface.arrays import Floats, Mask
 from bfsurface.errors import InputError, quoted
 from bfsurface.models import base
 from bfsurface.storage.files import check_not_input, paths_among, write_atomically
+from bfsurface.text.grammar import counted
 
 if TYPE_CHECKING:
     import pandas
     import plotly.graph_objects
 
+    from bfsurface import studies
+    from bfsurface.studies.results import RowResult
     from bfsurface.tables import Understanding
     from bfsurface.verdict import Influence, Verdict
 
@@ -112,18 +116,84 @@ class Surface:
         """Write csv, json (a saved surface), html (the report), pdf, svg or png, as the extension says."""
         from bfsurface.report import export
 
-        path = Path(path)
-        check_not_input(path, self.files)
-        content = export(self.record, path.suffix)
-        try:
-            write_atomically(path, content)
-        except OSError as error:
-            raise InputError(f"Cannot write {quoted(path)}: {error.strerror}.") from None
+        _save(Path(path), self.files, lambda extension: export(self.record, extension))
 
     def __repr__(self) -> str:
         axes = " × ".join(f"{name} ({grid.size})" for name, grid in self.axes.items())
         whose = ", a reader's view" if self.record.analysis.author else ""
         return f"<bfsurface.Surface of {self.record.analysis.model.name} over {axes}{whose}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """Several tests in order, each with its Bayes factor, its range over the plausible priors and its verdict."""
+
+    record: "studies.Study"
+    files: tuple[Path, ...] = ()  # Those that it was read from, which `save` leaves alone.
+
+    @property
+    def title(self) -> str:
+        """The study's title."""
+        return self.record.title
+
+    @cached_property
+    def results(self) -> tuple["RowResult", ...]:
+        """What each row comes to."""
+        from bfsurface.studies.results import open_rows
+
+        return open_rows(self.record)
+
+    @property
+    def methods(self) -> str:
+        """A short paragraph for a paper."""
+        from bfsurface.studies.overview import methods
+
+        return methods(self.results)
+
+    def table(self) -> "pandas.DataFrame":
+        """A row for each test. Every `log_bf` is the natural log of BF10."""
+        import pandas
+
+        return pandas.DataFrame([result.to_dict() for result in self.results])
+
+    def surface(self, row: int | str) -> Surface:
+        """The surface of the row with this position or label."""
+        labels = [each.label for each in self.record.rows]
+        if isinstance(row, str) and labels.count(row) != 1:
+            raise InputError(f"{labels.count(row)} rows have the label {quoted(row)}. Give the row's position.")
+        result = self.results[labels.index(row) if isinstance(row, str) else row]
+        if not result.analysis:
+            raise InputError(f"{quoted(result.row.label)} has no surface. {result.row.question or result.reason}")
+        return Surface(surfaces.compute(result.analysis), self.files)
+
+    def plot(self) -> "plotly.graph_objects.Figure":
+        """Each Bayes factor with its range, as a Plotly figure."""
+        from bfsurface.plots import interactive, notebook
+        from bfsurface.studies import forest, overview
+
+        chart = forest.forest_chart(self.results)
+        figure = notebook.captioned(interactive.draw(chart, overview.PLAIN), chart)
+        return figure.update_layout(height=forest.height(self.results))
+
+    def link(self, base: str = links.DEFAULT_BASE) -> str:
+        """The URL that opens this study in the app served at `base`."""
+        from bfsurface.studies.links import write
+
+        return write(self.record, base)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write csv (the table), json (the study itself), or svg or png (the figure), as the extension says."""
+        from bfsurface.report.study import writer
+
+        _save(Path(path), self.files, lambda extension: writer(extension)(self.record, self.results))
+
+    def __str__(self) -> str:
+        from bfsurface.studies.overview import lines
+
+        return "\n\n".join(filter(None, [self.title, self.record.note, "\n".join(lines(self.results)), self.methods]))
+
+    def __repr__(self) -> str:
+        return f"<bfsurface.Study {quoted(self.title)} of {counted(len(self.record.rows), 'test')}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,6 +203,7 @@ class Model:
     record: base.Model
     given: Mapping[str, Any] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
+    origin: loading.Inputs | None = None  # With the table, on which `study` tests the other terms.
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -183,6 +254,13 @@ class Model:
         """
         return Surface(surfaces.compute(analyse(*self._with({**settings, "vary": vary}))), self.files)
 
+    def study(self, /, **settings: Any) -> Study:
+        """A test of every term. Keywords are as for `surface`; a prior in one term's units stays with that term."""
+        from bfsurface.studies.every_term import every_term
+
+        record, given = self._with(settings)
+        return Study(every_term(record, self.origin or loading.Inputs(type(record), None, {}), given), self.files)
+
     def _with(self, values: Mapping[str, Any]) -> tuple[base.Model, dict[str, Any]]:
         """The model in the terms of a call, and the call's values over those that were given with the data."""
         record = self.record.in_terms_of(values)
@@ -200,14 +278,64 @@ class Model:
 
 def model(name: str, /, data: Any = None, **inputs: Any) -> Model:
     """A model of a file or DataFrame, or of summary statistics alone. `bfsurface models` lists names and inputs."""
-    record, prior = loading.load(name, data, inputs)
+    origin = loading.read(name, data, inputs)
+    record, prior = origin.build()
     record = record.in_terms_of(prior)
     if unknown := sorted(prior.keys() - record.parameters.keys() - set(record.accepted)):
         raise InputError(f"{quoted(unknown[0])} is not an input. {models.ways(type(record))}", unknown[0])
     files = paths_among(data if isinstance(data, list | tuple) else [data])
-    return Model(record, {name: value for name, value in prior.items() if name in record.parameters}, files)
+    return Model(record, {name: value for name, value in prior.items() if name in record.parameters}, files, origin)
 
 
-def load(source: str | os.PathLike[str]) -> Surface:
-    """The surface behind a link, or in a saved-surface file."""
-    return Surface(surfaces.compute(open_analysis(os.fspath(source))), paths_among([source]))
+def study(tests: Any, /, title: str | None = None, note: str | None = None) -> Study:
+    """A study of surfaces, models, links, saved files and other studies: one, a list, or a mapping from labels."""
+    from bfsurface import studies
+
+    if isinstance(tests, str) or not isinstance(tests, Iterable):
+        tests = [tests]
+    labelled = tests.items() if isinstance(tests, Mapping) else (("", test) for test in tests)
+    if not (parts := [_study_of(test, str(label)) for label, test in labelled]):
+        raise InputError("A study needs at least one test.")
+    alone = parts[0].record if len(parts) == 1 else studies.Study()
+    rows = tuple(row for part in parts for row in part.record.rows)
+    record = studies.Study(rows, alone.title if title is None else title, alone.note if note is None else note)
+    return Study(record, tuple(file for part in parts for file in part.files))
+
+
+def _study_of(test: Any, label: str) -> Study:
+    """One test as a study of one row. The rows of a whole study keep their labels, after any that it is given."""
+    from bfsurface import studies
+
+    if isinstance(test, str | os.PathLike):
+        test, files = _open(os.fspath(test)), paths_among([test])
+    elif isinstance(test, Study | Surface | Model):
+        files = test.files
+        test = analyse(*test._with({})) if isinstance(test, Model) else test.record
+    else:
+        raise InputError(f"A study is made of surfaces, models, links and saved files, not {quoted(test)}.")
+    if isinstance(test, studies.Study):
+        rows = tuple(replace(row, label=f"{label}: {row.label}") for row in test.rows) if label else test.rows
+        return Study(replace(test, rows=rows), files)
+    analysis = test.analysis if isinstance(test, surfaces.Surface) else test
+    return Study(studies.Study((studies.StudyRow.of(analysis, label),)), files)
+
+
+def _open(source: str) -> "studies.Study | Analysis":
+    from bfsurface.studies.opening import open_study
+
+    return open_study(source) or open_analysis(source)
+
+
+def load(source: str | os.PathLike[str]) -> Surface | Study:
+    """The surface or the study behind a link, or in a saved file."""
+    found, files = _open(os.fspath(source)), paths_among([source])
+    return Surface(surfaces.compute(found), files) if isinstance(found, Analysis) else Study(found, files)
+
+
+def _save(path: Path, inputs: Iterable[Path], content: Callable[[str], bytes]) -> None:
+    check_not_input(path, inputs)
+    made = content(path.suffix)
+    try:
+        write_atomically(path, made)
+    except OSError as error:
+        raise InputError(f"Cannot write {quoted(path)}: {error.strerror}.") from None

@@ -1,32 +1,19 @@
 """A study as JSON: the content of its saved file, and of its link."""
 
 import codecs
+import dataclasses
 import json
 import re
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import ValidationError
-
-from bfsurface.errors import InputError, quoted
-from bfsurface.models.saved.fields import Part
-from bfsurface.studies.records import Study, StudyRow
+from bfsurface.errors import InputError
+from bfsurface.studies.records import Study
 from bfsurface.version import VERSION
 
 FORMAT, FORMAT_VERSION = "bfsurface-study", 1
 MOST_BYTES = 64 * 10**6
 MOST_LISTS = 200_000  # Parsed, each takes many times its bytes. A row has about thirty.
 _FORMAT_FIELD = re.compile(rb'"format"\s*:\s*"bfsurface-study"')
-
-
-class StudyDocument(Part):
-    """The fields of a saved study."""
-
-    format: Literal["bfsurface-study"]
-    version: Literal[1]
-    software: str = ""
-    title: str = ""
-    note: str = ""
-    rows: tuple[StudyRow, ...]
 
 
 def write(study: Study) -> bytes:
@@ -43,8 +30,8 @@ def write(study: Study) -> bytes:
 
 def _json(value: Any) -> str:
     def filled(record: Any) -> dict[str, Any]:
-        fields = vars(record).items()
-        return {name: item for name, item in fields if name == "label" or item not in (None, "", ())}
+        values = ((field, getattr(record, field.name)) for field in dataclasses.fields(record))
+        return {field.name: item for field, item in values if item != field.default}
 
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=filled)
 
@@ -61,21 +48,7 @@ def is_study(content: bytes) -> bool:
 
 def read(content: bytes) -> Study:
     """The study in a saved file. Its requests are checked only when they are opened."""
+    from bfsurface.studies.schema import validated  # The link of one analysis need not wait for pydantic.
+
     _check_size(content)
-    try:
-        document = StudyDocument.model_validate_json(content.removeprefix(codecs.BOM_UTF8))
-    except ValidationError as error:
-        raise InputError(_fault(error)) from None
-    return Study(document.rows, document.title, document.note)
-
-
-def _fault(error: ValidationError) -> str:
-    faults = {fault["loc"]: fault for fault in error.errors(include_url=False)}
-    if ("format",) in faults:
-        return "This is not a saved study."
-    version = faults[("version",)]["input"] if ("version",) in faults else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        return f"This study has format version {quoted(version)}, which only a newer bfsurface can open."
-    where, fault = next(iter(faults.items()))
-    place = f" at {quoted('.'.join(map(str, where)))}" if where else ""
-    return f"This study is damaged{place}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
+    return validated(content.removeprefix(codecs.BOM_UTF8), FORMAT_VERSION)

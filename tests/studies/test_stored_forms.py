@@ -28,7 +28,7 @@ EXTRAS = {
 SETTLED = st.builds(StudyRow, TEXT, REQUEST, **EXTRAS) | st.builds(StudyRow, TEXT, reason=SAID, **EXTRAS)
 ROW = SETTLED | st.builds(StudyRow, TEXT, question=SAID, answers=st.lists(SETTLED, max_size=2).map(tuple))
 STUDY = st.builds(Study, st.lists(ROW, max_size=3).map(tuple), TEXT, TEXT)
-T_TEST = StudyRow("t", Request("ttest", (("t", "2.5"), ("n1", "30"))))
+T_TEST = StudyRow("t", Request("ttest", (("t", "2.6"), ("n1", "30"))))
 
 
 def link_of(content):
