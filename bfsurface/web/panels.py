@@ -82,15 +82,15 @@ def compare(comparison: AuthorComparison, theme: Theme) -> list[Any]:
     if (log_bf := comparison.log_bf) is not None:
         others.insert(0, compare_row(analysis, "Author's prior" if comparison.marker else "Author's result", log_bf))
 
-    def row(found: Comparison, style: str = "") -> html.Tr:
+    def row(found: Comparison, style: str = "") -> list[html.Tr]:
         name = html.Div([_swatch(found.log_bf, theme), label_for(found.label, comparison.whose)])
-        label = html.Th([name, *([html.Small(found.note)] if found.note else [])], scope="row")
         reads = html.Td(found.reading.replace(" for", ","), className="reads")
-        return html.Tr([label, reads, html.Td(found.value)], className=style)
+        note = [html.Tr(html.Td(found.note, colSpan=3), className="remark")] if found.note else []
+        return [html.Tr([html.Th(name, scope="row"), reads, html.Td(found.value)], className=style), *note]
 
     head = html.Tr([html.Th("Compare", scope="col"), html.Th(analysis.display.label, scope="col", colSpan=2)])
-    table = html.Table([html.Thead(head), html.Tbody([row(own, "own"), *map(row, others)])], className="rivals")
-    return [table] if others else []
+    body = html.Tbody([*row(own, "own"), *(part for other in others for part in row(other))])
+    return [html.Table([html.Thead(head), body], className="rivals")] if others else []
 
 
 def readout(analysis: Analysis) -> str:
