@@ -153,6 +153,10 @@ def _notes(page: Page) -> list[Any]:
     notes = [*page.model.private_notes] if page.model else []
     if page.source.hidden:
         notes.append(f"This analysis runs on {page.source.contains}.")
+    if page.model and not page.model.variables:
+        notes += [
+            f"The tab that compares methods over many data sets is under “{label}”." for label in _simulated(page)
+        ]
     current = page.state.example if page.model and not page.state.uploads else None
     notes += [f"Example: {example.credit}" for example in page.kind.examples if example.name == current]
     found = answers.given(page.state)
@@ -164,6 +168,12 @@ def _notes(page: Page) -> list[Any]:
         items = [html.Li(link(each.title, f"{page.kind.name}?example={each.name}")) for each in others]
         found.append(html.Details([html.Summary("Examples"), html.Ul(items, className="links")]))
     return found
+
+
+def _simulated(page: Page) -> list[str]:
+    """The labels of the sources with two inputs that can be axes."""
+    sources = page.kind.sources
+    return [s.label for s in sources if sum(isinstance(item, Number) and bool(item.view) for item in s.inputs) >= 2]
 
 
 def _axes(model: Model) -> list[Any]:

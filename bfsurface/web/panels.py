@@ -20,13 +20,13 @@ from bfsurface.web.controls import aria, button
 from bfsurface.web.jobs import Unfinished
 
 
-def heading(analysis: Analysis) -> list[Any]:
-    """The title, what was tested on which data, and the notes. Beside a reader's view, each says whose it is."""
+def heading(comparison: AuthorComparison) -> list[Any]:
+    """The title, what was tested on which data, and the notes. In someone's link, each says whose it is."""
+    analysis = comparison.analysis
     about = analysis.model.describe()
     tested = capital(f"{about.h1} (H₁) against {about.h0} (H₀)")
     subject = f"{tested}, on {about.data}." if analysis.title else f"On {about.data}."
-    two = analysis.author or analysis.reader_note
-    texts = {"Author's note: " if two else "": analysis.note, "Reader's note: ": analysis.reader_note}
+    texts = {"Author's note: " if comparison.author else "": analysis.note, "Reader's note: ": analysis.reader_note}
     notes = [html.P([html.B(label), text], className="note") for label, text in texts.items() if text]
     return [html.H1(analysis.title or tested), html.P(subject, className="subject"), *notes]
 

@@ -43,7 +43,7 @@ def boxes(page: Page) -> list[Any]:
     if chosen & model.parameters.keys():
         last = controls.edit_button("Back to the default rule", name="default-rule")
     else:
-        last = html.P("By the default rule, they follow your prior.", className="help")
+        last = html.P("These come from the default rule.", className="help")
     return [html.P(HELP, className="help"), *rows, last]
 
 

@@ -54,7 +54,7 @@ def _clickable(context: Context, figure: Reply, names: Iterable[str]) -> Reply:
 
 def _numbers(context: Context) -> Reply:
     analysis, outcome = context.analysis, panels.outcome(context.comparison, context.theme)
-    return {"heading": panels.heading(analysis), "outcome": outcome, "readout": panels.readout(analysis)}
+    return {"heading": panels.heading(context.comparison), "outcome": outcome, "readout": panels.readout(analysis)}
 
 
 def view(context: Context) -> Reply:
