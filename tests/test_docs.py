@@ -38,7 +38,7 @@ def test_links_lead_somewhere(page):
 def commands(page):
     """Those that need nothing but the test data. The runner's have tests of their own."""
     lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    return [line for line in lines if re.match(r"bfsurface (models|bf|surface|report|link) (?!runs)", line)]
+    return [line for line in lines if re.match(r"bfsurface (models|bf|surface|report|link|study) (?!runs)", line)]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)

@@ -22,6 +22,7 @@ CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True,
 CLEAR = "rgba(0,0,0,0)"
 KEY = "colour key"  # The name of the empty trace that carries the colour bar.
 CATEGORY_LETTERS = 44  # About so many fit side by side under a small chart.
+ROW_LETTERS = 20  # On one line of a row's name, which leaves a phone room for the chart.
 PLAUSIBLE = "plausible"  # The name of the plausible region among the shapes of a layout.
 
 
@@ -187,6 +188,10 @@ class _PlotlyRenderer:
             axis["tickvals"], axis["ticktext"] = ticks[0], list(map(escape, ticks[1]))
         if scale.categories and which == "x":
             axis |= _category_ticks(scale.categories)
+        elif scale.categories:
+            axis["ticktext"] = [
+                "<br>".join(map(escape, category_lines(name, ROW_LETTERS))) for name in scale.categories
+            ]
         return axis
 
     def traces(self, layer: Layer) -> Iterator[Json]:
@@ -299,7 +304,8 @@ class _PlotlyRenderer:
         """All as one trace of text, which is drawn much sooner than annotations are."""
         tags = [layer for layer in self.chart.layers if isinstance(layer, Tag)]
         font = self.lettering() | {"weight": 600, "color": [self.theme.tones[tag.tone] for tag in tags]}
-        text = {"type": "scatter", "mode": "text", "text": [escape(tag.text) for tag in tags], "textfont": font}
+        text: Json = {"type": "scatter", "mode": "text", "text": [escape(tag.text) for tag in tags], "textfont": font}
+        text["cliponaxis"] = not self.chart.y.categories  # A row's number may pass the end of the axis.
         place = self.at([tag.x for tag in tags], [tag.y for tag in tags])
         return [text | place | {"hoverinfo": "skip", "showlegend": False}] if tags else []
 

@@ -1,5 +1,6 @@
 """The figure that Python users get."""
 
+import textwrap
 from typing import Any
 
 from plotly import graph_objects
@@ -7,6 +8,8 @@ from plotly import graph_objects
 from bfsurface.analysis.surface import Surface
 from bfsurface.charts import Chart
 from bfsurface.plots import interactive, mesh, views
+
+CAPTION_LETTERS = 100
 
 
 class Figure(graph_objects.Figure):
@@ -40,7 +43,8 @@ def captioned(drawn: interactive.Json, chart: Chart) -> Figure:
     """A drawn chart as a Plotly figure, with its caption below it."""
     result = Figure(drawn)
     if chart.caption:
-        note = {"text": interactive.escape(chart.caption), "xref": "paper", "yref": "paper", "showarrow": False}
+        lines = [interactive.escape(line) for line in textwrap.wrap(chart.caption, CAPTION_LETTERS)]
+        note = {"text": "<br>".join(lines), "align": "left", "xref": "paper", "yref": "paper", "showarrow": False}
         result.add_annotation(**note, x=0, y=0, yshift=-46, xanchor="left", yanchor="top")
-        result.update_layout(margin_b=72)
+        result.update_layout(margin_b=58 + 14 * len(lines))
     return result

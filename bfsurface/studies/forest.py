@@ -14,7 +14,7 @@ TONES: dict[str, Tone] = {"robust": "first", "fragile": "third", "uncertain": "s
 # The axis reaches at least the first and at most the second, so that one huge factor leaves the others readable.
 NEAREST, FARTHEST = math.log(10), math.log(10**4)
 MARGIN = 0.08  # of the axis, for the numbers at its ends
-LONGEST_LABEL = 40
+LONGEST_LABEL = 45
 NUMBER_LIFT = 0.38  # of a row
 ROW_PIXELS, FRAME_PIXELS = 40, 110
 
@@ -44,8 +44,10 @@ def forest_chart(results: Sequence[RowResult], title: str = "") -> Chart:
     layers += _markers(rising, low, high)
     for y, result in enumerate(rising):
         _, _, number, _, verdict, _ = cells(result)
-        at = (float(np.clip(result.log_bf, low, high)), y + NUMBER_LIFT) if number else (0.0, y)
-        layers.append(Tag(*at, number or ("Masked" if result.verdict else verdict)))
+        if number:
+            layers.append(Tag(float(np.clip(result.log_bf, low, high)), y + NUMBER_LIFT, number))
+        else:
+            layers.append(Tag(0, y, "Masked" if result.verdict else verdict))
     labels = tuple(_short(result.row.label) for result in rising)
     x = Scale("Bayes factor", limits=limits, evidence=True)
     return Chart(title, x, Scale(limits=(bottom, top), categories=labels), tuple(layers), _caption(results, low, high))
@@ -74,7 +76,9 @@ def _hover(result: RowResult) -> str:
 
 
 def _short(label: str) -> str:
-    return label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
+    """Without its middle, since like labels often differ only at their ends."""
+    half = LONGEST_LABEL // 2 - 1
+    return label if len(label) <= LONGEST_LABEL else f"{label[:half].rstrip()}… {label[-half:].lstrip()}"
 
 
 def _caption(results: Sequence[RowResult], low: float, high: float) -> str:

@@ -1,7 +1,7 @@
-"""A study as a URL, and back. Its document is deflated, so that what rows have in common is written once."""
+"""A study as a URL, and back. Its document is compressed, so that what rows have in common is written once."""
 
 import base64
-import zlib
+import lzma
 
 from bfsurface.analysis import links
 from bfsurface.errors import InputError
@@ -9,7 +9,9 @@ from bfsurface.studies import document
 from bfsurface.studies.records import Study
 
 PATH = "study"
-LARGEST_INFLATED = 10**6
+LARGEST_UNPACKED = 10**6
+# Part of the format. With deflate, ten terms of a logistic regression would not fit a URL.
+FILTERS = ({"id": lzma.FILTER_LZMA2, "dict_size": 2**20, "lc": 1, "pb": 0},)
 DAMAGED = "This study's link is incomplete or damaged. Ask for it again."
 
 
@@ -20,9 +22,10 @@ def _sign(study: Study, name: str, text: str) -> str:
 
 def inline(study: Study) -> str | None:
     """The relative link that holds the whole study, or None if a URL cannot carry it."""
-    if len(content := document.write(study)) > LARGEST_INFLATED:
+    if len(content := document.write(study)) > LARGEST_UNPACKED:
         return None
-    link = _sign(study, "data", base64.urlsafe_b64encode(zlib.compress(content, 9)).decode().rstrip("="))
+    packed = lzma.compress(content, lzma.FORMAT_RAW, filters=FILTERS)
+    link = _sign(study, "data", base64.urlsafe_b64encode(packed).decode().rstrip("="))
     return link if len(link) <= links.LONGEST_WRITTEN else None
 
 
@@ -51,17 +54,17 @@ def read(url: str) -> Study:
         raise InputError(f"{links.ALTERED} Ask for it again.")
     if "stored" in words:
         return document.read(links.stored_inputs(words["stored"]).get(PATH, "").encode())
-    return document.read(_inflate(words.get("data", "")))
+    return document.read(_unpack(words.get("data", "")))
 
 
-def _inflate(text: str) -> bytes:
-    stream = zlib.decompressobj()
+def _unpack(text: str) -> bytes:
+    stream = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=FILTERS)
     try:
-        content = stream.decompress(base64.urlsafe_b64decode(f"{text}=="), LARGEST_INFLATED + 1)
-    except (ValueError, zlib.error):
+        content = stream.decompress(base64.urlsafe_b64decode(f"{text}=="), LARGEST_UNPACKED + 1)
+    except (ValueError, lzma.LZMAError):
         raise InputError(DAMAGED) from None
-    if len(content) > LARGEST_INFLATED:
-        raise InputError(f"This link unpacks to more than {LARGEST_INFLATED:,} bytes, which is the limit.")
+    if len(content) > LARGEST_UNPACKED:
+        raise InputError(f"This link unpacks to more than {LARGEST_UNPACKED:,} bytes, which is the limit.")
     if not stream.eof:
         raise InputError(DAMAGED)
     return content

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bfsurface.analysis import Analysis, Request
+from bfsurface.analysis.attribution import remarks
 from bfsurface.analysis.settings import NOTE, TITLE
 from bfsurface.errors import InputError
 from bfsurface.models.base import Text
@@ -50,10 +51,13 @@ class StudyRow:
 
     @classmethod
     def of(cls, analysis: Analysis, label: str = "", remark: str = "") -> "StudyRow":
-        """The row for an analysis. Without a label it goes by its title, or else by its model and data."""
+        """The row for an analysis. Without a label it goes by its title, or else by its model and data.
+
+        A reader's view of someone's link says so in its remark.
+        """
         model = analysis.model
         label = label or analysis.title or f"{model.title}: {model.describe().data}"
-        return cls(label, analysis.request, remark=remark)
+        return cls(label, analysis.request, remark=" ".join([*remarks(analysis), remark]))
 
     def answered(self, index: int) -> "StudyRow":
         """The row once one of its answers is chosen."""

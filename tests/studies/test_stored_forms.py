@@ -1,6 +1,6 @@
 import base64
 import json
-import zlib
+import lzma
 from contextlib import suppress
 
 import pytest
@@ -32,7 +32,8 @@ T_TEST = StudyRow("t", Request("ttest", (("t", "2.6"), ("n1", "30"))))
 
 
 def link_of(content):
-    return sign("study", [("data", base64.urlsafe_b64encode(zlib.compress(content)).decode())])
+    packed = lzma.compress(content, lzma.FORMAT_RAW, filters=links.FILTERS)
+    return sign("study", [("data", base64.urlsafe_b64encode(packed).decode())])
 
 
 @given(STUDY)
@@ -71,7 +72,7 @@ def file_of(rows, version=1):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b" " * 10**7, "unpacks to more"),
+        (b" " * 2 * 10**6, "unpacks to more"),
         (b"[" * 10**5, "damaged"),
         (file_of([{"label": "a", "reason": "b"}] * (MOST_ROWS + 1)), "at most 200 rows"),
         (file_of([], version=2), "newer"),

@@ -78,6 +78,12 @@ def test_a_direction_that_only_the_alphabet_gives_is_asked_in_its_row(trial):
         assert (answered.label, answered.log_bf) == ("arm", pytest.approx(alone.log_bf()))
 
 
+def test_a_mixed_models_rows_keep_its_random_effects(data):
+    frame, formula = pd.read_csv(data / "reading.csv"), "rt ~ condition + length + (1 | subject)"
+    alone = bfsurface.model("mixed", frame, formula=formula, test="length")
+    assert table("mixed", frame, formula=formula).log_bf["length"] == pytest.approx(alone.log_bf(), abs=1e-3)
+
+
 def test_anova_terms():
     rows = table("anova", None, example="teeth")
     assert list(rows.index) == ["dose", "supplement", "dose × supplement"]
