@@ -10,6 +10,7 @@ from benchmarks.harness import DATA, Row, best, in_r
 from tests.independent.mixed import Dense, simulate
 
 SEEDS = 200
+GRIDS = {1: (40, 16), 2: (16, 5)}  # Points for each SD and each correlation, by the number of groupings.
 PRIORS = np.array([[0, 1, 1], [-0.5, 0.5, 0.5], [0.5, 2, 2]])  # location and scale in default scales, and sd_scale
 READING = {"y": "rt", "x": "condition", "groups": "subject,item", "covariates": "length"}
 PEER = """
@@ -43,13 +44,13 @@ def large(label, data):
     return Row(label, fit_and_surface(pd.DataFrame(data), 1, **inputs_for(data)))
 
 
-def coverage(label, data, seeds=SEEDS, **grid):
+def coverage(label, data, seeds=SEEDS):
     """At the default prior and at two corners of the plausible region."""
     inputs = inputs_for(data)
     models = [bfsurface.model("mixed", pd.DataFrame(data), **inputs, seed=seed) for seed in range(seeds)]
     priors = PRIORS * [unit := models[0].inputs["default_scale"], unit, 1]
     dense = Dense(data["y"], data["x"], [data["z"]], [(data[group], [data["x"]]) for group in inputs["groups"]])
-    truth = dense.log_bfs(priors, **grid)
+    truth = dense.log_bfs(priors, *(GRIDS[len(inputs["groups"])]))
     found = [model.evaluate(**dict(zip(("location", "scale", "sd_scale"), priors.T, strict=True))) for model in models]
     misses, errors = np.array([each.log_bf - truth for each in found]), np.array([each.error for each in found])
     covered = ", ".join(f"{share:.1%}" for share in (np.abs(misses) <= 1.96 * errors).mean(axis=0))

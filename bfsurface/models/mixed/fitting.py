@@ -15,7 +15,7 @@ from bfsurface.models.mixed.elimination import Conditionals, Layout, Problem
 from bfsurface.models.mixed.mixture import Mixture
 from bfsurface.models.mixed.modes import Rays, find_mode
 from bfsurface.models.mixed.pilot import Pilot
-from bfsurface.numerics.effect.curve import lay_breaks, nodes_between, principal_sources
+from bfsurface.numerics.effect.curve import DEGREE, lay_breaks, nodes_between, principal_sources
 from bfsurface.numerics.effect.integral import mean_likelihoods
 from bfsurface.numerics.effect.priors import effect_prior, regions
 from bfsurface.numerics.shortening import rounded
@@ -25,7 +25,7 @@ REPLICATES, FEWEST_POINTS, MOST_POINTS = 32, 2**7, 2**13  # Points are counted f
 # would then take more seconds than go with that target.
 TARGETS = {0.01: 3, 0.015: 12, 0.018: 150}
 TYPICAL_POINTS, WEIGHING_SECONDS = 15_000, 1.5e-5  # In all; and to weigh one point for every effect and scale.
-FOCUS = 0.7  # The share of the points that go where those priors need them. The rest are spread evenly.
+FOCUS = 0.8  # The share of the points that go where those priors need them. The rest are spread evenly.
 FEWEST_EFFECTIVE = 16  # With fewer effective draws than this, neither a value nor its error can be trusted.
 LOCATIONS, SCALES = np.array([-0.5, 0, 0.5]), np.array([0.5, 1, 2])  # The plausible priors, for both scales.
 
@@ -47,7 +47,7 @@ def fit(problem: Problem, seed: int) -> Fit:
     rays = Rays.of(problem, mode, min(0.05, max(np.sqrt(covariance.diagonal().min()) / 2, 1e-3)))
     breaks = _lay_breaks(rays, peak, width)
     effects, pilot = nodes_between(breaks), Pilot(problem, mode, covariance, random)
-    shares = _cover(pilot, effects, _wanted_effects(rays, peak, width))
+    shares = _cover(pilot, effects, _wanted_effects(rays, effects, peak, width))
     sample = Sample(problem, pilot.mixture, shares, random)
     count = max(FEWEST_POINTS, 2 ** int(np.ceil(np.log2(3 * len(shares)))))
     while True:
@@ -78,26 +78,30 @@ def _lay_breaks(rays: Rays, peak: float, width: float) -> Floats:
     return np.union1d(breaks, [end for end in ends if np.abs(breaks - end).min() > 4 * width])
 
 
-def _wanted_effects(rays: Rays, peak: float, width: float) -> Floats:
-    """0, and effects that are typical of the posteriors under the plausible priors."""
-    grid = np.union1d(peak + width * np.sinh(np.linspace(-6, 6, 121)), np.linspace(-2, 2, 41))
-    logs = rays.log_likelihood(grid, 1) - ((grid - LOCATIONS[:, None, None]) / SCALES[:, None]) ** 2 / 2
-    masses = np.exp(logs - logs.max(axis=2, keepdims=True)) * np.gradient(grid)
-    cumulative = (masses / masses.sum(axis=2, keepdims=True)).mean(axis=(0, 1)).cumsum()
-    return np.append(0, np.interp([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98], cumulative, grid))
+def _wanted_effects(rays: Rays, effects: Floats, peak: float, width: float) -> Floats:
+    """0, and those of the `effects` between which the plausible priors' posteriors mostly lie."""
+    grid = np.union1d(peak + width * np.sinh(np.linspace(-6, 6, 121)), np.union1d(effects, np.linspace(-2, 2, 41)))
+    logs = np.array([rays.log_likelihood(grid, scale) for scale in SCALES])[:, None, None]
+    logs = logs - ((grid - LOCATIONS[:, None, None]) / SCALES[:, None]) ** 2 / 2
+    masses = np.exp(logs - logs.max(axis=-1, keepdims=True)) * np.gradient(grid)
+    cumulative = (masses / masses.sum(axis=-1, keepdims=True)).cumsum(axis=-1).reshape(-1, grid.size)
+    above = effects.searchsorted(grid[[row.searchsorted([0.15, 0.5, 0.85]) for row in cumulative]])
+    return np.append(0, effects[np.union1d(above - 1, above).clip(0, effects.size - 1)])
 
 
 def _cover(pilot: Pilot, effects: Floats, wanted: Floats) -> Floats:
     """Covers the plausible priors first, since room may run out, and gives each component's share of the sample."""
     scales = np.exp(LOG_SCALES[np.abs(LOG_SCALES).argsort(kind="stable")])
+    middle, outer = np.split(scales, [DEGREE + 1])  # The middle panel holds the plausible scales.
     for effect in wanted:
-        pilot.cover(effect, scales)
+        pilot.cover(effect, middle)
     distances = np.abs(effects[:, None] - wanted).min(axis=1)
-    for stage, some in enumerate((scales[:11:3], scales[12::2])):
+    pilot.cover(0, outer)
+    for stage, some in enumerate((middle[::3], outer[1::2])):
         for done, effect in enumerate(effects[distances.argsort(kind="stable")]):
             progress.report((stage + done / effects.size) / 5, "Finding the random effects' spread")
             pilot.cover(effect, some)
-    shares = pilot.focus(wanted, SCALES)
+    shares = pilot.focus(wanted, middle)
     return FOCUS * shares / shares.sum() + (1 - FOCUS) / shares.size
 
 

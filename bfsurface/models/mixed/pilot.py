@@ -67,16 +67,17 @@ class Pilot:
     def focus(self, effects: Floats, sd_scales: Floats) -> Floats:
         """Adds components refitted to these posteriors, and gives the share of each component that suits them best.
 
-        The first effect is the null's. It counts as much as all the others, since every Bayes factor divides by it.
+        The first effect is the null's. It counts most, since every Bayes factor divides by it and its posterior moves
+        furthest with the scale.
         """
         for refit in (True, True, False):
             each = [self._weigh(effect, sd_scales)[1][:, self.probes :].mean(axis=0) for effect in effects]
-            weights, points = (each[0] + np.mean(each[1:], axis=0)) / 2, self.points[self.probes :]
+            weights, points = (2 * each[0] + np.mean(each[1:], axis=0)) / 3, self.points[self.probes :]
             densities, shares = self.mixture.densities(points), np.ones(len(self.mixture))
             for _ in range(10):  # of expectation–maximisation
                 shares *= densities @ (weights / (shares @ densities))
             if refit:
-                main = np.flatnonzero(shares >= min(0.04, shares.max()))
+                main = np.flatnonzero(shares >= min(0.025, shares.max()))
                 owned = shares[main, None] * densities[main] * (weights / (shares @ densities))
                 self.add(_refitted(points, owned, self.mixture.covariances[main]))
         return shares
