@@ -1,6 +1,7 @@
 """A study as one figure: each test's Bayes factor, with its range over the plausible priors."""
 
 import math
+import textwrap
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -14,9 +15,9 @@ TONES: dict[str, Tone] = {"robust": "first", "fragile": "third", "uncertain": "s
 # The axis reaches at least the first and at most the second, so that one huge factor leaves the others readable.
 NEAREST, FARTHEST = math.log(10), math.log(10**4)
 MARGIN = 0.08  # of the axis, for the numbers at its ends
-LONGEST_LABEL = 45
+LONGEST_LABEL = 40
 NUMBER_LIFT = 0.38  # of a row
-ROW_PIXELS, FRAME_PIXELS = 40, 110
+ROW_PIXELS, FRAME_PIXELS = 46, 130
 
 
 def height(results: Sequence[RowResult]) -> int:
@@ -77,8 +78,10 @@ def _hover(result: RowResult) -> str:
 
 def _short(label: str) -> str:
     """Without its middle, since like labels often differ only at their ends."""
-    half = LONGEST_LABEL // 2 - 1
-    return label if len(label) <= LONGEST_LABEL else f"{label[:half].rstrip()}… {label[-half:].lstrip()}"
+    if len(label) <= LONGEST_LABEL:
+        return label
+    start, end = (textwrap.wrap(text, LONGEST_LABEL // 2 - 1)[0] for text in (label, label[::-1]))
+    return f"{start} … {end[::-1]}"
 
 
 def _caption(results: Sequence[RowResult], low: float, high: float) -> str:
