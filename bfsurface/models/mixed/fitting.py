@@ -20,11 +20,11 @@ from bfsurface.numerics.effect.integral import mean_likelihoods
 from bfsurface.numerics.effect.priors import effect_prior, regions
 from bfsurface.numerics.shortening import rounded
 
-REPLICATES, FEWEST_POINTS, MOST_POINTS = 32, 2**7, 2**13  # Points are counted for each replicate.
+REPLICATES, BATCH, MOST_POINTS = 32, 2**7, 2**13  # Points are counted for each replicate.
 # The sample is doubled until the standard error at all the plausible priors is below one of these targets, unless it
 # would then take more seconds than go with that target.
 TARGETS = {0.01: 3, 0.015: 12, 0.018: 150}
-TYPICAL_POINTS, WEIGHING_SECONDS = 15_000, 1.5e-5  # In all; and to weigh one point for every effect and scale.
+TYPICAL_POINTS, WEIGHING_SECONDS = 15_000, 1e-5  # In all; and to weigh one point for every effect and scale.
 FOCUS = 0.8  # The share of the points that go where those priors need them. The rest are spread evenly.
 FEWEST_EFFECTIVE = 16  # With fewer effective draws than this, neither a value nor its error can be trusted.
 LOCATIONS, SCALES = np.array([-0.5, 0, 0.5]), np.array([0.5, 1, 2])  # The plausible priors, for both scales.
@@ -48,11 +48,11 @@ def fit(problem: Problem, seed: int) -> Fit:
     breaks = _lay_breaks(rays, peak, width)
     effects, pilot = nodes_between(breaks), Pilot(problem, mode, covariance, random)
     shares = _cover(pilot, effects, _wanted_effects(rays, effects, peak, width))
-    sample = Sample(problem, pilot.mixture, shares, random)
-    count = max(FEWEST_POINTS, 2 ** int(np.ceil(np.log2(3 * len(shares)))))
+    sample = Sample(problem, pilot.mixture, shares, breaks, random)
+    count = max(BATCH, 2 ** int(np.ceil(np.log2(3 * len(shares)))))
     while True:
         sample.extend(count)
-        curves = sample.curves(breaks)
+        curves = sample.curves()
         error, doubled = _largest_error(curves), seconds(problem.layout, 2 * count * REPLICATES)
         if count >= MOST_POINTS or not any(error > target and doubled < most for target, most in TARGETS.items()):
             return Fit(curves, count * REPLICATES)
@@ -106,46 +106,50 @@ def _cover(pilot: Pilot, effects: Floats, wanted: Floats) -> Floats:
 
 
 class Sample:
-    """Independently scrambled Sobol sequences, whose first coordinate picks the mixture's component."""
+    """Independently scrambled Sobol sequences, whose first coordinate picks the mixture's component.
 
-    def __init__(self, problem: Problem, mixture: Mixture, shares: Floats, random: np.random.Generator) -> None:
+    For each effect and scale it keeps the largest log weight, and each replicate's sum of weights in units of that.
+    """
+
+    def __init__(
+        self, problem: Problem, mixture: Mixture, shares: Floats, breaks: Floats, random: np.random.Generator
+    ) -> None:
         from scipy.stats import qmc
 
-        self.problem, self.mixture, self.shares = problem, mixture, shares
+        self.problem, self.mixture, self.shares, self.breaks = problem, mixture, shares, breaks
         self.sequences = [qmc.Sobol(1 + problem.coordinates.count, rng=each) for each in random.spawn(REPLICATES)]
-        self.table = np.empty((4, REPLICATES, 0))
+        self.effects, self.count = nodes_between(breaks), 0
+        self.tops = np.full((self.effects.size, LOG_SCALES.size), -np.inf)
+        self.sums = np.zeros((*self.tops.shape, REPLICATES))
 
     def extend(self, count: int) -> None:
-        """Up to this many points in each replicate. Their heights are kept over the mixture's density."""
-        more, parts = count - self.table.shape[2], []
-        for done, sequence in enumerate(self.sequences):
-            progress.report(
-                1 - 0.6 * (FEWEST_POINTS / (count - more + more * done / REPLICATES + FEWEST_POINTS)), "Sampling"
-            )
-            uniform = sequence.random(more) + 2.0**-31
+        """Up to this many points in each replicate."""
+        while self.count < count:
+            self.count += BATCH
+            progress.report(1 - 0.6 / (1 + self.count * REPLICATES / TYPICAL_POINTS), "Sampling")
+            uniform = np.vstack([sequence.random(BATCH) for sequence in self.sequences]) + 2.0**-31
             points = self.mixture.draw(self.shares.cumsum()[:-1].searchsorted(uniform[:, 0]), uniform[:, 1:])
-            parts.append(self.problem.at(points).table)
-            parts[-1][0] -= np.log(self.shares @ self.mixture.densities(points))
-        self.table = np.concatenate([self.table, np.stack(parts, axis=1)], axis=2)
+            self._weigh(self.problem.at(points), np.log(self.shares @ self.mixture.densities(points)))
 
-    def curves(self, breaks: Floats) -> Curves:
+    def _weigh(self, points: Conditionals, log_density: Floats) -> None:
+        divisors = log_density + points.squares * (0.5 * np.exp(-2 * LOG_SCALES))[:, None]
+        for effect, top, sums in zip(self.effects, self.tops, self.sums, strict=True):
+            logs = points.log_posterior(effect, np.inf) - divisors
+            higher = np.maximum(top, logs.max(axis=1))
+            sums *= np.exp(top - higher)[:, None]
+            top[:] = higher
+            logs -= higher[:, None]
+            sums += np.exp(np.maximum(logs, -60, out=logs), out=logs).reshape(*sums.shape, -1).sum(axis=2)
+
+    def curves(self) -> Curves:
         """The mean weight at each effect and scale over that at 0, with the errors that the replicates show."""
-        height, centre, sharpness, squares = self.table
-        points, effects = Conditionals(height, centre, sharpness, squares, self.problem.df), nodes_between(breaks)
-        penalties = squares * (0.5 * np.exp(-2 * LOG_SCALES))[:, None, None]
-        means, tops = np.empty((effects.size, LOG_SCALES.size, REPLICATES)), np.empty((effects.size, LOG_SCALES.size))
-        for index, effect in enumerate(effects):
-            logs = points.log_posterior(effect, np.inf) - penalties
-            tops[index] = logs.max(axis=(1, 2))
-            logs -= tops[index, :, None, None]
-            means[index] = np.exp(np.maximum(logs, -60, out=logs), out=logs).sum(axis=2)
-        totals, null = means.sum(axis=2), np.flatnonzero(effects == 0)[0]
-        log_ratio = tops + np.log(totals) - (tops + np.log(totals))[null]
+        totals, null = self.sums.sum(axis=2), np.flatnonzero(self.effects == 0)[0]
+        log_ratio = self.tops - self.tops[null] + np.log(totals / totals[null])
         # A total is in units of the largest weight, so it is at most the number of effective draws.
-        strays = (means / totals[..., None] - 1 / REPLICATES) * np.sqrt(REPLICATES / (REPLICATES - 1))
+        strays = (self.sums / totals[..., None] - 1 / REPLICATES) * np.sqrt(REPLICATES / (REPLICATES - 1))
         strays = (strays - strays[null]) * _doubt(totals, null)[..., None]
         sources = [principal_sources(strays[::2, node].T, log_ratio[::2, node]) for node in ERROR_NODES]
-        return Curves(breaks, log_ratio.T, np.stack(sources, axis=1))
+        return Curves(self.breaks, log_ratio.T, np.stack(sources, axis=1))
 
 
 def _doubt(totals: Floats, null: int) -> Floats:
