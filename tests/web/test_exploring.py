@@ -134,7 +134,7 @@ def test_the_mesh_keeps_its_camera(visitor):
 def test_a_mistake_is_shown_beside_its_control_over_a_stale_figure(visitor):
     before = drawn(visitor.open())
     visitor.type("prior-phi", -1)
-    assert "phi must be a positive number" in visitor.text("#prior [data-name=phi] .problem")
+    assert "“Prior precision (φ)” must be a positive number" in visitor.text("#prior [data-name=phi] .problem")
     assert "stale" in visitor.page.get_attribute("body", "class")
     np.testing.assert_array_equal(drawn(visitor), before)
     visitor.type("prior-phi", 2)
