@@ -173,7 +173,7 @@ def test_the_checks_are_computed_while_their_panel_is_open_and_follow_the_prior(
     before = visitor.settle().page.evaluate(traces)
     assert visitor.type("prior-a", 5).page.evaluate(traces) not in (before, "[]")
     assert before != "[]"
-    assert visitor.page.locator(".outdated").count() == 0
+    assert visitor.page.locator("#checking .outdated").count() == 0
 
 
 def test_a_pasted_result_fills_the_form_and_asks_for_the_rest(visitor):
