@@ -23,9 +23,10 @@ from bfsurface.numerics.shortening import rounded
 REPLICATES, BATCH, MOST_POINTS = 32, 2**7, 2**13  # Points are counted for each replicate.
 # The sample is doubled until the standard error at all the plausible priors is below one of these targets, unless it
 # would then take more seconds than go with that target.
-TARGETS = {0.01: 3, 0.015: 12, 0.018: 150}
-TYPICAL_POINTS, WEIGHING_SECONDS = 15_000, 1e-5  # In all; and to weigh one point for every effect and scale.
-FOCUS = 0.8  # The share of the points that go where those priors need them. The rest are spread evenly.
+TARGETS = {0.01: 1.2, 0.015: 12, 0.018: 150}
+TYPICAL_POINTS, WEIGHING_SECONDS = 15_000, 1.2e-5  # In all; and to weigh one point for every effect and scale.
+# The shares of the points for those priors, and for them at the other scales. The rest are spread evenly.
+MIDDLE_SHARE, OUTER_SHARE, REFITS = 0.65, 0.2, 2
 FEWEST_EFFECTIVE = 16  # With fewer effective draws than this, neither a value nor its error can be trusted.
 LOCATIONS, SCALES = np.array([-0.5, 0, 0.5]), np.array([0.5, 1, 2])  # The plausible priors, for both scales.
 
@@ -56,7 +57,7 @@ def fit(problem: Problem, seed: int) -> Fit:
         error, doubled = _largest_error(curves), seconds(problem.layout, 2 * count * REPLICATES)
         if count >= MOST_POINTS or not any(error > target and doubled < most for target, most in TARGETS.items()):
             return Fit(curves, count * REPLICATES)
-        progress.expect(doubled)
+        progress.expect(doubled / 2)
         count *= 2
 
 
@@ -96,13 +97,17 @@ def _cover(pilot: Pilot, effects: Floats, wanted: Floats) -> Floats:
     for effect in wanted:
         pilot.cover(effect, middle)
     distances = np.abs(effects[:, None] - wanted).min(axis=1)
-    pilot.cover(0, outer)
+    few = np.append(0, wanted[2::2])
+    for effect in few:
+        pilot.cover(effect, outer)
     for stage, some in enumerate((middle[::3], outer[1::2])):
         for done, effect in enumerate(effects[distances.argsort(kind="stable")]):
             progress.report((stage + done / effects.size) / 5, "Finding the random effects' spread")
             pilot.cover(effect, some)
-    shares = pilot.focus(wanted, middle)
-    return FOCUS * shares / shares.sum() + (1 - FOCUS) / shares.size
+    for _ in range(REFITS):
+        pilot.refit(wanted, middle)
+    shares = MIDDLE_SHARE * pilot.shares(wanted, middle) + OUTER_SHARE * pilot.shares(few, outer)
+    return shares + (1 - shares.sum()) / shares.size
 
 
 class Sample:

@@ -115,7 +115,7 @@ class Mixed(CurveEffect):
             Domain(1e-6, 1e6),
             symbol="s",
             default=1,
-            view=(0.1, 10),
+            view=(0.2, 5),
             log=True,
         )
         return *super().declare(), sd_scale

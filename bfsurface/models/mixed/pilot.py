@@ -19,6 +19,7 @@ DRAWS_PER_COORDINATE, FEWEST_DRAWS, ENOUGH = (
 )  # A posterior is covered by this share of a component's draws.
 DEPTH = 12.0  # A point of a ray that is this many nats below the best is still worth following.
 NEW = 1.5  # A mode this many SDs from every centre is not one that is already known.
+LEAST_SHARE = 0.025  # of a component that is worth refitting
 SHRINKAGE = 10  # In refitting, a component's old shape counts as this many draws.
 
 
@@ -64,23 +65,29 @@ class Pilot:
             known = np.linalg.norm(self.mixture.standardised(mode[None]), axis=1).min() < NEW
             self.add(Mixture((start if known else mode)[None], covariance[None]))
 
-    def focus(self, effects: Floats, sd_scales: Floats) -> Floats:
-        """Adds components refitted to these posteriors, and gives the share of each component that suits them best.
+    def refit(self, effects: Floats, sd_scales: Floats) -> None:
+        """Adds a copy of each component that matters to these posteriors, refitted to its part of them."""
+        parts = self._parts(effects, sd_scales)
+        shares = parts.sum(axis=1)
+        main = shares >= min(LEAST_SHARE, shares.max())
+        self.add(_refitted(self.points[self.probes :], parts[main], self.mixture.covariances[main]))
+
+    def shares(self, effects: Floats, sd_scales: Floats) -> Floats:
+        """The components' shares that suit these posteriors best."""
+        return self._parts(effects, sd_scales).sum(axis=1)
+
+    def _parts(self, effects: Floats, sd_scales: Floats) -> Floats:
+        """The draws' weights in these posteriors, divided among the components by expectation–maximisation.
 
         The first effect is the null's. It counts most, since every Bayes factor divides by it and its posterior moves
         furthest with the scale.
         """
-        for refit in (True, True, False):
-            each = [self._weigh(effect, sd_scales)[1][:, self.probes :].mean(axis=0) for effect in effects]
-            weights, points = (2 * each[0] + np.mean(each[1:], axis=0)) / 3, self.points[self.probes :]
-            densities, shares = self.mixture.densities(points), np.ones(len(self.mixture))
-            for _ in range(10):  # of expectation–maximisation
-                shares *= densities @ (weights / (shares @ densities))
-            if refit:
-                main = np.flatnonzero(shares >= min(0.025, shares.max()))
-                owned = shares[main, None] * densities[main] * (weights / (shares @ densities))
-                self.add(_refitted(points, owned, self.mixture.covariances[main]))
-        return shares
+        null, *others = (self._weigh(effect, sd_scales)[1][:, self.probes :].mean(axis=0) for effect in effects)
+        weights = np.mean([null, null, np.mean(others or [null], axis=0)], axis=0)
+        densities, shares = self.mixture.densities(self.points[self.probes :]), np.ones(len(self.mixture))
+        for _ in range(10):
+            shares *= densities @ (weights / (shares @ densities))
+        return shares[:, None] * densities * (weights / (shares @ densities))
 
     def _weigh(self, effect: float, sd_scales: Floats) -> tuple[Floats, Floats]:
         """For each scale and point: the log posterior, and the importance weight as a share of the draws' total."""

@@ -36,7 +36,7 @@ MOST_SECONDS = 200
 GROUPS = Column(
     "groups",
     "Groups",
-    "One or two columns, such as subject and item. Leave empty if the formula has a random part.",
+    "One or two columns, such as subject and item.",
     many=True,
     holds="anything",
 )
@@ -150,6 +150,7 @@ CURVES = Source(
     contains="the effect's likelihood curves with their error, the numbers of rows and groups, the default scale and "
     "the terms' and the predictor's categories' names, and no rows of data or labels of groups",
 )
+_FORMULA_GROUPS = replace(GROUPS, help="Only if the formula has no random part, such as (1 | subject).", optional=True)
 _PICKED, _ = table_sources(reduce, (OUTCOME, PREDICTOR, GROUPS, COVARIATES), (RANDOM_SLOPES, BASELINE, SEED))
-_, _TYPED = table_sources(reduce, extra=(replace(GROUPS, optional=True), RANDOM_SLOPES, BASELINE, SEED))
+_, _TYPED = table_sources(reduce, extra=(_FORMULA_GROUPS, RANDOM_SLOPES, BASELINE, SEED))
 SOURCES = (_PICKED, _TYPED, CURVES)
