@@ -11,6 +11,7 @@ from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.effect import Effect, effect_options
 from bfsurface.models._shared.integrated import IntegratedEffect
 from bfsurface.models._shared.intervals import DIFFERENCE, LEVEL, RATIO_CLAIMS, RATIOS, Interval
+from bfsurface.models._shared.reported_results import DIFFERENCES, SLOPES
 from bfsurface.models.base import DATA, Description, Domain, Example, Input, Number, Reading, Source
 from bfsurface.numerics.effect.likelihood_table import Likelihood
 from bfsurface.numerics.effect.likelihoods import normal_likelihood
@@ -19,7 +20,6 @@ from bfsurface.text.numbers import format_exact, format_number
 SIGNED, SIZE = Domain(-1e40, 1e40), Domain(1e-40, 1e40)
 RATIO_SCALE = math.log(2)  # A ratio has no units, so its prior can have a default: ratios of ½ to 2.
 LARGEST_Z = 1e9
-DIFFERENCES = rf"[bBβdg]|(?i:beta|estimate|coefficient|slope|difference)|S?MD|(?i:log|ln)[ (-]?(?:{RATIOS})\)?"
 
 ESTIMATE = Number("estimate", "Estimate", "A slope or a difference, for which 0 means no effect.", SIGNED)
 STANDARD_ERROR = Source(
@@ -73,9 +73,8 @@ class Coefficient(IntegratedEffect):
 
     @classmethod
     def readings(cls, text: str) -> tuple[Reading, ...]:
-        return reported_results.distinct(
-            x for result in reported_results.results(text, f"{DIFFERENCES}|{RATIOS}") for x in _readings(result)
-        )
+        found = reported_results.results(text, f"{SLOPES}|{DIFFERENCES}|{RATIOS}")
+        return reported_results.distinct(x for result in found for x in _readings(result))
 
     @classmethod
     def version_1_defaults(cls, words: Mapping[str, str]) -> Mapping[str, str]:
@@ -173,17 +172,22 @@ class Coefficient(IntegratedEffect):
 
 def _readings(result: reported_results.ReportedResult) -> Iterator[Reading]:
     beside, is_ratio = result.beside, re.fullmatch(RATIOS, result.name)
-    inputs = {"ratio" if is_ratio else "estimate": result.value}
+    name = "ratio" if is_ratio else "estimate"
+    caveat = "a Bayes factor from the model that was fitted cannot be computed from one of its estimates"
     if "se" in beside and not is_ratio:
-        yield Reading(f"{result} with SE {format_number(beside['se'], 6)}", inputs | {"se": beside["se"]})
+        label = f"{result} with SE {format_number(beside['se'], 6)}"
+        yield result.reading(label, lambda at: {name: at.value, "se": at.beside["se"]}, caveat)
     elif "low" in beside:
         level = beside.get("level", 95)
         ends = f"{format_number(beside['low'], 6)} to {format_number(beside['high'], 6)}"
         label = f"{result}, {format_number(level, 4)}% CI {ends}"
         label += "" if "level" in beside else " (the level is assumed)"
-        interval = Interval(result.value, beside["low"], beside["high"])
+        interval, more = Interval(result.value, beside["low"], beside["high"]), {"ci_level": level}
         if not is_ratio and result.name.lower() != "estimate" and interval.could_be_ratio:
-            inputs[DIFFERENCE.name] = True
-        yield Reading(label, inputs | {"ci_low": beside["low"], "ci_high": beside["high"], "ci_level": level})
+            more[DIFFERENCE.name] = True
+        yield result.reading(
+            label, lambda at: {name: at.value, "ci_low": at.beside["low"], "ci_high": at.beside["high"]} | more, caveat
+        )
     elif result.name not in ("d", "g"):
-        yield Reading(f"{result}: enter its {'confidence interval' if is_ratio else 'standard error'}", inputs)
+        needs = f"its {'confidence interval' if is_ratio else 'standard error'}"
+        yield Reading(f"{result}: enter {needs}", {name: result.value}, needs)

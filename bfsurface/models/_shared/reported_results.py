@@ -4,21 +4,30 @@ A text is read twice, with decimal points and with decimal commas. Nearly always
 both do, as in t(38) = 2,410, both results are given. Only a stated value counts: t < 1 and p < .05 state none.
 """
 
+import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
 
+from bfsurface.models._shared.intervals import RATIOS
 from bfsurface.models.base.sources import Reading
 from bfsurface.text.numbers import format_exact
 
 LONGEST = 500
 R_SQUARED = r"(?i:r_?2|r[ -]squared?)"
+SLOPES = rf"[bBβ]|(?i:beta|estimate|coefficient|slope)|(?i:log|ln)[ (-]?(?:{RATIOS})\)?"
+DIFFERENCES = r"[dg]|(?i:difference)|S?MD"
 _PLAIN = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | dict.fromkeys("*$\\{}^") | {"⁄": "/"})
-_START = r"(?<![\w.'’])"
+START = r"(?<![\w.'’])"
 # A number ends here unless more digits, a power of ten, a fraction or a percent sign show that it goes on.
-_END = r"(?![.,]?\d|[eE][+-]?\d| ?[×x·] ?10|/\d| ?%)"
-_QUALIFIED = re.compile(r"\b(partial|pseudo|(spearman|kendall)['’]?s?|change in|delta|Δ|log|ln)[ (-]?$", re.I)
+END = r"(?![.,]?\d|[eE][+-]?\d| ?[×x·] ?10|/\d| ?%)"
+# Digits that a space has torn from a statistic, as in 1 2.5 or 2.4 1, leave its value unknown.
+_TORN = re.compile(r"[^.,]+\.? (?!\d\d ?%)[.,]?\d|\S+ \d{1,3}(?:[,;)] |\)|$)")
+_QUALIFIED = re.compile(r"\b((semi)?partial|pseudo|(spearman|kendall)['’]?s?|change in|delta|Δ|log|ln)[ (-]?$", re.I)
+_ROUNDED = ("se", "r2", "r2_change", "low", "high")
 _COUNTS = {name: "[nN]" + suffix for name, suffix in (("n", ""), ("n1", "_?1"), ("n2", "_?2"))}
 _MEASURES = {
     "df": r"d\.?f\.?",
@@ -26,6 +35,25 @@ _MEASURES = {
     "r2": R_SQUARED,
     "r2_change": r"(?i:(?:Δ|delta|change in) ?r_?2|r_?2 change)",
 }
+
+
+class PrintedNumber(float):
+    """A number that remembers its digits, since 2.40 says more than 2.4."""
+
+    digits: str
+
+    @classmethod
+    def of(cls, digits: str) -> "PrintedNumber":
+        """From digits as Python reads them."""
+        number = cls(digits)
+        number.digits = digits
+        return number
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and greatest values that round to it."""
+        half = 10.0 ** int(Decimal(self.digits).as_tuple().exponent) / 2
+        return self - half, self + half
 
 
 @dataclass(frozen=True)
@@ -43,9 +71,20 @@ class ReportedResult:
     def __str__(self) -> str:
         return f"{self.name} = {format_exact(self.value).replace('-', '−')}"
 
+    def reading(self, label: str, inputs: Callable[["ReportedResult"], Mapping[str, Any]], caveat: str = "") -> Reading:
+        """The reading with these `inputs`, which are taken at every extreme of the rounding too."""
+        numbers = {"": self.value} | {name: self.beside[name] for name in _ROUNDED if name in self.beside}
+        limits = [each.limits if isinstance(each, PrintedNumber) else (each,) for each in numbers.values()]
+        corners = []
+        for value, *others in itertools.product(*limits):
+            beside = {**self.beside, **dict(zip([*numbers][1:], others, strict=True))}
+            if (corner := inputs(replace(self, value=value, beside=beside))) not in corners:
+                corners.append(corner)
+        return Reading(label, inputs(self), caveat=caveat, corners=tuple(corners))
+
 
 @dataclass(frozen=True)
-class _Notation:
+class Notation:
     """How numbers are written: patterns for a measurement, a count and degrees of freedom, and the decimal mark."""
 
     measure: str
@@ -53,22 +92,23 @@ class _Notation:
     df: str
     mark: str
 
-    def read(self, text: str) -> float:
+    def read(self, text: str) -> PrintedNumber:
+        """The number that one of the patterns matched."""
         if self.mark == ",":
-            return float(text.replace(".", "").replace(",", ".").replace(" ", ""))
-        return float(text.replace(",", "").replace(" ", ""))
+            return PrintedNumber.of(text.replace(".", "").replace(",", ".").replace(" ", ""))
+        return PrintedNumber.of(text.replace(",", "").replace(" ", ""))
 
 
 _POWER = r"(?:[eE][+-]?\d{1,2})?"
 _GROUPED = r"[1-9]\d{0,2}(?:[, ]\d{3}){1,4}"
-_POINT = _Notation(
-    rf"(?:[+-] ?)?(?:(?:[1-9]\d{{0,2}}(?:,\d{{3}}){{1,4}}|\d{{1,20}})(?:\.\d+)?|\.\d+){_POWER}",
+POINT = Notation(
+    rf"(?:[+-] ?)?(?:(?:[1-9]\d{{0,2}}(?:,\d{{3}}){{1,4}}|\d{{1,20}})(?:\.\d{{1,30}})?|\.\d{{1,30}}){_POWER}",
     rf"(?:{_GROUPED}|\d{{1,15}})",
-    rf"(?:{_GROUPED}|\d{{1,15}})(?:\.\d+)?",
+    rf"(?:{_GROUPED}|\d{{1,15}})(?:\.\d{{1,9}})?",
     ".",
 )
-_COMMA = _Notation(
-    rf"(?:[+-] ?)?(?:\d{{1,20}}(?:,\d+)?|,\d+){_POWER}",
+COMMA = Notation(
+    rf"(?:[+-] ?)?(?:\d{{1,20}}(?:,\d{{1,30}})?|,\d{{1,30}}){_POWER}",
     rf"(?:{_GROUPED.replace('[, ]', '[. ]')}|\d{{1,15}})",
     rf"(?:{_GROUPED.replace('[, ]', '[. ]')}|\d{{1,15}}(?:,\d{{1,2}})?)",
     ",",
@@ -77,8 +117,8 @@ _COMMA = _Notation(
 
 def results(text: str, names: str, degrees: int = 0) -> list[ReportedResult]:
     """Every statistic whose name fits the pattern `names`, printed with this many degrees of freedom or none."""
-    text = _plain(text)
-    found = [result for notation in (_POINT, _COMMA) for result in _results(text, names, degrees, notation)]
+    text = plain(text) if len(text) <= LONGEST else ""
+    found = [result for notation in (POINT, COMMA) for result in _results(text, names, degrees, notation)]
 
     def covers(fuller: ReportedResult, result: ReportedResult) -> bool:
         same = (fuller.name, fuller.value, fuller.df) == (result.name, result.value, result.df)
@@ -89,10 +129,10 @@ def results(text: str, names: str, degrees: int = 0) -> list[ReportedResult]:
 
 def fractions(text: str) -> list[tuple[int, int]]:
     """Every count out of a total, written 9/10, 9 of 10 or 9 out of 10."""
-    count = f"({_POINT.count})"
+    count = f"({POINT.count})"
     pattern = rf"(?<![\w./-])(?<!\d,)(?<!/ ){count} ?(?:/|out of|of) ?{count}(?! ?/|[.,]?\d)"
-    found = re.findall(pattern, _plain(text), re.ASCII | re.IGNORECASE)
-    return [(int(_POINT.read(part)), int(_POINT.read(total))) for part, total in found]
+    found = re.findall(pattern, plain(text) if len(text) <= LONGEST else "", re.ASCII | re.IGNORECASE)
+    return [(int(POINT.read(part)), int(POINT.read(total))) for part, total in found]
 
 
 def distinct(readings: Iterable[Reading]) -> tuple[Reading, ...]:
@@ -100,61 +140,86 @@ def distinct(readings: Iterable[Reading]) -> tuple[Reading, ...]:
     return tuple({(reading.label, *reading.inputs.items()): reading for reading in readings}.values())
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Subscripts and superscripts as plain digits, plain minus signs and decimal points, and no typesetting marks."""
-    if len(text) > LONGEST:
-        return ""
     text = " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).split())
-    return re.sub(r"(?<=\d)·(?=\d)(?!10-\d+\b(?!·))", ".", text)
+    return re.sub(r"(?<=\d)·(?=\d)(?!10-\d{1,3}\b(?!·))", ".", text)
 
 
-def _results(text: str, names: str, degrees: int, notation: _Notation) -> Iterator[ReportedResult]:
+def statistic_pattern(names: str, degrees: int, notation: Notation, relation: str = "=") -> str:
+    """A pattern for plain text, with the groups name and value, and df and df2 as far as `degrees` allows."""
     df = f"(?P<df>{notation.df})" + (f"(?: ?[,;] ?(?P<df2>{notation.df}))" if degrees > 1 else "")
     # The degrees of freedom stand in brackets, or as a subscript. Those that are not there leave the groups empty.
     subscript = rf"(?:(?:_| ?[(\[] ?(?:df ?= ?)?)?{df} ?[)\]]?)?" if degrees else ""
     # A name of several letters needs no equals sign, as in "hazard ratio [HR], 1.29".
-    equals = r"(?: ?= ?|(?<=[A-Za-z]{2})(?: ?[\[(][A-Za-z]{2,3}[\])])?(?: ?[=:,] ?| (?:of |was )?))"
-    pattern = rf"{_START}(?P<name>{names}){subscript}{equals}(?P<value>{notation.measure}){_END}"
-    matches = list(_unqualified_matches(pattern, text))
+    gloss = r"(?: ?[\[(][A-Za-z]{2,3}[\])])?(?:,? ?[\[(]?\d\d ?% ?(?:CI|confidence interval)[\])]?)?"
+    equals = rf"(?: ?(?P<relation>{relation}) ?|(?<=[A-Za-z]{{2}}){gloss}(?: ?[=:,] ?| (?:of |was )?))"
+    return rf"{START}(?P<name>{names}){subscript}{equals}(?P<value>{notation.measure}){END}"
+
+
+def is_torn(match: re.Match[str]) -> bool:
+    """Whether the value of a matched statistic may go on after a space."""
+    start = match.end("value") - len(match["value"].lstrip("+- "))
+    return bool(_TORN.match(match.string[start : match.end() + 8]))
+
+
+def is_qualified(match: re.Match[str]) -> bool:
+    """Whether a prefix names another statistic, as in adjusted R², ΔF or log OR."""
+    before = match.string[max(0, match.start() - 20) : match.start()]
+    adjusted_fit = re.match(R_SQUARED, match[0]) and re.search(r"adj(usted|\.)?[ -]?$", before, re.I)
+    return bool(before[-1:].isalpha() or _QUALIFIED.search(before) or adjusted_fit)
+
+
+def _results(text: str, names: str, degrees: int, notation: Notation) -> Iterator[ReportedResult]:
+    matches = _unqualified_matches(statistic_pattern(names, degrees, notation), text)
     for index, match in enumerate(matches):
         start = match.start() if len(matches) > 1 else 0
         end = matches[index + 1].start() if index + 1 < len(matches) else len(text)
         value, groups = notation.read(match["value"]), match.groupdict()
-        beside = _accompanying_values(text[start:end], notation) | _interval(text[match.end() : end], value, notation)
+        beside = accompanying_values(text[start:end], notation) | interval(match, end, notation)
         printed = tuple(notation.read(groups[name]) for name in ("df", "df2") if groups.get(name))
-        yield ReportedResult(match["name"], value, printed, beside)
+        if not is_torn(match):
+            yield ReportedResult(match["name"], value, printed, beside)
 
 
-def _unqualified_matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
-    """The matches, except where a prefix names another statistic, as in adjusted R², ΔF or log OR."""
-    for match in re.finditer(pattern, text, re.ASCII):
-        before = text[: match.start()]
-        adjusted_fit = re.match(R_SQUARED, match[0]) and re.search(r"adj(usted|\.)?[ -]?$", before, re.I)
-        if not (before[-1:].isalpha() or _QUALIFIED.search(before) or adjusted_fit):
-            yield match
+def _unqualified_matches(pattern: str, text: str) -> list[re.Match[str]]:
+    return [match for match in re.finditer(pattern, text, re.ASCII) if not is_qualified(match)]
 
 
-def _accompanying_values(text: str, notation: _Notation) -> dict[str, float]:
+def accompanying_values(text: str, notation: Notation) -> dict[str, PrintedNumber]:
     """The values printed with a statistic. One that is printed twice with different values is left out."""
-    found = {}
+    found: dict[str, PrintedNumber] = {}
     for name, spelling in (_COUNTS | _MEASURES).items():
         number = notation.count if name in _COUNTS else notation.df if name == "df" else notation.measure
         equals = " ?[=:]? ?" if name == "se" else " ?[=:] ?"
-        matches = _unqualified_matches(rf"{_START}{spelling}{equals}({number}){_END}", text)
-        values = {notation.read(match[1]) for match in matches}
-        if len(values) == 1:
-            found[name] = values.pop()
+        matches = _unqualified_matches(rf"{START}{spelling}{equals}({number}){END}", text)
+        values = [notation.read(match[1]) for match in matches]
+        if len(set(values)) == 1:
+            found[name] = values[0]
+        if name == "n" and len(values) == 2:
+            found["n1"], found["n2"] = values
     return found
 
 
-def _interval(text: str, value: float, notation: _Notation) -> dict[str, float]:
+def interval(statistic: re.Match[str], end: int, notation: Notation) -> dict[str, PrintedNumber]:
     """The confidence interval that follows a value and holds it, named as one or else bracketed right after it."""
+    text, value = statistic.string[statistic.end() : end], notation.read(statistic["value"])
     level = r"\d\d(?:[.,]\d{1,2})?"
     name = rf"(?:(?P<before>{level}) ?%[ -]?)?(?i:c\.?i\.?|confidence interval)(?: ?[\[(]CI[\])])?"
     name += rf"(?:_?(?P<after>{level}) ?%?(?=[ =:\[(]))?"
-    ends = rf"(?P<low>{notation.measure}) ?(?:[,;-]|to) ?(?P<high>{notation.measure}){_END}"
+    ends = rf"(?P<low>{notation.measure}) ?(?:[,;-]|to) ?(?P<high>{notation.measure}){END}"
     match = re.search(rf"(?:(?<![A-Za-z]){name} ?[=:,]? ?[\[(]?|^ ?[\[(]) ?{ends}", text, re.ASCII)
     if not match or not (low := notation.read(match["low"])) <= value <= (high := notation.read(match["high"])):
         return {}
-    percent = match["before"] or match["after"]
-    return {"low": low, "high": high} | ({"level": float(percent.replace(",", "."))} if percent else {})
+    percent = match["before"] or match["after"] or next(iter(re.findall(r"(\d\d) ?%", statistic[0])), "")
+    return {"low": low, "high": high} | ({"level": PrintedNumber.of(percent.replace(",", "."))} if percent else {})
+
+
+def f_tests(text: str, names: str = "F") -> list[ReportedResult]:
+    """The F tests that have both their degrees of freedom, and a possible value."""
+    return [test for test in results(text, names, 2) if len(test.df) == 2 and min(test.df) > 0 and test.value >= 0]
+
+
+def has_fit(test: ReportedResult) -> bool:
+    """Whether an R² is printed with an F test, which makes it a regression's."""
+    return bool(test.beside.keys() & {"r2", "r2_change"})

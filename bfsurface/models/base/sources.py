@@ -59,7 +59,30 @@ class Example:
 
 @dataclass(frozen=True)
 class Reading:
-    """One meaning of a pasted result, and the inputs that it settles. The form asks for the rest."""
+    """One meaning of a printed result, and the inputs that it settles.
+
+    If those are not all, `needs` names the rest as a noun phrase, and `completions` or `rescalings` may list what
+    it could be. `corners` are the inputs at the extremes that the rounding of the printed numbers allows. `caveat`
+    is a clause that says why a paper's Bayes factor may differ from this one and yet be right.
+    """
 
     label: str
     inputs: Mapping[str, Any]
+    needs: str = ""
+    caveat: str = ""
+    corners: tuple[Mapping[str, Any], ...] = ()
+    completions: tuple["Reading", ...] = ()
+    rescalings: "Rescalings | None" = None
+
+
+@dataclass(frozen=True)
+class Rescalings:
+    """Every completion of a reading, where each has the Bayes factor of `base` at a multiple of the prior's scale.
+
+    `member` makes the one at an index of `factors`. Any that are left out lie within `gap` of a listed log factor.
+    """
+
+    base: Reading
+    factors: tuple[float, ...]
+    member: Callable[[int], Reading] = field(compare=False)
+    gap: float = 0.0

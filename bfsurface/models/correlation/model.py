@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -194,6 +194,10 @@ def _readings(result: reported_results.ReportedResult) -> Iterator[Reading]:
     if "n" in result.beside:
         sizes[int(result.beside["n"])] = ""
     for n, origin in sizes.items():
-        yield Reading(f"{shown}, n = {n:,}{origin}", {"r": result.value, "n": n})
+        yield result.reading(f"{shown}, n = {n:,}{origin}", partial(_inputs, n))
     if not sizes:
-        yield Reading(f"{shown}: enter the sample size", {"r": result.value})
+        yield Reading(f"{shown}: enter the sample size", {"r": result.value}, "the sample size")
+
+
+def _inputs(n: int, result: reported_results.ReportedResult) -> dict[str, float]:
+    return {"r": result.value, "n": n}

@@ -4,7 +4,7 @@ The effect δ is a difference in standard deviations. With the usual flat priors
 likelihood is the noncentral t density of the t statistic (Gronau, Ly and Wagenmakers 2020).
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +14,6 @@ from scipy import special
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart, Rule
 from bfsurface.errors import InputError
-from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.effect import (
     CONVENTIONS,
     NULL_WIDTH,
@@ -40,6 +39,7 @@ from bfsurface.models.base import (
     Text,
     whole,
 )
+from bfsurface.models.ttest import reported
 from bfsurface.models.ttest.from_table import reduce
 from bfsurface.models.ttest.likelihood import t_likelihood
 from bfsurface.numerics.effect.likelihood_table import Likelihood
@@ -156,10 +156,7 @@ class TTest(IntegratedEffect):
 
     @classmethod
     def readings(cls, text: str) -> tuple[Reading, ...]:
-        welch = "welch" in text.lower()
-        return reported_results.distinct(
-            x for result in reported_results.results(text, "t", 1) for x in _readings(result, welch)
-        )
+        return reported.readings(text)
 
     @classmethod
     def version_1_defaults(cls, words: Mapping[str, str]) -> Mapping[str, str]:
@@ -293,33 +290,3 @@ class TTest(IntegratedEffect):
         caption, null = "The mean and its 95% confidence interval.", Rule(y=self.inputs["null"], label="H₀")
         label = self.effect.direction if self.paired else label
         return (estimates_chart(label, ["mean"], means, means - margin, means + margin, caption, null),)
-
-
-def _readings(result: reported_results.ReportedResult, welch: bool) -> Iterator[Reading]:
-    """The designs that give these degrees of freedom, narrowed down by any sample sizes printed with them."""
-    t, beside, shown = result.value, result.beside, str(result)
-    df = result.df[0] if result.df else beside.get("df")
-    total, n1, n2 = (int(beside.get(name, 0)) for name in ("n", "n1", "n2"))
-
-    def groups(n1: int, n2: int) -> Reading:
-        sizes = f"{n1:,}" if n1 == n2 else f"{n1:,} and {n2:,}"
-        return Reading(f"{shown}, two groups of {sizes}", {"t": t, "n1": n1, "n2": n2})
-
-    if welch or (df and df % 1):
-        # The two statistics are the same only when the groups are of one size.
-        yield Reading(f"Welch's {shown}, groups of equal size: enter both sizes", {"t": t})
-        yield Reading(
-            f"Welch's {shown}, groups of unequal sizes: enter their means, SDs and sizes instead", {"null": 0}
-        )
-    elif n1 and n2 and df in (None, n1 + n2 - 2):
-        yield groups(n1, n2)
-    elif not df and not total:
-        yield Reading(f"{shown}: enter the sample size, or both groups' sizes", {"t": t})
-    else:
-        single, both = (int(df) + 1, int(df) + 2) if df else (total, total)
-        if total != both or total == single:
-            yield Reading(f"{shown}, one sample or pairs, n = {single:,}", {"t": t, "n1": single})
-        if total != single or total == both:
-            if both % 2 == 0:
-                yield groups(both // 2, both // 2)
-            yield Reading(f"{shown}, two groups of unequal sizes that add up to {both:,}: enter both", {"t": t})

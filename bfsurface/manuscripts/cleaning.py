@@ -1,0 +1,86 @@
+"""A manuscript as one line of plain text, without what typesetting and extraction did to its results."""
+
+import re
+from collections.abc import Iterator
+
+from bfsurface.models._shared.reported_results import plain
+
+BREAK = "¶"  # Stands between paragraphs, and between the rows of a table.
+LONGEST_HEADING = 40
+# The Symbol font's private code points, look-alikes, invisible characters, and the ¼ that some PDFs give for =.
+_GLYPHS = str.maketrans(
+    dict(zip("\uf063\uf062\uf044\uf02d\uf03d\uf03c\uf03e\uf0b4∆ßꭓ¼⩽⩾", "χβΔ-=<>×Δβχ=≤≥", strict=True))
+    | dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufeff\ufffe\x02")
+    | dict.fromkeys("\x00\x01\x03\x04\x05\x06\x07\x08", " ")
+)
+_BEFORE_PLAIN = (
+    (r"\n ?\d{1,4} ?\n?\f|\f ?\d{1,4} ?\n", "\n"),  # page numbers
+    (r"(?<=[a-z]{2})[-‐] ?\n ?(?=[a-z]{2})(?!sample|sided|tailed|way|subject|group|measure)", ""),
+    (r"(?<=[a-z])[-‐] ?\n ?", "-"),
+    (r"([=<>] ?[-−–]?\d{0,6}\.) ?\n ?(?=\d)", r"\1"),
+    (r"(?<![=<>,;(\[\s]) ?\n(?: ?\n){1,50} ?(?!BF|SE|CI|N ?=)(?=[A-Z])", f" {BREAK} "),
+    (r"([=<>≤≥] ?)10(?=\^|[⁻⁰¹²³⁴-⁹])", r"\g<1>1 × 10"),
+    (r"(?<=[.,]\d)(\d{0,9})[⁰¹²³⁴-⁹]{1,3}", r"\1"),  # a footnote's mark
+    (r"\\chi\b", "χ"),
+    (r"\\beta\b", "β"),
+    (r"\\Delta ?", "Δ"),
+    (r"\\times\b", "×"),
+    (r"\\(?:text|math)(?:it|rm|bf)?\b|\\[,;!]|(?<=\w)~(?=[\w=<>(])", ""),
+)
+_AFTER_PLAIN = (
+    (r"(?i:\bchi[ -]?(?:squared?|sq|2))|χ ?2|\bX(?: ?2|-squared)(?= ?[(\[=])", "χ2"),
+    (r"\bR 2(?= ?(?:[=<>]|change|adj))", "R2"),
+    (r"(?:Δ|\b(?i:delta|change in)) ?(R2|F)\b|\b(R2|F)[ _-]?(?:change|Δ)", r"Δ\1\2"),
+    (r"\b([tFr]) (?=\d{1,6}(?:\.\d{1,2}|, ?\d{1,6})? ?=)", r"\1"),  # a subscript
+    (r"\bF[12](?= ?[(\[]\d)", "F"),  # by subjects and by items
+    (r"\bt[12](?= ?[(\[]\d)", "t"),
+    (r"(?<=[(\[]) | (?=[)\],;](?!\d))", ""),
+    (r"\b([tF]) ?[(\[] ?(\d{1,6})(, ?\d{1,6})?, ?[nN] ?= ?(\d{1,9})[)\]]", r"N = \4, \1(\2\3)"),
+    (r"(χ2|\br) ?[(\[](?:df ?= ?)?(?:(\d{1,6})[,;] ?)?[nN] ?= ?([\d,. ]{1,12})[)\]]", r"N = \3, \1(\2)"),
+    (r"(χ2|\br)\(\)", r"\1"),
+)
+
+
+def clean(text: str) -> str:
+    """The text as the patterns of `reported_results` expect it."""
+    text = re.sub(r"[^\S\n\t\f]+", " ", text.replace("\r\n", "\n").replace("\r", "\n")).translate(_GLYPHS)
+    text = "\n".join(_with_tables_as_prose(_without_line_numbers(text.split("\n"))))
+    for pattern, replacement in _BEFORE_PLAIN:
+        text = re.sub(pattern, replacement, text)
+    text = plain(text)
+    for pattern, replacement in _AFTER_PLAIN:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def _without_line_numbers(lines: list[str]) -> list[str]:
+    """Numbers at the start or the end of the lines are dropped where at least three in a row count upwards."""
+    for margin in (r"^ ?(\d{1,5})(?: |$)", r" (\d{1,5}) ?$"):
+        found = [(index, match) for index, line in enumerate(lines) if (match := re.search(margin, line))]
+        for run in zip(found, found[1:], found[2:], strict=False):
+            (first, low), (_, middle), (last, high) = run
+            if int(low[1]) + 2 == int(middle[1]) + 1 == int(high[1]) and last - first <= 4:
+                for index, match in run:
+                    lines[index] = match.string[: match.start()] + match.string[match.end() :]
+    return lines
+
+
+def _with_tables_as_prose(lines: list[str]) -> Iterator[str]:
+    """Each row of tab-separated cells as a sentence, with a column's heading before each of its numbers."""
+    headings: list[str] = []
+    for line in lines:
+        cells = [cell.strip() for cell in line.split("\t")]
+        numeric = [bool(re.match(r"[<>≤≥\[(]? ?[-−–+]? ?[.,]?\d(?!\d ?%)", cell)) for cell in cells]
+        if "\t" not in line.strip():
+            headings = headings if len(cells) > 1 else []
+            yield line
+        elif not any(numeric) and sum(map(bool, cells)) > 1 and "=" not in line:
+            headings = [cell if len(cell) <= LONGEST_HEADING else "" for cell in cells]
+            yield BREAK
+        else:
+            named = [*headings[: len(cells)], *[""] * (len(cells) - len(headings))]
+            parts = (
+                f"{heading} {'' if cell[0] in '<>≤≥' else '= '}{cell}" if heading and number else cell
+                for heading, cell, number in zip(named, cells, numeric, strict=True)
+            )
+            yield f"{BREAK} {', '.join(filter(None, parts))} {BREAK}" if headings else "; ".join(filter(None, cells))

@@ -1,0 +1,178 @@
+"""The tests in a manuscript: which statistics belong together, and which Bayes factor belongs to which test."""
+
+import bisect
+import re
+from dataclasses import dataclass, field
+
+from bfsurface.errors import InputError
+from bfsurface.manuscripts.cleaning import BREAK, clean
+from bfsurface.manuscripts.factors import PrintedFactor, printed_factors
+from bfsurface.manuscripts.statistics import Statistic, find_statistics, notations
+from bfsurface.manuscripts.wording import ReportedTest, worded
+from bfsurface.studies import MOST_ROWS
+
+REACH = 220  # The most characters between the parts of one result.
+_SENTENCE_END = re.compile(rf"{BREAK}|(?<!\bvs)[.!?](?= [A-Z(])")
+_WORD = re.compile(r"[^\W\d_]{3,}|\b(?:in|on|at|of|no|as|or|by|vs)\b")
+# Words that stand among a result's numbers.
+_GLUE = re.compile(
+    r"(?i:cohen|hedges|partial|generali[sz]ed|eta|squared?|omega|adj(?:usted)?|one|two|tailed|sided|values?|mse|sem"
+    r"|confidence|interval|credible|hdi|cri|error|std|standard|bonf(?:erroni)?|holm|tukey|fdr|corr(?:ected)?|exact"
+    r"|wald|cram[eé]r|phi|diff|mdiff|mdn|mean|effect|size|paired|welch|jzs|ges|ηp|ηg)"
+)
+_P_VALUE = re.compile(r"\b[pP]s?(?:[ -]?values?)? ?[=<>≤≥]|\bn\.?s\b")
+_SAME_TEST = re.compile(
+    r"(?i:the|a|an|with|and|this|corresponding|associated|default|bayes(?:ian)?|factor|was|is|of|gave|giving|yield\w*"
+    r"|test|analysis|equivalent|show\w*|indicat\w*|anecdotal|weak|moderate|substantial|strong|very|extreme|decisive"
+    r"|evidence|provid\w*|support\w*|favou?r\w*|in|for|against|null|alternative|hypothesis|which|confirm\w*)"
+)
+_ONE_SIDED = re.compile(r"\b(?:one|1)[ -](?:sided|tailed)|\bdirectional", re.I)
+# The kinds that can follow each kind in one result.
+_FOLLOWERS = {
+    "slope": {"slope", "ratio", "t", "z", "χ²"},
+    "ratio": {"slope", "z", "χ²"},
+    "difference": {"difference", "t", "z"},
+    "t": {"slope", "difference", "r", "fit"},
+    "z": {"slope", "ratio", "difference", "r"},
+    "χ²": {"slope", "ratio", "r"},
+    "F": {"fit", "difference", "r"},
+    "fit": {"fit", "F"},
+    "r": {"t", "fit"},
+    "rank": {"z", "r", "difference"},
+}
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The tests, and how many statistics were `garbled` and how many Bayes factors are `strays`."""
+
+    tests: tuple[ReportedTest, ...]
+    garbled: int
+    strays: int
+
+
+@dataclass
+class _Result:
+    """Statistics that are printed as one result. Its own text runs to `end`."""
+
+    statistics: list[Statistic]
+    end: int = 0
+    factor: PrintedFactor | None = None
+    firm: bool = False  # Whether the factor is surely this result's.
+    start: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.start = self.statistics[0].match.start()
+
+
+def scan(manuscript: str) -> Scan:
+    """Every test, in order."""
+    text = clean(manuscript)
+    preferred = notations(text)
+    statistics, garbled = find_statistics(text, preferred)
+    factors = printed_factors(text, preferred)
+    stops = [match.start() for match in _SENTENCE_END.finditer(text)]
+    results = _grouped(text, statistics)
+    starts = sorted([*(result.start for result in results), *garbled, len(text)])
+    for result in results:
+        result.end = _end_of_numbers(text, result.statistics[-1].match.end(), _next(starts, result.start))
+    _attach(text, results, factors, garbled, stops)
+    results = [result for result in results if _is_test(text, result, results, stops)]
+    if len(results) > MOST_ROWS:
+        raise InputError(f"The text reports {len(results):,} tests; the limit is {MOST_ROWS}. Check it in parts.")
+    # What a sentence without results says, as in a methods section, may hold for any test.
+    busy = {bisect.bisect(stops, result.start) for result in results}
+    one_sided, welch = (
+        any(bisect.bisect(stops, match.start()) not in busy for match in re.finditer(pattern, text))
+        for pattern in (_ONE_SIDED, "(?i)welch")
+    )
+    tests, previous = [], 0
+    for result in results:
+        sentence = bisect.bisect(stops, result.start)
+        opening = max(stops[sentence - 1] if sentence else 0, previous, result.start - REACH)
+        lead, own = text[opening : result.start], text[result.start : result.end]
+        sided = one_sided or bool(_ONE_SIDED.search(lead + own))
+        tests.append(worded(result.statistics, lead, result.end, result.factor, result.firm, sided, welch))
+        previous = result.end
+    strays = len(factors) - sum(any(r.start <= f.span[0] < r.end or r.factor is f for r in results) for f in factors)
+    return Scan(tuple(tests), len(garbled), strays)
+
+
+def _next(places: list[int], place: int) -> int:
+    return places[min(bisect.bisect(places, place), len(places) - 1)]
+
+
+def _end_of_numbers(text: str, start: int, limit: int) -> int:
+    """Where prose or a new sentence begins."""
+    limit = min(limit, start + REACH)
+    prose = (word.start() for word in _WORD.finditer(text, start, limit) if not _GLUE.fullmatch(word[0]))
+    stop = _SENTENCE_END.search(text, start, limit + 2)
+    return min(next(prose, limit), stop.start() if stop else limit)
+
+
+def _adjoin(text: str, end: int, start: int) -> bool:
+    return start <= end or _end_of_numbers(text, end, start) == start
+
+
+def _grouped(text: str, statistics: list[Statistic]) -> list[_Result]:
+    results: list[_Result] = []
+    for index, statistic in enumerate(statistics):
+        following = statistics[index + 1].match.start() if index + 1 < len(statistics) else len(text)
+        if results and _continues(text, results[-1].statistics, statistic, following):
+            results[-1].statistics.append(statistic)
+        else:
+            results.append(_Result([statistic]))
+    return results
+
+
+def _continues(text: str, earlier: list[Statistic], statistic: Statistic, following: int) -> bool:
+    """Whether a statistic is part of the result before it. After a p value only an effect size can be."""
+    (start, end), last = statistic.match.span(), earlier[-1].match.end()
+    if not _adjoin(text, last, start) or statistic.name in (each.name for each in earlier):
+        return False
+    tests = {each.kind for each in (*earlier, statistic)} & {"t", "F", "z", "χ²"}
+    if len(tests) > 1 or not any(statistic.kind in _FOLLOWERS[each.kind] for each in earlier):
+        return False
+    if statistic.kind == "r" and statistic.df:
+        return False
+    if not _P_VALUE.search(text, earlier[0].match.end(), start) and "BF" not in text[last:start]:
+        return True
+    own = text[end : _end_of_numbers(text, end, following)]
+    return statistic.kind not in tests and not _P_VALUE.search(own) and not re.search(r"\b(?:[nN] ?=|SE\b)", own)
+
+
+def _attach(text: str, results: list[_Result], factors: list[PrintedFactor], garbled: list[int], stops: list[int]) -> None:
+    """Give each Bayes factor to the result that it adjoins, or else to the last one, if that is near."""
+    starts = [result.start for result in results]
+    for factor in factors:
+        (start, end), index = factor.span, bisect.bisect(starts, factor.span[0])
+        before, after = results[index - 1] if index else None, results[index] if index < len(results) else None
+        if before and (before.factor or (garbled and before.start < _next(garbled, before.start) < start)):
+            before = None
+        listed = re.match(r",? (?:and )?\d|[^.]{0,60}respectively", text[end : end + 80])
+        if before and start <= before.end + 1:
+            before.factor, before.firm = factor, not listed
+        elif after and not after.factor and _adjoin(text, end, after.start) and ";" not in text[end : after.start]:
+            after.factor, after.firm = factor, not (index and start <= results[index - 1].end + 1)
+        elif before and start - before.end < REACH and BREAK not in (gap := text[before.end : start]):
+            if bisect.bisect(stops, start) - bisect.bisect(stops, before.start) <= 1:
+                same = all(_SAME_TEST.fullmatch(word) or _GLUE.fullmatch(word) for word in _WORD.findall(gap))
+                before.factor, before.firm = factor, same and not listed
+
+
+def _is_test(text: str, result: _Result, results: list[_Result], stops: list[int]) -> bool:
+    """A letter with a number is a test if degrees of freedom, a p value or the like stand with it."""
+    names, own = {each.name for each in result.statistics}, text[result.start : result.end]
+    if names <= {"d", "g"}:
+        return False
+    if all(each.kind == "difference" for each in result.statistics):
+        index = bisect.bisect(results, result.start, key=lambda each: each.start)
+        near = results[max(index - 2, 0) : index + 1]
+        if sum(bisect.bisect(stops, each.start) == bisect.bisect(stops, result.start) for each in near) > 1:
+            return False
+    if result.firm or "ΔR²" in names or any(each.df for each in result.statistics) or _P_VALUE.search(own):
+        return True
+    if names == {"R²"} or any(each.relation != "=" for each in result.statistics):
+        return bool(names & {"t", "F"}) and result.statistics[0].match["name"] != "t"
+    sized = re.search(r"\b[nN] ?= ?[\d,. ]{1,14}$", text[max(0, result.start - 20) : result.start])
+    return bool(len(names) > 1 or sized or re.search(r"\b(?:SE|CI|df|[nN] ?=)|(?i:standard e|confid)|\d ?[\[(]-?[\d.]", own))
