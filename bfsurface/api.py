@@ -288,7 +288,10 @@ def model(name: str, /, data: Any = None, **inputs: Any) -> Model:
 
 
 def study(tests: Any, /, title: str | None = None, note: str | None = None) -> Study:
-    """A study of surfaces, models, links, saved files and other studies: one, a list, or a mapping from labels."""
+    """A study of surfaces, models, links, saved files and other studies: one, a list, or a mapping from labels.
+
+    A manuscript (.pdf, .docx or .txt) gives every test that it reports.
+    """
     from bfsurface import studies
 
     if isinstance(tests, str) or not isinstance(tests, Iterable):
@@ -307,7 +310,7 @@ def _study_of(test: Any, label: str) -> Study:
     from bfsurface import studies
 
     if isinstance(test, str | os.PathLike):
-        test, files = _open(os.fspath(test)), paths_among([test])
+        test, files = _manuscript(os.fspath(test)) or _open(os.fspath(test)), paths_among([test])
     elif isinstance(test, Study | Surface | Model):
         files = test.files
         test = analyse(*test._with({})) if isinstance(test, Model) else test.record
@@ -318,6 +321,20 @@ def _study_of(test: Any, label: str) -> Study:
         return Study(replace(test, rows=rows), files)
     analysis = test.analysis if isinstance(test, surfaces.Surface) else test
     return Study(studies.Study((studies.StudyRow.of(analysis, label),)), files)
+
+
+def _manuscript(source: str) -> "studies.Study | None":
+    from bfsurface import manuscripts
+
+    is_one = Path(source).suffix.lower() in manuscripts.SUFFIXES and not links.looks_like_link(source)
+    return manuscripts.check_path(Path(source)) if is_one else None
+
+
+def check_manuscript(text: str) -> Study:
+    """A study of every test that a pasted text reports. For a PDF, Word or text file, give `study` its path."""
+    from bfsurface import manuscripts
+
+    return Study(manuscripts.check_text(text), ())
 
 
 def _open(source: str) -> "studies.Study | Analysis":

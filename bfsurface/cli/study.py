@@ -26,7 +26,7 @@ title=... and note=... may follow either form."""
 @click.option("--link", "as_link", is_flag=True, help="Print the study's URL instead of its table.")
 @click.option("--base", default=links.DEFAULT_BASE, show_default=True, help="Where the app is served.")
 def study(given: tuple[str, ...], as_json: bool, out: Path | None, as_link: bool, base: str) -> None:
-    """Several tests in one table: links and saved files, or every term of a model."""
+    """Several tests in one table: links and saved files, a manuscript (.pdf, .docx, .txt), or every term of a model."""
     from bfsurface.report.study import writer
 
     of_model = given[0] in models.names()

@@ -38,6 +38,16 @@ class Reproduction:
     prior: NamedPrior
     meaning: Meaning
 
+    @cached_property
+    def log_bf(self) -> float:
+        """At the printed statistic itself."""
+        return float(self.design.model.evaluate({self.design.scale.name: self.prior.value}).log_bf)
+
+    @property
+    def miss(self) -> float:
+        """How much is left to rounding."""
+        return 0 if self.meaning.value is None else round(abs(self.log_bf - self.meaning.value), 4)
+
     def __str__(self) -> str:
         origin = self.design.model.mark_origins.get(self.prior.label)
         about = f"{self.design.scale.symbol} = {format_number(self.prior.value)}" + (f", {origin}" if origin else "")
@@ -94,9 +104,12 @@ class _Check:
             for design in designs
             for side in sides or self._sides(design.kind)
         ]
-        found = [Reproduction(d, prior, meaning) for d in sided for meaning in meanings for prior in d.reproducing(meaning)]
+        found = [
+            Reproduction(d, prior, meaning) for d in sided for meaning in meanings for prior in d.reproducing(meaning)
+        ]
         ranks = [(not each.prior.default, each.design.side != "two") for each in found]
-        return [each for each, rank in zip(found, ranks, strict=True) if rank == min(ranks)]
+        least = (each for each, rank in zip(found, ranks, strict=True) if rank == min(ranks))
+        return sorted(least, key=lambda each: each.miss)
 
     @cached_property
     def found(self) -> list[Reproduction]:
@@ -114,15 +127,21 @@ class _Check:
                     designs += [d for each in factor.meanings for d in reproducing_members(kind, reading, side, each)]
         return list({design.reading.label: design for design in designs}.values())
 
+    @property
+    def _told(self) -> bool:
+        """Whether the printed value fits one design only. A one-way ANOVA and a regression can be the same one."""
+        first = self.found[0]
+        others = (each for each in self.found if each.design.reading is not first.design.reading)
+        return first.meaning.value is not None and all(abs(each.log_bf - first.log_bf) < 1e-4 for each in others)
+
     def row(self) -> StudyRow:
         """A request if one design is left, and otherwise a question."""
         if self._built[1] and not self.designs:
             return self._judged(StudyRow("", reason=f"These numbers cannot be tested. {self._built[1][0]}"))
-        told = {_answer_of(each) for each in self.found if each.meaning.value is not None}
-        if self.found and (len(self.readings) == 1 or len(told) == 1):
+        if self.found and (len(self.readings) == 1 or self._told):
             first = self.found[0]
             row = self._judged(_request(first.design, first.prior.value))
-            shows = f" That shows the design: {first.design.reading.label}." if len(self.readings) > 1 else ""
+            shows = f" That points to the design: {_design_of(first.design)}." if len(self.readings) > 1 else ""
             return replace(row, remark=row.remark + shows)
         if len(self.readings) == 1 and self.designs:
             design = self.designs[0]
@@ -132,14 +151,15 @@ class _Check:
     def _ask_design(self) -> StudyRow:
         needs = [*dict.fromkeys(reading.needs for _, reading in self.readings if reading.needs)]
         if not self.readings:
-            needs = ["the exact value, of which the text gives none" if self.test.bounded else ""]
-            needs = [needs[0] or NEEDS.get(self.test.kind, "more than is printed")]
+            needs = [
+                "each test's own value" if self.test.bounded else NEEDS.get(self.test.kind, "more than is printed")
+            ]
         answers = [
             replace(_Check(self.test, [(each.kind, each.reading)]).row(), label=capital(_design_of(each)))
             for each in [*self.designs, *self.completions][:MOST_ANSWERS]
         ]
         if not answers:
-            return StudyRow("", question=f"Can you supply what a Bayes factor needs? That is {'; or '.join(needs)}.")
+            return StudyRow("", question=f"A Bayes factor needs {'; or '.join(needs)}. Can you supply that?")
         other = f" Any other needs {'; or '.join(needs)}." if needs else ""
         return StudyRow("", question=f"Which design is it?{other}", answers=tuple(answers))
 
@@ -165,14 +185,18 @@ class _Check:
         if self.found:
             first = self.found[0]
             verb = "is reproduced by" if first.meaning.value is not None else "holds under"
-            under = f", as {_design_of(first.design)}" if row.question else ""
-            return replace(row, reported_log_bf=first.meaning.value, agrees=True, remark=f"{factor.shown} {verb} {first}{under}.")
+            under = f", as {_design_of(first.design)}" if row.question and len(self.readings) > 1 else ""
+            remark = f"{factor.shown} {verb} {first}{under}."
+            return replace(row, reported_log_bf=first.meaning.value, agrees=True, remark=remark)
         if not self.test.firm:
-            return replace(row, remark=f"{factor.shown} stands nearby, but may be another test's. It is not reproduced.")
+            return replace(
+                row, remark=f"{factor.shown} stands nearby, but may be another test's. It is not reproduced."
+            )
         row = replace(row, reported_log_bf=factor.meanings[0].value if factor.directed else None)
         if possible := self._reproductions(self.completions):
             first = possible[0]
-            remark = f"{factor.shown} is reproduced by {first}, but only if it is {_design_of(first.design)} or the like."
+            remark = f"{factor.shown} is reproduced by {first}, but only with sizes that are not printed, "
+            remark += f"such as {_design_of(first.design)}."
             return replace(row, reported_log_bf=first.meaning.value, agrees=True, remark=remark)
         if not self.designs and not any(reading.rescalings for _, reading in self.readings):
             return replace(row, remark=f"{factor.shown} cannot be checked from what is printed.")
@@ -227,10 +251,6 @@ def _design_of(design: Design) -> str:
     label = design.reading.label
     _, _, after = label.partition(" = ")
     return after.partition(" ")[2].removeprefix("as ").removeprefix("for ") or label
-
-
-def _answer_of(found: Reproduction) -> tuple[str, ...]:
-    return found.design.kind.name, found.design.reading.label
 
 
 def _request(design: Design, scale: float | None = None) -> StudyRow:

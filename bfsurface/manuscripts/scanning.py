@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from bfsurface.errors import InputError
 from bfsurface.manuscripts.cleaning import BREAK, clean
 from bfsurface.manuscripts.factors import PrintedFactor, printed_factors
-from bfsurface.manuscripts.statistics import Statistic, find_statistics, notations
+from bfsurface.manuscripts.printed_statistics import Statistic, find_statistics, notations
 from bfsurface.manuscripts.wording import ReportedTest, worded
 from bfsurface.studies import MOST_ROWS
 
@@ -141,7 +141,9 @@ def _continues(text: str, earlier: list[Statistic], statistic: Statistic, follow
     return statistic.kind not in tests and not _P_VALUE.search(own) and not re.search(r"\b(?:[nN] ?=|SE\b)", own)
 
 
-def _attach(text: str, results: list[_Result], factors: list[PrintedFactor], garbled: list[int], stops: list[int]) -> None:
+def _attach(
+    text: str, results: list[_Result], factors: list[PrintedFactor], garbled: list[int], stops: list[int]
+) -> None:
     """Give each Bayes factor to the result that it adjoins, or else to the last one, if that is near."""
     starts = [result.start for result in results]
     for factor in factors:
@@ -175,4 +177,6 @@ def _is_test(text: str, result: _Result, results: list[_Result], stops: list[int
     if names == {"R²"} or any(each.relation != "=" for each in result.statistics):
         return bool(names & {"t", "F"}) and result.statistics[0].match["name"] != "t"
     sized = re.search(r"\b[nN] ?= ?[\d,. ]{1,14}$", text[max(0, result.start - 20) : result.start])
-    return bool(len(names) > 1 or sized or re.search(r"\b(?:SE|CI|df|[nN] ?=)|(?i:standard e|confid)|\d ?[\[(]-?[\d.]", own))
+    return bool(
+        len(names) > 1 or sized or re.search(r"\b(?:SE|CI|df|[nN] ?=)|(?i:standard e|confid)|\d ?[\[(]-?[\d.]", own)
+    )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bfsurface.manuscripts.factors import PrintedFactor
-from bfsurface.manuscripts.statistics import Statistic
+from bfsurface.manuscripts.printed_statistics import Statistic
 from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.reported_results import PrintedNumber
 

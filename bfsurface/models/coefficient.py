@@ -74,7 +74,9 @@ class Coefficient(IntegratedEffect):
     @classmethod
     def readings(cls, text: str) -> tuple[Reading, ...]:
         found = reported_results.results(text, f"{SLOPES}|{DIFFERENCES}|{RATIOS}")
-        return reported_results.distinct(x for result in found for x in _readings(result))
+        readings = reported_results.distinct(x for result in found for x in _readings(result))
+        tested = any(test.df for test in reported_results.results(text, "t", 1))  # That needs no standard error.
+        return tuple(reading for reading in readings if not (tested and reading.needs))
 
     @classmethod
     def version_1_defaults(cls, words: Mapping[str, str]) -> Mapping[str, str]:

@@ -41,7 +41,7 @@ def read_delimited(raw: bytes, encoding: str | None) -> Table:
     count = _count_lines(raw) - 1
     check_size(count, 1)
     try:
-        return _read_text(*_decode(raw, encoding), count)
+        return _read_text(*decode(raw, encoding), count)
     except csv.Error:
         raise InputError("The file has a cell of enormous length. Look for a quotation mark left open.") from None
 
@@ -72,7 +72,8 @@ def _count_lines(raw: bytes) -> int:
     return max(sum(int(np.count_nonzero(piece == end)) for piece in pieces) if end in raw else 0 for end in b"\n\r")
 
 
-def _decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
+def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text of a file, and the name of its encoding."""
     from charset_normalizer import from_bytes
 
     # Tables are not prose: judged as prose, −2.5 or €5 in UTF-8 comes out as cp1252. The last three settings turn that

@@ -24,14 +24,22 @@ def readings(text: str) -> tuple[Reading, ...]:
     """From each t, unless it is a slope's, and from each F with one degree of freedom, which is the square of a t."""
     text = text if len(text) <= reported_results.LONGEST else ""
     tests = [] if reported_results.results(text, reported_results.SLOPES) else reported_results.results(text, "t", 1)
-    squares = [test for test in reported_results.f_tests(text) if test.df[0] == 1 and not test.df[1] % 1]
-    tests += [test for test in squares if not reported_results.has_fit(test)]
-    return reported_results.distinct(reading for test in tests for reading in _designs(test, text))
+    found = [reading for test in tests for reading in _designs(test, text)]
+    for test in reported_results.f_tests(text):
+        if test.df[0] == 1 and not (test.df[1] % 1 or reported_results.has_fit(test) or _TWO_GROUPS.search(text)):
+            found.append(_paired_from_f(test))
+    return reported_results.distinct(found)
+
+
+def _paired_from_f(test: ReportedResult) -> Reading:
+    pairs = int(test.df[1]) + 1
+    label = f"{test}, two conditions as a paired t-test, n = {pairs:,}"
+    return test.reading(label, lambda at: {"t": rounded(math.sqrt(max(at.value, 0)), 12), "n1": pairs})
 
 
 def _designs(test: ReportedResult, text: str) -> Iterator[Reading]:
     """The designs that give these degrees of freedom, narrowed down by any sizes printed and any design named."""
-    t, shown, df = _t(test), _shown(test), test.df[-1] if test.df else test.beside.get("df")
+    t, shown, df = test.value, str(test), test.df[0] if test.df else test.beside.get("df")
     total, n1, n2 = (int(test.beside.get(name, 0)) for name in ("n", "n1", "n2"))
     one, two = bool(_ONE_SAMPLE.search(text)), bool(_TWO_GROUPS.search(text))
     if "welch" in text.lower() or (df and df % 1):
@@ -58,31 +66,22 @@ def _designs(test: ReportedResult, text: str) -> Iterator[Reading]:
             yield _sized(test, both // 2, both // 2)
         if two:
             label = f"{shown}, two groups of unequal sizes that add up to {both:,}: enter both"
-            yield Reading(label, {"t": t}, f"the sizes of unequal groups, {both:,} in all", rescalings=_splits(test, both))
-
-
-def _t(test: ReportedResult) -> float:
-    return rounded(math.sqrt(max(test.value, 0)), 12) if test.name == "F" else test.value
-
-
-def _shown(test: ReportedResult) -> str:
-    return f"{test} as the square of t" if test.name == "F" else str(test)
+            yield Reading(
+                label, {"t": t}, f"the sizes of unequal groups, {both:,} in all", rescalings=_splits(test, both)
+            )
 
 
 def _sized(test: ReportedResult, n1: int, n2: int = 0) -> Reading:
     groups = f"two groups of {n1:,}" + ("" if n1 == n2 else f" and {n2:,}")
     design = groups if n2 else f"one sample or pairs, n = {n1:,}"
     sizes = {"n1": n1, "n2": n2} if n2 else {"n1": n1}
-    return test.reading(f"{_shown(test)}, {design}", lambda at: {"t": _t(at)} | sizes)
+    return test.reading(f"{test}, {design}", lambda at: {"t": at.value} | sizes)
 
 
 def _splits(test: ReportedResult, total: int) -> Rescalings | None:
-    """The sizes enter only as δ √(n₁ n₂ / total), so each split is the most even one with a narrower prior.
-
-    An F that is not from an even split is as likely a larger design's, so its splits are not tried.
-    """
+    """The sizes enter only as δ √(n₁ n₂ / total), so each split is the most even one with a narrower prior."""
     half, largest = total // 2, (total - 1) // 2
-    if largest < 2 or test.name == "F":
+    if largest < 2:
         return None
     skipping = largest > MOST_SPLITS
     sizes = np.unique(np.geomspace(2, largest, MOST_SPLITS).round()) if skipping else np.arange(2.0, largest + 1)

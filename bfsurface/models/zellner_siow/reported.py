@@ -51,7 +51,9 @@ def _fits(test: ReportedResult) -> dict[str, Any]:
 
 def _added(test: ReportedResult, label: str, before: int) -> Reading:
     sizes = {"n": int(sum(test.df)) + 1 + before, "p": int(test.df[0]) + before, "p0": before}
-    return test.reading(f"{label}, after {counted(before, 'predictor')}, n = {sizes['n']:,}", lambda at: _fits(at) | sizes)
+    return test.reading(
+        f"{label}, after {counted(before, 'predictor')}, n = {sizes['n']:,}", lambda at: _fits(at) | sizes
+    )
 
 
 def _from_test(test: ReportedResult) -> Iterator[Reading]:
@@ -70,12 +72,16 @@ def _from_test(test: ReportedResult) -> Iterator[Reading]:
             needs = "the number of predictors before this step"
             yield Reading(f"{label}: enter the sizes", _fits(test), needs, completions=offered)
     elif r2 is None and (change is not None or test.name != "F"):
-        yield Reading(f"{shown} for added predictors: enter both fits", {"p0": 1}, "the sample size and both values of R²")
+        yield Reading(
+            f"{shown} for added predictors: enter both fits", {"p0": 1}, "the sample size and both values of R²"
+        )
         yield test.reading(f"{shown} for added predictors, with flat priors on the others", _alone, NESTED)
     elif change in (None, r2):
         label = f"{shown} for a whole regression, so n = {alone['n']:,} and R² = {format_number(alone['r2'])}"
         reading = test.reading(label, _alone)
-        yield replace(reading, caveat="the printed R² does not fit F") if r2 and abs(r2 - alone["r2"]) > 0.05 else reading
+        yield (
+            replace(reading, caveat="the printed R² does not fit F") if r2 and abs(r2 - alone["r2"]) > 0.05 else reading
+        )
 
 
 def _from_fit(fit: ReportedResult) -> Reading:
