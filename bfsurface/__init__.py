@@ -2,14 +2,25 @@
 
 from typing import TYPE_CHECKING, Any
 
-from bfsurface.api import Model, Study, Surface, load, model, study
+from bfsurface.api import Model, Study, Surface, check_manuscript, load, model, study
 from bfsurface.errors import InputError
 from bfsurface.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from bfsurface.experiment import run
 
-__all__ = ["InputError", "Model", "Study", "Surface", "__version__", "load", "model", "run", "study"]
+__all__ = [
+    "InputError",
+    "Model",
+    "Study",
+    "Surface",
+    "__version__",
+    "check_manuscript",
+    "load",
+    "model",
+    "run",
+    "study",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -62,7 +62,7 @@ class Design:
     def scale(self) -> Number:
         """The hyperparameter that the named priors set: the first with a mark, or else with a log axis."""
         numbers, marks = self.model.hyperparameters, self.model.marks()
-        return numbers[marks[0].name] if marks else next((n for n in numbers.values() if n.log), [*numbers.values()][0])
+        return numbers[marks[0].name] if marks else max(numbers.values(), key=lambda number: number.log)
 
     @cached_property
     def named_priors(self) -> list[NamedPrior]:

@@ -157,9 +157,9 @@ def _attach(
         elif after and not after.factor and _adjoin(text, end, after.start) and ";" not in text[end : after.start]:
             after.factor, after.firm = factor, not (index and start <= results[index - 1].end + 1)
         elif before and start - before.end < REACH and BREAK not in (gap := text[before.end : start]):
-            if bisect.bisect(stops, start) - bisect.bisect(stops, before.start) <= 1:
-                same = all(_SAME_TEST.fullmatch(word) or _GLUE.fullmatch(word) for word in _WORD.findall(gap))
-                before.factor, before.firm = factor, same and not listed
+            near = bisect.bisect(stops, start) - bisect.bisect(stops, before.start) <= 1
+            same = all(_SAME_TEST.fullmatch(word) or _GLUE.fullmatch(word) for word in _WORD.findall(gap))
+            before.factor, before.firm = factor if near else None, near and same and not listed
 
 
 def _is_test(text: str, result: _Result, results: list[_Result], stops: list[int]) -> bool:
