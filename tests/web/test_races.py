@@ -37,7 +37,7 @@ SHOWN = """async () => ({
     state: (await import("/assets/state.js")).state,
     dark: document.documentElement.dataset.theme === "dark",
     stale: document.body.classList.contains("stale"),
-    dimmed: [...document.querySelectorAll(".awaited, .outdated:not(#checks)")].map((part) => part.id),
+    dimmed: [...document.querySelectorAll(".awaited, .outdated:not(details:not([open]) *)")].map((part) => part.id),
     texts: Object.fromEntries(["outcome", "headline"].map((id) => [id, document.getElementById(id).textContent])),
     figure: JSON.stringify(document.querySelector(`#stage-${stage.dataset.view} .plot`)?.data),
     boxes: [...document.querySelectorAll("#rail .field:not([data-name=paste]) :is(input[type=text], select)")].map(
