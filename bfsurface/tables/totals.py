@@ -24,6 +24,11 @@ _UNLIKELY = 1e-3  # The chance, at most, that a row of data would equal the mean
 _ODD_LABEL = 0.003  # The chance that its label would also break the pattern.
 
 
+def is_total(text: str) -> bool:
+    """Whether it is a word such as Total or Row sum."""
+    return bool(_TOTAL.fullmatch(text))
+
+
 def is_summary(text: str) -> bool:
     """Whether it is a word such as Total, Mean or SD."""
     return bool(_TOTAL.fullmatch(text) or _STATISTIC.fullmatch(text))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy import special
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import Answer, InputError, Question, quoted
@@ -62,6 +63,12 @@ def tally(table: "Table", inputs: Mapping[str, Any], group: str | None = None) -
     for row in rows.rows[successes > trials][:1]:
         raise InputError(f"In row {row}, {quoted(y)} is more than {quoted(other)}. Are those the failures?", "trials")
     return Tally(rows, successes * rows.weights, trials * rows.weights, name)
+
+
+def exact_interval(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's 95% confidence interval for a rate."""
+    low = np.where(successes > 0, special.betaincinv(successes, trials - successes + 1, 0.025), 0)
+    return low, np.where(successes < trials, special.betaincinv(successes + 1, trials - successes, 0.975), 1)
 
 
 def choose_success(table: "Table", rows: "Selection", y: str, chosen: str | None) -> str:

@@ -44,6 +44,14 @@ def prior_against_likelihood(
     )
 
 
+def beta_span(a: float, b: float) -> Span:
+    """Where nearly all of Beta(a, b) lies, short of the ends, at which it may be infinite."""
+    mean = a / (a + b)
+    reach = 4.5 * np.sqrt(mean * (1 - mean) / (a + b + 1))
+    low, high = max(mean - reach, 0), min(mean + reach, 1)
+    return low + (high - low) / 400, high - (high - low) / 400
+
+
 def g_prior_chart(label: str, scale: float, observed: float, observed_label: str) -> Chart:
     """The density of log √g for g ~ InverseGamma(½, scale²/2), scaled to its peak, with the observed size marked."""
     size = np.geomspace(min(scale, observed) / 5, max(scale, observed) * 50, 161)

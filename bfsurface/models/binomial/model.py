@@ -11,7 +11,7 @@ from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.counts import OUTCOME, SUCCESS, TOTALS, tally
-from bfsurface.models._shared.densities import prior_against_likelihood
+from bfsurface.models._shared.densities import beta_span, prior_against_likelihood
 from bfsurface.models._shared.groups import compared
 from bfsurface.models._shared.sampling import METHOD_OPTIONS, Sampled
 from bfsurface.models.base import (
@@ -187,12 +187,4 @@ class Binomial(Sampled):
         def log_likelihood(rate: Floats) -> Floats:
             return log_beta_density(rate, *data)
 
-        return (prior_against_likelihood("Rate", null, log_prior, _span(a, b), log_likelihood, _span(*data)),)
-
-
-def _span(a: float, b: float) -> tuple[float, float]:
-    """Where nearly all of Beta(a, b) lies, short of the ends, at which it may be infinite."""
-    mean = a / (a + b)
-    reach = 4.5 * np.sqrt(mean * (1 - mean) / (a + b + 1))
-    low, high = max(mean - reach, 0), min(mean + reach, 1)
-    return low + (high - low) / 400, high - (high - low) / 400
+        return (prior_against_likelihood("Rate", null, log_prior, beta_span(a, b), log_likelihood, beta_span(*data)),)

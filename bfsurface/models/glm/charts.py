@@ -7,6 +7,7 @@ from scipy import special
 
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart, Line, Points, Scale
+from bfsurface.models._shared.counts import exact_interval
 from bfsurface.models.glm.outcome import Outcome
 
 MOST_BINS, FEWEST_IN_A_BIN = 10, 4
@@ -22,8 +23,7 @@ def summarise(outcome: Outcome, x: Floats, fitted: Floats, log_sd: float) -> dic
         np.bincount(group, each) for each in (outcome.y, outcome.exposure, fitted, fitted**2)
     )
     if outcome.levels:
-        low = np.where(events > 0, special.betaincinv(events, exposure - events + 1, 0.025), 0)
-        high = np.where(events < exposure, special.betaincinv(events + 1, exposure - events, 0.975), 1)
+        low, high = exact_interval(events, exposure)
     else:
         # Exact for Poisson counts, and widened by the negative binomial's extra variance.
         extra = np.exp(2 * log_sd) * squares / np.maximum(expected, 1e-300)

@@ -8,8 +8,9 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.groups import NAME_LENGTH, choose_label, rows_with, two_labels
+from bfsurface.models._shared.independence import check_independent
 from bfsurface.models.base import Reduction
-from bfsurface.models.ttest.subjects import by_subject, check_independent, check_measure
+from bfsurface.models.ttest.subjects import by_subject, check_measure
 from bfsurface.numerics.special import EPSILON
 
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models._shared import reported_results
+from bfsurface.models._shared.counts import exact_interval
 from bfsurface.models._shared.effect import Effect, difference, effect_options
 from bfsurface.models._shared.groups import estimates_chart
 from bfsurface.models._shared.integrated import IntegratedEffect
@@ -141,8 +141,7 @@ class TwoProportions(IntegratedEffect):
 
     def data_charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
         successes, trials = np.array([(count.successes, count.trials) for count in self.counts], dtype=float).T
-        low = np.where(successes > 0, special.betaincinv(successes, trials - successes + 1, 0.025), 0)
-        high = np.where(successes < trials, special.betaincinv(successes + 1, trials - successes, 0.975), 1)
+        low, high = exact_interval(successes, trials)
         label = f"Rate of {self.inputs['y_name']}" if self.inputs["y_name"] else "Rate"
         caption = "Rates and exact 95% confidence intervals."
         return (estimates_chart(label, self.names, successes / trials, low, high, caption),)

@@ -1,0 +1,61 @@
+"""Noticing rows that belong to the same subject, in a comparison of two groups."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bfsurface.arrays import Integers
+from bfsurface.errors import Answer, Question, quoted
+from bfsurface.models._shared.unused_columns import unused_columns
+
+if TYPE_CHECKING:
+    from bfsurface.tables import Table
+    from bfsurface.tables.column import TableColumn
+
+FEWEST_PAIRS = 3
+FEWEST_SUBJECTS = 6  # Fewer values that each fill many rows are more likely another factor.
+MOST_OFFERED = 3
+
+
+def check_independent(table: "Table", y: str, group: str) -> None:
+    """Ask about a column that pairs the rows of the two groups, or gives each of many subjects several rows."""
+    conditions = table.column(group).distinct[0]
+    candidates = [column for column in unused_columns(table, [y, group]) if _ties_rows(column, conditions)]
+    candidates.sort(key=lambda column: (not is_identifier(column), -len(column.distinct[1])))
+    if candidates:
+        answers = [Answer(f"{own.name} is the subject", {"subject": own.name}) for own in candidates[:MOST_OFFERED]]
+        text = f"Rows share their value of {quoted(candidates[0].name)}, as pairs or repeated trials do."
+        independent = Answer("All rows are independent", {"subject": "none"})
+        raise Question(f"{text} Are they from the same subject?", "subject", [*answers, independent])
+
+
+def is_identifier(column: "TableColumn") -> bool:
+    """Whether its name is one that subjects' columns have."""
+    from bfsurface.tables.default_columns import is_identifier_name
+
+    return is_identifier_name(column.name)
+
+
+def _ties_rows(column: "TableColumn", conditions: Integers) -> bool:
+    """Whether its values repeat by design. A covariate's repeat by chance, and a factor has few."""
+    if column.is_numeric and not len(column.whole_values):
+        return False
+    codes = column.distinct[0]
+    present = (codes >= 0) & (conditions >= 0)
+    codes, conditions = codes[present], conditions[present]
+    sizes = np.bincount(codes)
+    repeated = np.count_nonzero(sizes > 1)
+    if repeated < FEWEST_PAIRS:
+        return False
+    if is_identifier(column):
+        return bool(5 * repeated >= sizes.size)
+    mixed = np.bincount(codes, conditions**2) * sizes > np.bincount(codes, conditions) ** 2
+    pairs = np.count_nonzero((sizes == 2) & mixed)
+    if 3 * pairs >= codes.size and 10 * pairs >= 9 * repeated:
+        return True
+    if repeated < FEWEST_SUBJECTS:
+        return False
+    balanced = np.bincount(sizes)[2:].max() >= 0.7 * sizes.size
+    blocks = 1 + np.count_nonzero(np.diff(codes[np.argsort(conditions, kind="stable")]))
+    few, many = np.quantile(sizes, [0.1, 0.9])
+    return bool(balanced or (blocks <= 2 * sizes.size and few >= max(4, 0.7 * many)))

@@ -1,0 +1,1 @@
+"""Association in a two-way table of counts."""

@@ -1,0 +1,1 @@
+"""Two independent groups, compared by the order of their values alone."""
