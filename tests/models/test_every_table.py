@@ -21,6 +21,7 @@ CASES = {
     "ttest": (EXAMPLES / "tooth_growth.csv", {"y": "length", "group": "supplement"}),
     "binomial": (DATA / "repeated.csv", {"y": "cue"}),
     "two-proportions": (DATA / "repeated.csv", {"y": "cue", "group": "load"}),
+    "contingency": (DATA / "repeated.csv", {"x": "load", "y": "cue"}),
     "heavy-tails": (DATA / "slope.csv", {"y": "response", "method": "jpr"}),
     "runs": (EXAMPLES / "noisy_runs.csv", {"surrogate": "gp", "kernel": "matern"}),
 }

@@ -19,11 +19,13 @@ TERMS = {"y": "y", "x": "x", "covariates": "site"}
 CASES = {
     "anova": {"y": "y", "factors": "time", "subject": "name"},
     "binomial": {"y": "cured"},
+    "contingency": {"x": "time", "y": "cured"},
     "correlation": {"y": "y", "x": "x"},
     "glm": TERMS | {"y": "cured"},
     "heavy-tails": {"y": "y", "predictors": "x,site", "method": "jpr", "draws": 400},
     "hierarchical": {"y": "y", "x": "x", "group": "site"},
     "inclusion": {"y": "y", "predictors": "x,site"},
+    "mann-whitney": {"y": "y", "group": "time", "subject": "none"},
     "meta": {"effect": "y", "se": "se", "study": "site", "same_study": "average"},
     "mixed": {"formula": "y ~ x + (1 | site)"},
     "regression": TERMS,

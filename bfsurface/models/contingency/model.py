@@ -144,7 +144,7 @@ class Contingency(Model):
     @property
     def names(self) -> tuple[str, str]:
         """The two variables' names."""
-        return self.inputs["x_name"] or "the rows", self.inputs["y_name"] or "the columns"
+        return self.inputs["x_name"] or "the row variable", self.inputs["y_name"] or "the column variable"
 
     def describe(self) -> Description:
         counts, (x, y), sampling = self.counts, self.names, self.inputs["sampling"]
