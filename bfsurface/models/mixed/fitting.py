@@ -10,6 +10,7 @@ import numpy as np
 from bfsurface import progress
 from bfsurface.arrays import Floats
 from bfsurface.models._shared.curve import curve_evaluation
+from bfsurface.models.base import Evaluation
 from bfsurface.models.mixed.curves import ERROR_NODES, LOG_SCALES, Curves
 from bfsurface.models.mixed.elimination import Conditionals, Layout, Problem
 from bfsurface.models.mixed.mixture import Mixture
@@ -24,6 +25,8 @@ REPLICATES, BATCH, MOST_POINTS = 32, 2**7, 2**13  # Points are counted for each 
 # The sample is doubled until the standard error at all the plausible priors is below one of these targets, unless it
 # would then take more seconds than go with that target.
 TARGETS = {0.01: 1.2, 0.015: 12, 0.018: 150}
+# It is also doubled while any of these locations, which the default surface draws, is masked under a narrow prior.
+DRAWN, UNMASKING_SECONDS = np.linspace(-1.5, 1.5, 31), 8
 TYPICAL_POINTS, WEIGHING_SECONDS = 15_000, 1.2e-5  # In all; and to weigh one point for every effect and scale.
 # The shares of the points for those priors, and for them at the other scales. The rest are spread evenly.
 MIDDLE_SHARE, OUTER_SHARE, REFITS = 0.65, 0.2, 2
@@ -54,8 +57,8 @@ def fit(problem: Problem, seed: int) -> Fit:
     while True:
         sample.extend(count)
         curves = sample.curves()
-        error, doubled = _largest_error(curves), seconds(problem.layout, 2 * count * REPLICATES)
-        if count >= MOST_POINTS or not any(error > target and doubled < most for target, most in TARGETS.items()):
+        doubled = seconds(problem.layout, 2 * count * REPLICATES)
+        if count >= MOST_POINTS or not _wants_more(curves, doubled):
             return Fit(curves, count * REPLICATES)
         progress.expect(doubled / 2)
         count *= 2
@@ -164,9 +167,17 @@ def _doubt(totals: Floats, null: int) -> Floats:
     return np.maximum(np.sqrt(FEWEST_EFFECTIVE) / fewest, 1) ** 3
 
 
-def _largest_error(curves: Curves) -> float:
-    """The sampling error over the plausible priors. More points would not lessen that of interpolation."""
-    prior = effect_prior("normal", LOCATIONS[:, None, None], SCALES[:, None], None)
-    alternative, null = mean_likelihoods(prior, regions("two", 0), curves.likelihood, [SCALES])
+def _wants_more(curves: Curves, doubled: float) -> bool:
+    """Whether a sample twice the size, which takes this many seconds, is worth its time."""
+    plausible = _evaluate(curves, LOCATIONS, SCALES, SCALES).error.max()
+    masked = any(cells.any() for cells in _evaluate(curves, DRAWN, np.array([0.01]), np.ones(1)).doubts.values())
+    missed = any(plausible > target and doubled < most for target, most in TARGETS.items())
+    return missed or (masked and doubled < UNMASKING_SECONDS)
+
+
+def _evaluate(curves: Curves, locations: Floats, scales: Floats, sd_scales: Floats) -> Evaluation:
+    """With the sampling error alone, since more points would lessen no other."""
+    prior = effect_prior("normal", locations[:, None, None], scales[:, None], None)
+    alternative, null = mean_likelihoods(prior, regions("two", 0), curves.likelihood, [sd_scales])
     alternative[1:4] = 0
-    return float(curve_evaluation(alternative, null).error.max())
+    return curve_evaluation(alternative, null)

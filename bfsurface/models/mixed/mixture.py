@@ -42,7 +42,7 @@ class Mixture:
             (1 + self.standardised(points[start : start + step]) ** 2 / 4).prod(axis=1)
             for start in range(0, len(points), step)
         ]
-        spread = np.hstack(parts)
+        spread: Floats = np.hstack(parts)
         return self._inverses.diagonal(axis1=1, axis2=2).prod(axis=1)[:, None] / (spread * spread * np.sqrt(spread))
 
     @cached_property
