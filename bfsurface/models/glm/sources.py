@@ -20,6 +20,7 @@ from bfsurface.models._shared.design import (
 )
 from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.linear import independent_columns
+from bfsurface.models._shared.seed import SEED
 from bfsurface.models.base import DATA, Choice, Column, Domain, Number, Reduction, Source, Text, whole
 from bfsurface.models.glm import charts, fitting
 from bfsurface.models.glm.outcome import read_outcome
@@ -51,7 +52,6 @@ SUCCESS = Text(
 EXPOSURE = Column(
     "exposure", "Exposure", "For counts: the time or size that each was counted over.", optional=True, describes=("y",)
 )
-SEED = Number("seed", "Seed", "Each number is another run of the sampler.", whole(0, 2**32), default=1, seed=True)
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:

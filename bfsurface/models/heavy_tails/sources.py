@@ -9,6 +9,7 @@ import numpy as np
 from bfsurface import progress
 from bfsurface.arrays import Floats
 from bfsurface.models._shared.design import OUTCOME
+from bfsurface.models._shared.seed import SEED
 from bfsurface.models.base import Choice, Column, Domain, Number, Numbers, Reduction, Source, Text, whole
 from bfsurface.models.heavy_tails import limits
 from bfsurface.models.heavy_tails.curve import LOWEST
@@ -39,7 +40,6 @@ DRAWS = Number(
     whole(limits.FEWEST_DRAWS, 10**7),
     default=2000,
 )
-SEED = Number("seed", "Seed", "Each number is another run of the sampler.", whole(0, 2**32), default=1, seed=True)
 METHOD = Choice(
     "method",
     "Method",

@@ -21,6 +21,7 @@ from bfsurface.models._shared.design import (
 )
 from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.linear import check_magnitude, fit_linear, independent_columns
+from bfsurface.models._shared.seed import SEED
 from bfsurface.models.base import Column, Domain, Flag, Number, Numbers, Reduction, Source, Text, whole
 from bfsurface.models.mixed import charts, fitting
 from bfsurface.models.mixed.curves import CURVES_INPUTS
@@ -43,7 +44,6 @@ GROUPS = Column(
 RANDOM_SLOPES = Flag(
     "random_slopes", "Random slopes", "Let the effect differ between groups, where it varies within them.", default=True
 )
-SEED = Number("seed", "Seed", "Each number is another run of the sampler.", whole(0, 2**32), default=1, seed=True)
 
 
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
