@@ -42,8 +42,9 @@ class Mixture:
             (1 + self.standardised(points[start : start + step]) ** 2 / 4).prod(axis=1)
             for start in range(0, len(points), step)
         ]
-        spread: Floats = np.hstack(parts)
-        return self._inverses.diagonal(axis1=1, axis2=2).prod(axis=1)[:, None] / (spread * spread * np.sqrt(spread))
+        spread = np.hstack(parts)
+        heights: Floats = self._inverses.diagonal(axis1=1, axis2=2).prod(axis=1)
+        return heights[:, None] / (spread * spread * np.sqrt(spread))
 
     @cached_property
     def _roots(self) -> Floats:
