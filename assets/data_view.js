@@ -13,6 +13,7 @@ export const updateDataView = (wanted, request) => {
     showParts({ "data-columns": [], "data-rows": [] });
   }
   element("data-view").hidden = !wanted;
+  document.body.classList.toggle("has-table", Boolean(wanted));
   if (wanted && (wanted.file !== drawn.file || wanted.reading !== drawn.reading)) showRows(request);
   drawn = wanted ?? {};
 };

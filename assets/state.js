@@ -68,6 +68,7 @@ const adopt = (reply) => {
   [state, opening, edits] = [null, null, []];
   document.body.dataset.screen = reply.screen ?? "failure";
   element("failure-text").textContent = reply.screen ? "" : reply.problem.text;
+  document.body.classList.remove("asking");
   document.title = "bfsurface";
   if (reply.screen === "gallery") sendMessage("gallery", { edition: editions.newest });
 };
@@ -78,6 +79,7 @@ const paint = (reply, request, latest) => {
   if (!request.moving) editions.form = request.edition;
   if (latest || request.moving) mark(DRAWS.view, "awaited", false);
   showParts({ progress: [], ...reply.parts });
+  if (reply.parts?.question) document.body.classList.toggle("asking", reply.parts.question.length > 0);
   if (reply.values && latest) fillControls(reply.values, reply.sliders);
   showProblem(reply.problem);
   if (document.body.classList.contains("stale") === Boolean(reply.figures)) {
