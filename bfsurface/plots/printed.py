@@ -2,7 +2,8 @@
 
 import io
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -71,30 +72,44 @@ def render(chart: Chart, display: Display, extension: str) -> bytes:
     )
 
 
-def page(body: Callable[[Figure], Body], title: str, caption: str, extension: str) -> bytes:
-    """A figure around what `body` draws on it, whatever the user's matplotlibrc says."""
+@contextmanager
+def styled() -> Iterator[None]:
+    """All drawing goes on inside this, so that it looks the same whatever the user's matplotlibrc says."""
     defaults = {name: value for name, value in matplotlib.rcParamsDefault.items() if not name.startswith("backend")}
-    buffer = io.BytesIO()
     with _ONE_AT_A_TIME, matplotlib.rc_context(defaults | STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(WIDTH / 72, 1), dpi=72)
-        FigureCanvasAgg(figure)
+        yield
+
+
+def blank(width: float, height: float) -> Figure:
+    """An empty figure of so many points, which measures in points."""
+    return FigureCanvasAgg(Figure(figsize=(width / 72, height / 72), dpi=72)).figure
+
+
+def page(body: Callable[[Figure], Body], title: str, caption: str, extension: str) -> bytes:
+    """A figure around what `body` draws on it."""
+    buffer = io.BytesIO()
+    with styled():
+        figure = blank(WIDTH, 72)
         _compose(figure, body(figure), title, caption)
         figure.savefig(buffer, format=extension, dpi=DPI, metadata=METADATA[extension])
         content = buffer.getvalue()
         return lettering.with_fonts(content.decode()).encode() if extension == "svg" else content
 
 
-def panels(figure: Figure, charts: Sequence[Chart], display: Display) -> Body:
-    """One chart, or several on like axes in two columns, under their titles and beside one colour bar."""
+def panels(figure: Figure, charts: Sequence[Chart], display: Display, whole: float = WIDTH, height: float = 0) -> Body:
+    """One chart, or several on like axes in two columns, under their titles and beside one colour bar.
+
+    `whole` is the width of it all, and `height` that of each plotting area, if not the usual one.
+    """
     if not charts:
         return Body([], 0, {})
     columns, rows = min(len(charts), 2), -(-len(charts) // 2)
-    height = (FIELD_HEIGHT if charts[0].field else CURVE_HEIGHT) / rows
+    height = height or (FIELD_HEIGHT if charts[0].field else CURVE_HEIGHT) / rows
     if charts[0].x.evidence and charts[0].y.categories:
         height = ROW_HEIGHT * np.ptp(charts[0].limits("y"))
     renderers = [MatplotlibRenderer(figure.add_axes((0, 0, 1, 1)), chart, display) for chart in charts]
-    left, below = np.max([renderer.frame((WIDTH - 110) / columns, height) for renderer in renderers], axis=0)
-    across = WIDTH - 2 * MARGIN - left - renderers[0].bar_room()
+    left, below = np.max([renderer.frame(0.72 * whole / columns, height) for renderer in renderers], axis=0)
+    across = whole - 2 * MARGIN - left - renderers[0].bar_room()
     width = (across - PANEL_GAP * (columns - 1)) / columns
     headroom, handles = 0.0, dict[str, Artist]()
     for renderer in renderers:
@@ -128,8 +143,8 @@ def _compose(figure: Figure, body: Body, title_text: str, caption_text: str) -> 
     """Laid out by measuring once, which takes a fraction of the time of matplotlib's layout engines."""
     caption = _paragraph(figure, caption_text, SMALL)
     bottom = MARGIN + (_height(caption) + GAP if caption else 0)
-    legend = _legend(figure, body.handles)
-    legend_bottom, bottom = bottom, bottom + (legend.get_window_extent().height + GAP if legend else 0)
+    key = legend(figure, body.handles, WIDTH)
+    legend_bottom, bottom = bottom, bottom + (key.get_window_extent().height + GAP if key else 0)
     title = _paragraph(figure, title_text, TITLE_SIZE)
     height = bottom + body.height + (_height(title) + GAP if title else 0) + MARGIN
 
@@ -140,8 +155,13 @@ def _compose(figure: Figure, body: Body, title_text: str, caption_text: str) -> 
         caption.set(position=(MARGIN / WIDTH, MARGIN / height), va="bottom")
     if title:
         title.set(position=(MARGIN / WIDTH, 1 - MARGIN / height), va="top")
-    if legend:
-        legend.set_bbox_to_anchor((0.5, legend_bottom / height))
+    if key:
+        key.set_bbox_to_anchor((0.5, legend_bottom / height))
+    find_fonts(figure)
+
+
+def find_fonts(figure: Figure) -> None:
+    """Gives each text the further fonts that its letters need."""
     for text in figure.findobj(Text):
         if len(families := lettering.families(text.get_text())) > 1:
             text.set_fontfamily(families)
@@ -156,13 +176,14 @@ def _height(text: Text) -> float:
     return float(text.get_window_extent().height)
 
 
-def _legend(figure: Figure, handles: dict[str, Artist]) -> Any:
+def legend(figure: Figure, handles: dict[str, Artist], width: float) -> Any:
+    """A legend in as few rows as fit the width, to be anchored by the middle of its lower edge. None if it is empty."""
     if not handles:
         return None
-    labels = [lettering.wrapped(label, 40, 1) for label in handles]
+    labels = [lettering.wrapped(label, min(40, width / SMALL - 5), 2) for label in handles]
     entry = (max(map(lettering.width, labels)) + 4.6) * SMALL
-    one_row = sum(lettering.width(label) + 4.6 for label in labels) * SMALL < WIDTH
-    rows = 1 if one_row else -(-len(labels) // max(1, int(WIDTH // entry)))
+    one_row = sum(lettering.width(label) + 4.6 for label in labels) * SMALL < width
+    rows = 1 if one_row else -(-len(labels) // max(1, int(width // entry)))
     font = {"family": lettering.families("".join(labels)), "size": SMALL}
     spacing = {"borderpad": 0, "borderaxespad": 0, "handlelength": 2.4, "handletextpad": 0.6, "columnspacing": 1.5}
     options: dict[str, Any] = {"ncols": -(-len(labels) // rows), "frameon": False, "prop": font, "handleheight": 1.1}

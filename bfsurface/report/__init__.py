@@ -1,4 +1,4 @@
-"""A surface as a file: its grid, a saved surface, a report or a figure."""
+"""A surface as a file: its grid, a saved surface, a supplement or a figure."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.report.reproduce import recipes
 from bfsurface.report.spreadsheet import grid_csv, remark_column, table_csv
 
-__all__ = ["FORMATS", "Format", "checked", "export", "recipes", "remark_column", "table_csv"]
+__all__ = ["FORMATS", "Format", "checked", "export", "recipes", "remark_column", "supplement_format", "table_csv"]
 
 
 class Format(NamedTuple):
@@ -18,8 +18,10 @@ class Format(NamedTuple):
     media_type: str
 
 
+SUPPLEMENT_PDF = "supplement.pdf"  # A surface's plain "pdf" is its figure.
 FORMATS = {
-    "html": Format("Report (HTML)", "text/html"),
+    "html": Format("Supplement (HTML)", "text/html"),
+    SUPPLEMENT_PDF: Format("Supplement (PDF)", "application/pdf"),
     "pdf": Format("Figure (PDF)", "application/pdf"),
     "svg": Format("Figure (SVG)", "image/svg+xml"),
     "png": Format("Figure (PNG)", "image/png"),
@@ -31,7 +33,15 @@ FORMATS = {
 def checked(extension: str) -> str:
     """The key in `FORMATS` for an extension as people write it."""
     if (kind := extension.lower().removeprefix(".")) not in FORMATS:
-        raise InputError(f"The file's extension must be one of {', '.join(FORMATS)}, not {quoted(extension)}.", "out")
+        known = ", ".join(name for name in FORMATS if name != SUPPLEMENT_PDF)
+        raise InputError(f"The file's extension must be one of {known}, not {quoted(extension)}.", "out")
+    return kind
+
+
+def supplement_format(extension: str) -> str:
+    """The key in `FORMATS` for the supplement with this extension."""
+    if not (kind := {"html": "html", "pdf": SUPPLEMENT_PDF}.get(extension.lower().removeprefix("."))):
+        raise InputError(f"A supplement's file must end in .html or .pdf, not {quoted(extension)}.", "out")
     return kind
 
 
@@ -49,10 +59,10 @@ def export(surface: Surface, extension: str) -> bytes:
         from bfsurface.verdict import judge
 
         return saved_json(surface, judge(surface).judgement.fields())
-    if kind == "html":
-        from bfsurface.report.report import report_html
+    if kind in ("html", SUPPLEMENT_PDF):
+        from bfsurface.report.supplement import contents, write
 
-        return report_html(surface)
+        return write(contents.of_surface(surface), kind.removeprefix("supplement."))
     from bfsurface.report.figure import journal_figure
 
     return journal_figure(surface, kind)

@@ -4,12 +4,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from bfsurface.analysis import Analysis
+from bfsurface.analysis.attribution import changes
 from bfsurface.analysis.settings import SWITCHES
 from bfsurface.analysis.surface import Surface
 from bfsurface.charts import Chart, Tag
 from bfsurface.text.grammar import capital
 from bfsurface.text.numbers import format_number
 from bfsurface.verdict.outcome import Outcome, format_error, format_values
+
+
+def whose(analysis: Analysis | None) -> str:
+    """Whose prior an analysis has, to someone who may set another beside it."""
+    if not analysis or analysis.altered:
+        return "the chosen"
+    moved = analysis.author and {"data", "test", "prior"}.intersection(changes(analysis, analysis.author))
+    return "the reader's" if moved else "the author's"
 
 
 def reworded(text: str, whose: str = "the chosen") -> str:
@@ -37,7 +46,7 @@ def settings(analysis: Analysis, names: Iterable[str]) -> str:
     return format_values(analysis, {name: analysis.prior[name] for name in names}, " = ")
 
 
-def surface_caption(surface: Surface, chart: Chart) -> str:
+def surface_caption(surface: Surface, chart: Chart, owner: str = "the") -> str:
     """The fixed hyperparameters, the value at the marker, what the lines mean, and why cells are masked."""
     analysis, model, display = surface.analysis, surface.analysis.model, surface.analysis.display
     sentences = []
@@ -49,7 +58,7 @@ def surface_caption(surface: Surface, chart: Chart) -> str:
         value = f"{display.label} = {display.text(float(chosen.log_bf))}" + (f" ({error})" if model.noisy else "")
     ratio = Outcome.of(analysis).ratio if surface.relative else ""
     choice = settings(analysis, analysis.vary)
-    sentences.append(f"At {choice}, {ratio}." if ratio else f"The choice of {choice} gives {value}.")
+    sentences.append(f"At {choice}, {ratio}." if ratio else f"{capital(owner)} choice of {choice} gives {value}.")
     if chart.region:
         spans = (
             f"{axis.parameter.sign} from {format_number(axis.low)} to {format_number(axis.high)}"

@@ -1,35 +1,47 @@
 """The Python and the shell command that give an analysis again."""
 
 import keyword
-import shlex
+import re
 from collections.abc import Iterable, Mapping
+from urllib.parse import quote, urlencode
 
 from bfsurface.analysis import Analysis
 from bfsurface.analysis.attribution import remarks
 from bfsurface.analysis.axis import Axis
+from bfsurface.analysis.links import DEFAULT_BASE
 from bfsurface.analysis.settings import SETTINGS
 from bfsurface.models.base import Flag, Input, Number, Numbers
 from bfsurface.text.numbers import format_exact
 
 LONGEST_INPUTS = 3000  # characters
 WIDTH = 88
-SAVED = "surface.json"
+_BARE = re.compile(r"\w[\w.:=+/-]*", re.ASCII)
+# What sh and PowerShell read differently inside quotes, or what old PowerShell drops on its way to a program.
+_UNQUOTABLE = re.compile(r'^-|["\\‘’‚‛“”„\x00-\x1f]|\'.*[$`!]|[$`!].*\'')
 
 
-def recipes(analysis: Analysis) -> tuple[str, str]:
+def saved_name(analysis: Analysis) -> str:
+    """The name under which the page downloads the saved surface."""
+    return f"{analysis.model.name}-surface.json"
+
+
+def needs_saved(analysis: Analysis) -> bool:
+    """Whether the inputs are too long to print, so that the recipes start from the saved surface."""
+    return sum(map(len, analysis.model.words().values())) > LONGEST_INPUTS
+
+
+def recipes(analysis: Analysis, saved: str = "") -> tuple[str, str]:
     """Python and a shell command that write the figure (for three axes, the grid), whatever defaults later are."""
-    comments = "".join(f"# {remark}\n" for remark in remarks(analysis))
-    python, command = _recipes(analysis)
+    notes, out = list(remarks(analysis)), "surface.pdf" if len(analysis.vary) <= 2 else "surface.csv"
+    if needs_saved(analysis):
+        saved = saved or saved_name(analysis)
+        notes.append(f"The inputs are too long to print. Put the saved surface, {saved}, in this folder first.")
+        python = f'import bfsurface\n\nsurface = bfsurface.load("{saved}")\nsurface.save("{out}")\n'
+        command = f"bfsurface surface {saved} --out {out}\n"
+    else:
+        python, command = _python(analysis, out), _command(analysis, out)
+    comments = "".join(f"# {note}\n" for note in notes)
     return comments + python, comments + command
-
-
-def _recipes(analysis: Analysis) -> tuple[str, str]:
-    out = "surface.pdf" if len(analysis.vary) <= 2 else "surface.csv"
-    if sum(map(len, analysis.model.words().values())) > LONGEST_INPUTS:
-        why = f"# The inputs are too long to print. Export the saved surface as {SAVED} first.\n"
-        python = f'import bfsurface\n\n{why}surface = bfsurface.load("{SAVED}")\n'
-        return f'{python}surface.save("{out}")\n', f"{why}bfsurface surface {SAVED} --out {out}\n"
-    return _python(analysis, out), _command(analysis, out)
 
 
 def _python(analysis: Analysis, out: str) -> str:
@@ -88,10 +100,12 @@ def _call(function: str, arguments: list[str]) -> str:
 
 
 def _command(analysis: Analysis, out: str) -> str:
+    """One line that means the same in sh and PowerShell. Words that cannot be quoted for both go in a link."""
     words = [analysis.model.name, *(f"{name}={text}" for name, text in analysis.request.words)]
-    parts = list(map(shlex.quote, words))
-    parts = [f"--out {out} --", *parts] if any(word.startswith("-") for word in words) else [*parts, f"--out {out}"]
-    return " \\\n    ".join(_lines(["bfsurface surface", *parts])) + "\n"
+    if any(map(_UNQUOTABLE.search, words)):
+        words = [f"{DEFAULT_BASE}/{analysis.model.name}?{urlencode(analysis.request.words, quote_via=quote)}"]
+    quoted = (word if _BARE.fullmatch(word) else f'"{word}"' if "'" in word else f"'{word}'" for word in words)
+    return f"bfsurface surface {' '.join(quoted)} --out {out}\n"
 
 
 def _lines(parts: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""A study as a file: its table, its saved form or its figure."""
+"""A study as a file: its supplement, its table, its saved form or its figure."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,7 +26,15 @@ def _figure(extension: str, study: Study, results: Sequence[RowResult]) -> bytes
     return printed.render(forest_chart(results, study.title), PLAIN, extension)
 
 
+def _supplement(extension: str, study: Study, results: Sequence[RowResult]) -> bytes:
+    from bfsurface.report.supplement import contents, write
+
+    return write(contents.of_study(study, results), extension)
+
+
 WRITERS: dict[str, Writer] = {
+    "html": partial(_supplement, "html"),
+    "pdf": partial(_supplement, "pdf"),
     "csv": _csv,
     "json": lambda study, _: document.write(study),
     "svg": partial(_figure, "svg"),

@@ -114,7 +114,7 @@ def test_a_surface_that_is_all_masked_says_so(extension):
 
 
 def test_what_cannot_be_exported_is_refused():
-    assert set(FORMATS) == {"csv", "json", "html", "pdf", "svg", "png"}
+    assert set(FORMATS) == {"csv", "json", "html", "supplement.pdf", "pdf", "svg", "png"}
     with pytest.raises(InputError, match="one of html"):
         export(surface(), "docx")
     with pytest.raises(InputError, match="one or two axes"):
@@ -153,12 +153,12 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         if self.cdata_elem == "script":
-            self.scripts += [data] * ("type" not in self.tags[-1][1])
+            self.scripts += [data] * (self.tags[-1][1]["type"] == "module")
         elif not self.cdata_elem:
             self.text += data
 
 
-def test_the_report_is_complete_and_self_contained():
+def test_the_supplement_is_complete_and_self_contained():
     record = surface(title=AWKWARD, note=AWKWARD)
     page, verdict = Page(export(record, "html")), bfsurface.Surface(record).verdict()
     parts = [AWKWARD, verdict.paragraph, verdict.latex, verdict.influence.sentence, *recipes(record.analysis)]
@@ -169,11 +169,11 @@ def test_the_report_is_complete_and_self_contained():
     attached = gallery.read(base64.b64decode(addresses[-1].partition(",")[2]))
     assert np.array_equal(compute(attached).values.log_bf, record.values.log_bf)
     (policy,) = (given["content"] for _, given in page.tags if given.get("http-equiv") == "Content-Security-Policy")
-    assert policy.startswith("default-src 'none'") and len(page.scripts) == 2
+    assert policy.startswith("default-src 'none'") and len(page.scripts) == 1
     assert all(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() in policy for script in page.scripts)
 
 
-def test_a_report_of_three_axes_has_slices_in_place_of_the_surface():
+def test_a_supplement_of_three_axes_shows_two_and_every_slice():
     text = Page(export(surface("mu", "phi", "a", points=5), "html")).text
     assert "One hyperparameter at a time" in text and "--out surface.csv" in text
 
@@ -193,6 +193,7 @@ def views_to_reproduce(data):
     settings = {"points": 7, "title": AWKWARD, "note": "-x", "log_base": "10", "range": {"b": (0.5, 2)}, "a": 1 / 3}
     yield bfsurface.model("regression", data / "slope.csv", y="response", x="dose").surface(**settings).record
     yield surface("n", "mu", true_slope=-1, threshold=10, direction="bf01")
+    yield surface("mu", title="Ann's test; (a, b) & @c", note="$5 for 50%")
     yield bfsurface.model("hierarchical", example="schools").surface("g", points=5).record
     yield compute(gallery.read((data / "formats" / "surface_v1.json").read_bytes()))
 
@@ -202,9 +203,11 @@ def test_both_recipes_give_the_same_view_again(data, tmp_path, monkeypatch):
     saved = []
     monkeypatch.setattr(bfsurface.Surface, "save", lambda self, path: saved.append(self.record))
     for record in views_to_reproduce(data):
-        (tmp_path / "surface.json").write_bytes(export(record, "json"))
+        (tmp_path / f"{record.analysis.model.name}-surface.json").write_bytes(export(record, "json"))
         python, command = recipes(record.analysis)
         exec(python, {})
+        # PowerShell continues no line after a backslash, makes a list of a bare comma, and joins no two quotations.
+        assert re.fullmatch(r"""(#.*\n)*(([\w.:=+/-]+|'[^'"\\]*'|"[^"$`\\]*")[ \n])+""", command)
         program(shell_words(command)[1:], standalone_mode=False)
         for again in (saved.pop(), saved.pop()):
             assert again.analysis.settings() == record.analysis.settings()
