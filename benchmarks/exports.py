@@ -1,5 +1,6 @@
-"""A 101 × 101 surface as CSV, and as a saved surface that is opened again."""
+"""A 101 × 101 surface as CSV, as a saved surface that is opened again, and supplements of one and ten tests."""
 
+import itertools
 import os
 import tempfile
 from collections.abc import Iterator
@@ -11,11 +12,15 @@ import numpy as np
 
 import bfsurface
 from benchmarks.harness import Row, best
+from bfsurface import models
 from bfsurface.analysis import gallery
 from bfsurface.analysis.surface import compute
-from bfsurface.report import export
+from bfsurface.report import export, supplement_format
+from bfsurface.report.study import writer
+from bfsurface.studies.results import open_rows
 
 ENTRIES = 50
+TEN = "ttest anova binomial correlation glm hierarchical inclusion meta regression two-proportions"
 
 
 def run() -> Iterator[Row]:
@@ -40,3 +45,16 @@ def run() -> Iterator[Row]:
         first, again = best(gallery.entries, 1), best(gallery.entries)
     yield Row(f"List a gallery of {ENTRIES} new files", first)
     yield Row(f"List a gallery of {ENTRIES} unchanged files", again)
+    yield from _supplements()
+
+
+def _supplements() -> Iterator[Row]:
+    surfaces = [bfsurface.model(name, **models.starting_inputs(models.find(name))).surface() for name in TEN.split()]
+    study, sizes = bfsurface.study(surfaces).record, []
+    jobs = {
+        "one t-test": lambda extension: export(surfaces[0].record, supplement_format(extension)),
+        "ten tests, each of another model": lambda extension: writer(extension)(study, open_rows(study)),
+    }
+    for (what, job), extension in itertools.product(jobs.items(), ("html", "pdf")):
+        seconds = best(lambda job=job, extension=extension: sizes.append(len(job(extension))), 1)
+        yield Row(f"The supplement of {what}, as {extension.upper()}", seconds, note=f"{sizes[-1] / 1e6:.2f} MB")

@@ -18,7 +18,7 @@ import pandas as pd
 import bfsurface
 from benchmarks.cases import inputs
 from benchmarks.harness import Row, best, duration, output
-from bfsurface.report import FORMATS
+from bfsurface.report import FORMATS, SUPPLEMENT_PDF
 from tests.serving import Visitor, chromium, request, serving
 
 # Started from a small process, because a child's peak memory would otherwise count its parent's.
@@ -119,7 +119,8 @@ def results(visitor, folder):
 
     for extension in FORMATS:
         file = folder / f"out.{extension}"
-        python, browser = (best(job, 2) for job in (partial(surface.save, file), partial(download, extension)))
+        save = partial(surface.save, file, supplement=extension == SUPPLEMENT_PDF)
+        python, browser = (best(job, 2) for job in (save, partial(download, extension)))
         job = f"export as {extension}, {file.stat().st_size / 1000:,.0f} kB"
         yield row(job, python, ["surface", "regression", "--out", file], browser)
 

@@ -112,11 +112,15 @@ class Surface:
         """The URL that opens this view in the app served at `base`."""
         return links.write(self.record.analysis, base)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write csv, json (a saved surface), html (the report), pdf, svg or png, as the extension says."""
-        from bfsurface.report import export
+    def save(self, path: str | os.PathLike[str], *, supplement: bool = False) -> None:
+        """Write csv, json (a saved surface), html (the supplement), or pdf, svg or png (the figure), by the extension.
 
-        _save(Path(path), self.files, lambda extension: export(self.record, extension))
+        With `supplement`, a pdf is the whole supplement.
+        """
+        from bfsurface.report import checked, export, supplement_format
+
+        kind = supplement_format if supplement else checked
+        _save(Path(path), self.files, lambda extension: export(self.record, kind(extension)))
 
     def __repr__(self) -> str:
         axes = " × ".join(f"{name} ({grid.size})" for name, grid in self.axes.items())
@@ -182,7 +186,7 @@ class Study:
         return write(self.record, base)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write csv (the table), json (the study itself), or svg or png (the figure), as the extension says."""
+        """Write html or pdf (the supplement), csv (the table), json (the study itself), or svg or png (the figure)."""
         from bfsurface.report.study import writer
 
         _save(Path(path), self.files, lambda extension: writer(extension)(self.record, self.results))

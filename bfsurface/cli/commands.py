@@ -14,7 +14,6 @@ from bfsurface.analysis import surface as surfaces
 from bfsurface.analysis.attribution import author_fields, remarks
 from bfsurface.cli import catalogue, words
 from bfsurface.cli.understanding import column_lines
-from bfsurface.errors import InputError, quoted
 from bfsurface.models import find
 from bfsurface.storage.files import check_not_input, data_folder
 from bfsurface.storage.strict_json import strict
@@ -58,8 +57,9 @@ def _export_path(_: click.Context, __: click.Parameter, path: Path | None) -> Pa
 
 
 def _report_path(_: click.Context, __: click.Parameter, path: Path) -> Path:
-    if path.suffix.lower() != ".html":
-        raise InputError(f"A report is HTML, so --out must end in .html, not {quoted(path.name)}.")
+    from bfsurface.report import supplement_format
+
+    supplement_format(path.suffix)
     return path
 
 
@@ -122,11 +122,11 @@ def surface(analysis: Analysis, as_json: bool, out: Path | None, latex: bool) ->
 
 
 @takes_analysis
-@click.option("--out", type=Path, required=True, callback=_report_path, help="The HTML file to write.")
+@click.option("--out", type=Path, required=True, callback=_report_path, help="The HTML or PDF file to write.")
 def report(analysis: Analysis, out: Path) -> Iterable[str]:
-    """Write a report that works offline."""
+    """Write the supplement: a live HTML file that needs no server, or a PDF."""
     result = _surface(analysis)
-    result.save(out)
+    result.save(out, supplement=True)
     return result.notes
 
 

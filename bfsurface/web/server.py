@@ -10,13 +10,13 @@ import threading
 import time
 import webbrowser
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import dash
 import waitress
 
 from bfsurface.errors import InputError
+from bfsurface.storage.assets import assets_folder
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.web import callbacks, features, jobs, routes
 from bfsurface.web.layout import layout
@@ -28,12 +28,6 @@ INDEX = """<!DOCTYPE html>
 <body>{%app_entry%}<noscript>bfsurface needs JavaScript.</noscript>{%config%}{%scripts%}
 <script type="module" src="ASSETS/main.js"></script>{%renderer%}</body>
 </html>"""
-
-
-def _assets() -> Path:
-    """A wheel has them beside this file, and a checkout at its top."""
-    packaged = Path(__file__).parent / "assets"
-    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "assets"
 
 
 class App(dash.Dash):
@@ -52,7 +46,7 @@ def create_app() -> dash.Dash:
         __name__,
         title="bfsurface",
         update_title=None,
-        assets_folder=str(_assets()),
+        assets_folder=str(assets_folder()),
         assets_ignore=r"\.js$",  # Dash would load each a second time, under another address than its imports use.
         prevent_initial_callbacks=True,
         on_error=callbacks.on_error,
@@ -61,7 +55,7 @@ def create_app() -> dash.Dash:
         enable_mcp=False,
     )
     plotly = app.get_relative_path(f"/_plotly/{metadata.version('plotly')}.js")
-    modules = (path.name for path in _assets().glob("*.js") if path.name != "main.js")
+    modules = (path.name for path in assets_folder().glob("*.js") if path.name != "main.js")
     index = INDEX.replace("MODULES", "".join(f'<link rel="modulepreload" href="ASSETS/{name}">' for name in modules))
     app.index_string = index.replace("ASSETS/", app.get_asset_url("")).replace("PLOTLY", plotly)
     app.renderer = 'addEventListener("DOMContentLoaded", () => new DashRenderer());'  # By then the modules have run.

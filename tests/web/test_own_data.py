@@ -5,6 +5,7 @@ import pyreadstat
 import pytest
 
 import bfsurface
+from bfsurface.report.reproduce import saved_name
 from bfsurface.text.display import Display
 
 MARKUP = "<img src=//x onerror=alert(1)>%{x}"
@@ -114,11 +115,12 @@ def test_every_export_downloads_and_a_saved_surface_opens_again(visitor, tmp_pat
     outcome = visitor.open("regression?mu=1.2&points=21").text("#outcome b")
     assert "bfsurface surface regression" in visitor.click("Export").text("#recipes")
     starts = {"html": b"<!", "pdf": b"%PDF", "svg": b"<?xml", "png": b"\x89PNG", "csv": b"mu,phi,log_bf", "json": b"{"}
-    for extension, start in starts.items():
+    for extension, start in ({"supplement.pdf": b"%PDF"} | starts).items():
         with visitor.page.expect_download() as download:
-            visitor.page.click(f"[data-format={extension}]")
+            visitor.page.click(f"[data-format='{extension}']")
         download.value.save_as(tmp_path / f"surface.{extension}")
         assert (tmp_path / f"surface.{extension}").read_bytes().startswith(start)
+    assert download.value.suggested_filename == saved_name(bfsurface.model("regression").surface().record.analysis)
     visitor.click("Close").click("Gallery").upload(tmp_path / "surface.json")
     assert visitor.text("#outcome b") == outcome
     assert "interpolat" in visitor.text("#verdict")

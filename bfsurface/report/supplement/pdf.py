@@ -48,9 +48,16 @@ class Type:
 
     def lines(self, text: str, width: float) -> list[str]:
         """The text broken to fit a width."""
-        ems, given = width / self.size / (BOLD_EMS if self.bold else 1), lettering.legible(text.expandtabs()).splitlines()
+        ems, given = (
+            width / self.size / (BOLD_EMS if self.bold else 1),
+            lettering.legible(text.expandtabs()).splitlines(),
+        )
         if self.mono:
-            return [part for line in given for part in textwrap.wrap(line, int(ems / MONO_EMS), break_on_hyphens=False) or [""]]
+            return [
+                part
+                for line in given
+                for part in textwrap.wrap(line, int(ems / MONO_EMS), break_on_hyphens=False) or [""]
+            ]
         return [part.strip() for line in given for part in lettering.wrapped(line, ems, len(line) + 1).split("\n")]
 
 

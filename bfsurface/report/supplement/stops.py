@@ -72,7 +72,9 @@ def slider(analysis: Analysis, axis: Axis, values: Floats) -> dict[str, Any]:
     """A slider as the page's script takes it. `words` go in the address, and `places` are shares of the axis."""
     names = named_values(analysis, axis.name)
     digits = next((n for n in range(4, 17) if len({format_number(value, n) for value in values}) == values.size), 17)
-    remarks = [[*names.get(value, ()), *([] if axis.low <= value <= axis.high else ["out of view"])] for value in values]
+    remarks = [
+        [*names.get(value, ()), *([] if axis.low <= value <= axis.high else ["out of view"])] for value in values
+    ]
     return {
         "name": axis.name,
         "label": axis.parameter.title,
