@@ -145,8 +145,11 @@ def test_a_reviewer_moves_to_their_own_prior_and_sends_it_back(tabs, file):
     own = tab.inner_text("#test-1 .own")
     assert "Author's prior" in own and f"{np.exp(model.log_bf(scale=0.6123)):.3g}" in own
 
+    seen = [tab.url]
+
     def check():
-        tab.wait_for_timeout(200)
+        tab.wait_for_url(lambda url: url not in seen)
+        seen.append(tab.url)
         prior = {name: float(value) for name, value in re.findall(r"&(\w+)=([^&]+)", tab.url)}
         assert tab.inner_text("#test-1 .yours b") == f"BF₁₀ = {np.exp(model.log_bf(**prior)):.3g}"
         for figure in tab.evaluate("[...document.querySelectorAll('#test-1 .slices .plot')].map(p => p.figure)"):
