@@ -40,6 +40,7 @@ def boxes(page: Page) -> list[Any]:
         return html.Div(ends, className="range", key=number.name)
 
     rows = [row(number) for name, number in model.parameters.items() if name in names]
+    last: Any
     if chosen & model.parameters.keys():
         last = controls.edit_button("Back to the default rule", name="default-rule")
     else:

@@ -46,7 +46,7 @@ def test_a_messy_file_goes_from_author_to_reviewer(visitors, frame, tmp_path):
     )
     assert "no rows of data" in author.text("#sharing")
     reviewer = visitors().open(author.clipboard())
-    assert (reviewer.text("h1"), reviewer.text(".note")) == ("Dose and response", "As in Table 2.")
+    assert (reviewer.text("h1"), reviewer.text(".note")) == ("Dose and response", "Author's note: As in Table 2.")
     assert factor(model, mu=1) in reviewer.text("#outcome")
     assert "from the summary alone" in reviewer.text("#charts")
     reviewer.type("prior-mu", -2)

@@ -22,7 +22,7 @@ def register(app: Dash, pool: JobQueue) -> None:
         context = Context(sent, pool)
         analysis, judged = context.analysis, judge(surfaces.compute(context.analysis))
         further = panels.facts(judged.facts[len(judged.essentials) :], context.whose)
-        parts = [html.Div([further, panels.long_account(judged)], className="pair")]
+        parts: list[Any] = [html.Div([further, panels.long_account(judged)], className="pair")]
         charts: tuple[Chart, ...] = ()
         if (found := judged.influence) and len(found.effects) > 1:
             signs = " and ".join(analysis.model.parameters[name].sign for name in found.top_two)
