@@ -4,6 +4,7 @@ import { finishTyping, reseed, showProblem } from "./controls.js";
 import { goToDataView, showRows } from "./data_view.js";
 import { busyWhile, post, showActivity } from "./requests.js";
 import { edit, isDark, open, setTheme, settledReply, state, whenSettled } from "./state.js";
+import { takeFiles } from "./study.js";
 
 const picker = Object.assign(document.createElement("input"), { type: "file", multiple: true, hidden: true });
 let retitled = false;
@@ -45,7 +46,7 @@ const upload = async (files) => {
   const tell = (text) => showProblem({ text, name: "upload" });
   const limit = Number(element("page").dataset.limit);
   const size = files.reduce((sum, file) => sum + file.size, 0);
-  if (!files.length) return;
+  if (!files.length || (await takeFiles(files))) return;
   if (size > limit) return tell(`That is ${(size / 1e6).toFixed(1)} MB; the limit is ${limit / 1e6} MB.`);
   const form = new FormData();
   for (const file of files) form.append("file", file);

@@ -71,6 +71,7 @@ const adopt = (reply) => {
   document.body.classList.remove("asking");
   document.title = "bfsurface";
   if (reply.screen === "gallery") sendMessage("gallery", { edition: editions.newest });
+  document.dispatchEvent(new Event("opened"));
 };
 
 const paint = (reply, request, latest) => {

@@ -48,6 +48,15 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 @contextmanager
+def part(index: int, count: int, name: str) -> Iterator[None]:
+    """Make what is reported within this context the progress of one of `count` equal parts."""
+    outer = _listener.get() or (lambda fraction, stage: None)
+    outer(index / count, name)
+    with listening(lambda fraction, stage: outer((index + fraction) / count, f"{name}: {stage}")):
+        yield
+
+
+@contextmanager
 def bar() -> Iterator[None]:
     """Shows a bar on standard error from the first report of progress on; a quick job never loads it."""
     with ExitStack() as stack:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bfsurface import models
+from bfsurface import models, progress
 from bfsurface.analysis.analysis import analyse
 from bfsurface.analysis.axis import range_entries
 from bfsurface.analysis.loading import Inputs, split
@@ -33,7 +33,11 @@ def every_term(model: Model, inputs: Inputs, settings: Mapping[str, Any]) -> Stu
     else:
         raise InputError(f"This {model.name} model has no terms to list. That needs a regression's file, or an ANOVA.")
     pending = Study(tuple(StudyRow(test.label, reason="Not fitted yet.") for test in tests), title, note)
-    return replace(pending, rows=tuple(map(builder.row, tests)))
+    rows = []
+    for index, test in enumerate(tests):
+        with progress.part(index, len(tests), f"Term {index + 1} of {len(tests)}"):
+            rows.append(builder.row(test))
+    return replace(pending, rows=tuple(rows))
 
 
 @dataclass(frozen=True)

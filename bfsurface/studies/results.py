@@ -1,6 +1,7 @@
 """What each row of a study comes to: its Bayes factor, its range over the plausible priors and its status."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -115,12 +116,19 @@ def _model_of(row: StudyRow) -> str | None:
     return names.pop() if len(names) == 1 else None
 
 
-def open_rows(study: Study, seconds: float = math.inf) -> tuple[RowResult, ...]:
+def too_slow(seconds: float) -> InputError:
+    """The refusal of a study that needs more time than this."""
+    advice = "Split it, or open it with `bfsurface study` on your own computer."
+    return InputError(f"This study would take more than the {format_number(seconds)} s allowed. {advice}")
+
+
+def open_rows(
+    study: Study, seconds: float = math.inf, opened: Callable[[StudyRow], RowResult] = RowResult.of
+) -> tuple[RowResult, ...]:
     """Each row's result, not yet computed. A study that would take more than `seconds` is refused at once."""
     results, total = [], 0.0
     for row in study.rows:
-        results.append(RowResult.of(row))
+        results.append(opened(row))
         if (total := total + results[-1].seconds) > seconds:
-            advice = "Split it, or open it with `bfsurface study` on your own computer."
-            raise InputError(f"This study would take more than the {format_number(seconds)} s allowed. {advice}")
+            raise too_slow(seconds)
     return tuple(results)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -30,6 +30,11 @@ class TableKey:
     example: str | None
     sheet: str | None
     encoding: str | None = None
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "TableKey":
+        """The key whose fields have been through JSON, which makes lists of tuples."""
+        return replace(cls(**fields), uploads=tuple((key, name) for key, name in fields["uploads"]))
 
     @classmethod
     def of(cls, state: State) -> "TableKey | None":

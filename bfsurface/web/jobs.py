@@ -58,6 +58,10 @@ class JobQueue:
         """Likewise for a model that is not `prepared`. Its first evaluation leaves the slow part in the cache."""
         self._finished(run, {"model": model.name, "inputs": model.words()})
 
+    def task(self, run: str, name: str, text: str) -> str:
+        """Likewise for one of the `TASKS` of a study."""
+        return str(self._finished(run, {"task": name, "text": text}).statistics["text"])
+
     def _finished(self, run: str, job: dict[str, Any]) -> Reduction:
         request = json.dumps(job).encode()
         folder = _folder(run) / hashlib.sha256(request).hexdigest()

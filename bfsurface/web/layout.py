@@ -11,6 +11,7 @@ from bfsurface.tables import MAX_BYTES
 from bfsurface.version import VERSION
 from bfsurface.web import controls
 from bfsurface.web.controls import aria, button, data_attributes, link
+from bfsurface.web.studies import frame
 
 PASTE = Text("paste", "Or paste a result", limit=500)
 LOCAL = (
@@ -37,6 +38,7 @@ def _row(title: str, *children: Any, **properties: Any) -> html.Section:
 
 def _header() -> html.Header:
     buttons = [
+        *frame.header_links(),
         link("Gallery", "gallery", "button quiet"),
         button(html.Span("Light or dark", className="unseen"), "theme", "quiet theme"),
         button("Export", "dialog", "needs-result", dialog="exports"),
@@ -48,6 +50,7 @@ def _header() -> html.Header:
 
 def _rail() -> html.Aside:
     paste = [html.Summary("Paste a result from a paper"), controls.text("page", PASTE), *_parts("readings")]
+    paste.append(html.P(link("Or check a whole manuscript", frame.MANUSCRIPT)))
     readout = html.B(id="readout", **aria(hidden="true"))
     sections: list[list[Any]] = [
         [*_parts("picker"), html.Details(paste)],
@@ -69,7 +72,10 @@ def _data_view() -> html.Section:
 
 def _results() -> html.Div:
     stage = [
-        html.Div([*_parts("tabs"), html.Span("Click to move your prior", className="hint")], className="top"),
+        html.Div(
+            [*_parts("tabs"), html.Span("Click to move your prior", className="hint"), *_parts("study-tools")],
+            className="top",
+        ),
         *(_figures(f"stage-{view}") for view in VIEW.options),
     ]
     checks = [html.Summary(html.H2("Check and compare the methods")), *_parts("downloads"), _figures("checks")]
@@ -80,7 +86,9 @@ def _results() -> html.Div:
     details = [html.Summary(more), *_parts("further"), _figures("influence")]
     credit = f"bfsurface {VERSION}. The method is that of Franck and Gramacy (2020), arXiv 1809.05580."
     sections = [
-        html.Section([*_parts("notice", "heading"), html.P(id="headline", **aria(live="polite"))], id="opening"),
+        html.Section(
+            [frame.way_back(), *_parts("notice", "heading"), html.P(id="headline", **aria(live="polite"))], id="opening"
+        ),
         html.Div([html.P(id="message", role="alert"), *_parts("progress")], id="status"),
         html.Section(id="question", **aria(live="polite")),
         html.Section(stage, id="stage", className="card"),
@@ -102,7 +110,7 @@ def _dialog(name: str, title: str, *children: Any) -> html.Dialog:
 
 
 def layout() -> html.Div:
-    """The header, the three screens (workbench, gallery, failure) and the dialogs."""
+    """The header, the screens (workbench, gallery, failure, study) and the dialogs."""
     copy = [html.P(id="link", className="code", tabIndex=0), button("Copy link", "copy-link", "primary")]
     link_row = html.Div(copy, id="link-row")
     titles = [controls.counted("settings", item, rows) for item, rows in ((TITLE, 1), (NOTE, 3), (READER_NOTE, 3))]
@@ -116,8 +124,9 @@ def layout() -> html.Div:
     screens = [html.Div([_results(), _rail()], id="workbench"), *_parts("gallery"), html.Div(failure, id="failure")]
     children = [
         _header(),
-        html.Main([*screens, html.P("Loading…", id="loading")]),
+        html.Main([*screens, frame.screen(), html.P("Loading…", id="loading")]),
         html.Div(id="reset", role="status"),
+        *frame.overlays(),
         _dialog("share", "Share this view", *titles, html.Div(id="sharing", className="fresh"), link_row, local),
         _dialog("exports", "Export", html.Div(formats, className="formats"), html.Div(id="recipes", className="fresh")),
     ]

@@ -24,6 +24,7 @@ from bfsurface.web.state import DataRef, State
 from bfsurface.web.wording import relabelled
 
 MOST_POINTS = 501
+LONGEST_COMFORTABLE = 1000  # characters of a link
 VERDICT_POINTS = 600  # about the fewest that a verdict evaluates
 
 
@@ -44,6 +45,7 @@ class Page:
     problem: InputError | None = None
     unfinished: Unfinished | None = None
     inputs: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
     slow: bool = False  # Whether the model waits for a fit that Run starts.
     understood: Understanding | None = None
 
@@ -97,7 +99,7 @@ def _build(page: Page, pool: JobQueue) -> Model:
     if needed := [item for item in source.inputs if item.required and item.name not in given]:
         read_all((item for item in source.inputs if item.name in page.inputs), page.inputs)  # Mistakes come first.
         raise Incomplete(f"Still needed under Data: {', '.join(item.label for item in needed)}.")
-    options = _applying(page.kind.options, state)
+    options = page.options = _applying(page.kind.options, state)
     reduced = _reduce(page, key, pool) if key else None
     page.understood = reduced.understood if reduced else None
     inputs = options if reduced else page.inputs | options
@@ -157,7 +159,8 @@ def _is_first_example(page: Page, key: data.TableKey) -> bool:
     return read_all(declared, page.inputs) == read_all(declared, first[0].settings)
 
 
-def _analyse(model: Model, state: State, columns: tuple[str, ...]) -> Analysis:
+def settings_of(model: Model, state: State, columns: tuple[str, ...]) -> dict[str, Any]:
+    """The prior and the settings that the state gives, as `analyse` takes them."""
     # Hyperparameters come and go with the options, and with the columns where they are named after them.
     idle = {*model.accepted, *columns} - model.parameters.keys() | {ENCODING.name, *READING_NAMES}
     ranges = {
@@ -170,7 +173,11 @@ def _analyse(model: Model, state: State, columns: tuple[str, ...]) -> Analysis:
     given = {name: text for name, text in split(type(model), state.words())[1].items() if name not in idle}
     vary = dict.fromkeys(name for name in state.vary() if name not in idle)
     plausible = [word for name, word in state.plausible().items() if name not in idle]
-    analysis = analyse(model, {**given, **state.words(SETTINGS), "range": ranges, "vary": vary, "plausible": plausible})
+    return {**given, **state.words(SETTINGS), "range": ranges, "vary": vary, "plausible": plausible}
+
+
+def _analyse(model: Model, state: State, columns: tuple[str, ...]) -> Analysis:
+    analysis = analyse(model, settings_of(model, state, columns))
     if len(analysis.vary) > 2:
         raise InputError(f"The page shows one or two axes, but vary names {len(analysis.vary)}.", "vary")
     if analysis.points > MOST_POINTS:

@@ -12,12 +12,15 @@ from bfsurface.analysis import Analysis, links
 from bfsurface.analysis import surface as surfaces
 from bfsurface.models.base import Budget, Model
 from bfsurface.plots import mesh, views
+from bfsurface.studies.links import PATH as STUDY_PATH
 from bfsurface.verdict import judge
 from bfsurface.web import form, jobs, panels
 from bfsurface.web.authorship import AUTHORS
 from bfsurface.web.context import Context, PageRequest
 from bfsurface.web.page import address, problem, share_link, short_link
 from bfsurface.web.state import group_of
+from bfsurface.web.studies.frame import tools
+from bfsurface.web.studies.terms import has_terms
 
 Reply = dict[str, Any]
 MOVING_CELLS = 51**2  # While a slider moves, more would only lower the frame rate.
@@ -62,6 +65,8 @@ def view(context: Context) -> Reply:
     request = context.request
     if request.link is not None and request.link.strip("/?") == links.GALLERY:
         return {"screen": "gallery"}
+    if request.link is not None and request.link.partition("?")[0].strip("/") == STUDY_PATH:
+        return {"screen": "study"}
     page = context.page
     parts: Reply = {"notice": panels.notice(context.comparison if page.analysis else None, page.state.altered)}
     reply: Reply = {"screen": "workbench", "state": page.state.model_dump(), "parts": parts}
@@ -78,7 +83,7 @@ def view(context: Context) -> Reply:
     reply["figures"] = _stage(context, surfaces.compute(coarse(analysis, request.moving)))
     if request.moving:
         return reply
-    parts |= _numbers(context) | {"about": panels.about(analysis)}
+    parts |= _numbers(context) | {"about": panels.about(analysis), "study-tools": tools(has_terms(page))}
     link = share_link(page, analysis)
     shown = link or address(page, analysis)
     # A reader's changes are nobody's work until that reader presses Share.

@@ -34,6 +34,11 @@ def _plain(value: Component | np.generic) -> object:
     return value.item() if isinstance(value, np.generic) else value.to_plotly_json()
 
 
+def json_response(reply: object) -> flask.Response:
+    """A reply that may hold Dash's components and NumPy's numbers."""
+    return flask.Response(to_json(reply, inf_nan_mode="null", fallback=_plain), mimetype="application/json")
+
+
 def blueprint(pool: jobs.JobQueue, script_hashes: str) -> flask.Blueprint:
     """The routes. `script_hashes` are those of the inline scripts that the security policy allows."""
     routes = flask.Blueprint("bfsurface", __name__)
@@ -74,8 +79,7 @@ def blueprint(pool: jobs.JobQueue, script_hashes: str) -> flask.Blueprint:
 
     @routes.post(f"/_reply/<any({', '.join(QUEUES)}):queue>")
     def respond(queue: str) -> flask.Response:
-        reply = answer(queue, pool, PageRequest.model_validate_json(flask.request.get_data()))
-        return flask.Response(to_json(reply, inf_nan_mode="null", fallback=_plain), mimetype="application/json")
+        return json_response(answer(queue, pool, PageRequest.model_validate_json(flask.request.get_data())))
 
     @routes.get("/_plotly/<version>.js")
     def plotly(version: str) -> flask.Response:

@@ -18,7 +18,7 @@ import waitress
 from bfsurface.errors import InputError
 from bfsurface.storage.assets import assets_folder
 from bfsurface.storage.stores import UPLOADS
-from bfsurface.web import callbacks, features, jobs, routes
+from bfsurface.web import callbacks, features, jobs, routes, unspooled
 from bfsurface.web.layout import layout
 
 INDEX = """<!DOCTYPE html>
@@ -96,9 +96,11 @@ def serve(
     """Serves the app with waitress until interrupted. With `browse`, opens it in a browser."""
     app = app or create_app()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    listeners: dict[int, Any] = {}
     try:
         server = waitress.create_server(
             app.server,
+            map=listeners,
             host=host,
             port=port,
             threads=8,
@@ -108,6 +110,8 @@ def serve(
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or "no such host"
         raise InputError(f"Cannot listen on {host}, port {port}: {reason}. Try another --port or --host.") from None
+    for listener in listeners.values():
+        listener.channel_class = unspooled.Channel
     address = f"http://{host}:{getattr(server, 'effective_port', port)}{app.config.routes_pathname_prefix}"
     print(f"bfsurface is at {address} (Ctrl-C stops it)", flush=True)
     if browse:

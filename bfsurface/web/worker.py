@@ -39,12 +39,15 @@ def main() -> None:
 
 
 def _fit(request: dict[str, Any]) -> Reduction:
-    """A table's reduction or, with no table, a model's first evaluation, of which only the cache keeps anything."""
+    """A task's text, a table's reduction, or a model's first evaluation, of which only the cache keeps anything."""
+    if "task" in request:
+        from bfsurface.web.studies.tasks import TASKS  # Other fits need not wait for the reports' imports.
+
+        return Reduction({"text": TASKS[request["task"]](request["text"])})
     if "table" not in request:
         models.build(models.find(request["model"]), request["inputs"]).evaluate({})
         return Reduction({})
-    table = data.TableKey(**request["table"] | {"uploads": tuple(map(tuple, request["table"]["uploads"]))})
-    return data.reduction(request["model"], table, request["inputs"])
+    return data.reduction(request["model"], data.TableKey.from_json(request["table"]), request["inputs"])
 
 
 def _plain(value: Any) -> Any:

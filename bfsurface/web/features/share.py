@@ -12,9 +12,8 @@ from bfsurface.web.callbacks import message, tell_page
 from bfsurface.web.context import Context
 from bfsurface.web.controls import button
 from bfsurface.web.jobs import JobQueue
-from bfsurface.web.page import share_link, short_link
+from bfsurface.web.page import LONGEST_COMFORTABLE, share_link, short_link
 
-LONGEST_COMFORTABLE = 1000
 TOO_LONG = (
     "The data part is too long for a link. If you go on, it is stored on this server for good, under an "
     "unguessable id, and anyone with the link can read it."

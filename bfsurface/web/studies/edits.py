@@ -1,0 +1,47 @@
+"""What a visitor's change does to a study."""
+
+from dataclasses import replace
+
+from bfsurface.errors import InputError, quoted
+from bfsurface.studies import Study, StudyRow, document
+from bfsurface.text.grammar import counted
+from bfsurface.web.context import Context
+from bfsurface.web.jobs import JobQueue
+from bfsurface.web.studies.request import GONE, StudyRequest
+
+
+def edited(request: StudyRequest, pool: JobQueue) -> tuple[Study, str]:
+    """The study after the request's edit, and a sentence about any edit that deserves an Undo."""
+    study, edit = request.study, request.edit
+    if not edit:
+        return study, ""
+    match edit.name:
+        case "add":
+            return _joined(study, Study((StudyRow.of(Context(request.page, pool).analysis),)))
+        case "join":
+            return _joined(study, document.read(edit.text.encode(errors="replace")))
+        case "title":
+            return replace(study, title=edit.text), ""
+    rows, index, sentence = list(study.rows), request.index(study), ""
+    match edit.name:
+        case "label":
+            rows[index] = replace(rows[index], label=edit.text.strip() or rows[index].label)
+        case "move":
+            rows.insert(edit.number, rows.pop(index))
+        case "remove":
+            sentence = f"Removed {quoted(rows.pop(index).label)}."
+        case "answer":
+            if edit.number >= len(rows[index].answers):
+                raise InputError(GONE)
+            sentence = f"Answered {quoted(rows[index].answers[edit.number].label)}."
+            rows[index] = rows[index].answered(edit.number)
+    return replace(study, rows=tuple(rows)), sentence
+
+
+def _joined(study: Study, other: Study) -> tuple[Study, str]:
+    """Rows that the study already has are left out. An empty study also takes the other's title and note."""
+    new = tuple(row for row in other.rows if row not in study.rows)
+    if not new:
+        return study, "That is already in your study."
+    joined = replace(study, rows=study.rows + new) if study.rows or study.title else other
+    return joined, f"Added {counted(len(new), 'test')}. Your study has {len(joined.rows)}."

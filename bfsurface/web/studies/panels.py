@@ -1,0 +1,137 @@
+"""The parts of a study's overview: its heading, table and methods, and what Share says."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+from dash import html
+
+from bfsurface.analysis.settings import TITLE
+from bfsurface.studies import Study, StudyRow, overview
+from bfsurface.studies.records import LABEL
+from bfsurface.studies.results import RowResult
+from bfsurface.text.grammar import counted
+from bfsurface.web.controls import aria, button, data_attributes, drop_zone, link
+from bfsurface.web.studies.frame import MANUSCRIPT, study_button
+from bfsurface.web.studies.request import Origin
+
+ABOUT: dict[Origin, str] = {
+    "own": ", kept in this browser only. Type over a name to change it.",
+    "link": ", from a link. Your own study is not changed by opening it.",
+    "file": ", from a file. Your own study is not changed by opening it.",
+    "terms": ", all on the same rows of data, with no correction for their number.",
+    "manuscript": " found. Closing or reloading this tab forgets them.",
+}
+TEST, ESTIMATE, FACTOR, RANGE, VERDICT, REPORTED = overview.HEADINGS
+COLUMNS = (ESTIMATE, REPORTED, FACTOR, RANGE, VERDICT)  # What was reported stands beside what was computed.
+AGREEMENT = {True: "agrees", False: "disagrees", None: ""}
+
+
+def _box(verb: str, text: str, name: str, limit: int, **data: Any) -> html.Textarea:
+    marks = aria(label=name) | data_attributes(study=verb, value=text, **data)
+    return html.Textarea(rows=1, maxLength=limit, placeholder=name, **marks)
+
+
+def heading(study: Study, origin: Origin) -> list[Any]:
+    """The title, where the study comes from, and what can be done with the whole of it."""
+    title: Any = html.H1(study.title or ("The manuscript's tests" if origin == "manuscript" else "A study"))
+    if origin == "own":
+        title = html.H1(_box("title", study.title, "Title of your study", TITLE.limit) if study.rows else "My study")
+    whole = (
+        study_button("Start afresh", "clear", "quiet") if origin == "own" else study_button("Add to my study", "join")
+    )
+    buttons = [whole, button("Export", "dialog", dialog="study-export"), study_button("Share", "share", "primary")]
+    back = [study_button("← Back to the analysis", "leave", "quiet small")] if origin == "terms" else []
+    words = [title]
+    if study.rows:
+        words.append(html.P(counted(len(study.rows), "test") + ABOUT[origin], className="subject"))
+    if study.note:
+        words.append(html.P(study.note, className="note"))
+    return [*back, html.Div(words), html.Nav(buttons if study.rows else [], **aria(label="This study"))]
+
+
+def _empty() -> html.Section:
+    steps = [
+        html.Li([link("Open any analysis", ""), " and press “Add to study” above its surface."]),
+        html.Li("On a regression or an ANOVA, press “Every term” and add them all."),
+        html.Li([link("Check a manuscript", MANUSCRIPT), ", and add the tests that it reports."]),
+    ]
+    about = "A study gathers a paper's tests in one table, one figure and one link. There are three ways to begin:"
+    drop = drop_zone("Open a saved study", "Drop its .json file here, or browse")
+    return html.Section([html.P(about), html.Ul(steps), drop], className="card empty")
+
+
+def table(study: Study, results: Sequence[RowResult], origin: Origin, pending: str) -> list[Any]:
+    """A row for each test, without empty columns. Rows that have no result yet say `pending`."""
+    if not study.rows:
+        return [_empty()]
+    texts = [dict(zip(overview.HEADINGS, overview.cells(result), strict=True)) for result in results]
+    texts += [{VERDICT: pending}] * (len(study.rows) - len(results))
+    columns = [name for name in COLUMNS if any(row.get(name) for row in texts)]
+    head = html.Tr([*(html.Th(name, scope="col") for name in (TEST, *columns)), html.Td()])
+    bodies = [
+        _test(index, row, result, {name: texts[index].get(name, "") for name in columns}, origin)
+        for index, (row, result) in enumerate(zip_longest(study.rows, results))
+    ]
+    more = [link("Open an analysis", ""), " and press “Add to study”, or ", link("check a manuscript", MANUSCRIPT), "."]
+    footer = [html.P(more, className="help")] if origin == "own" else []
+    return [html.Table([html.Thead(head), *bodies], className="card"), *footer]
+
+
+def _test(index: int, row: StudyRow, result: RowResult | None, texts: dict[str, str], origin: Origin) -> html.Tbody:
+    """A term's question is asked on its own page, where the answer stays with the file."""
+    opens = bool(row.request or (row.question and origin == "terms"))
+    name = _box("label", row.label, f"Name of test {index + 1}", LABEL.limit) if origin == "own" else row.label
+    controls = [study_button("Surface →", "open", "quiet small", f"Surface of {row.label}")] if opens else []
+    if origin == "own":
+        signs = (("↑", "up", "Move up"), ("↓", "down", "Move down"), ("×", "remove", "Remove"))
+        controls += [study_button(sign, verb, "quiet sign", f"{words}: {row.label}") for sign, verb, words in signs]
+    cells = [_cell(heading, text, row, result) for heading, text in texts.items()]
+    lines = [html.Tr([html.Th(name, scope="row"), *cells, html.Td(controls, className="controls")])]
+    if notes := _notes(row, result, answerable=origin != "terms"):
+        lines.append(html.Tr(html.Td(notes, colSpan=len(texts) + 2), className="remarks"))
+    return html.Tbody(lines, className="opens" if opens else "", **data_attributes(row=index))
+
+
+def _cell(heading: str, text: str, row: StudyRow, result: RowResult | None) -> html.Td:
+    content: Any = text
+    if heading == VERDICT:
+        content = html.Span(
+            text, className=f"status {result.verdict.badge[0] if result and result.verdict else 'none'}"
+        )
+    elif heading == ESTIMATE and result and result.estimate:
+        content = [text, html.Small(result.estimate.label)]
+    style = {FACTOR: "computed", REPORTED: AGREEMENT[row.agrees]}.get(heading, "")
+    return html.Td(content or None, className=style, **data_attributes(heading=heading))
+
+
+def _notes(row: StudyRow, result: RowResult | None, answerable: bool) -> list[Any]:
+    notes = [html.P(note) for note in (overview.footnotes(result) if result else ())]
+    if not (notes and row.question and answerable):
+        return notes
+    answers = [study_button(answer.label, "answer", number=number) for number, answer in enumerate(row.answers)]
+    return [html.Div([html.B(row.question), *answers], className="answers"), *notes[1:]]
+
+
+def methods(results: Sequence[RowResult]) -> list[Any]:
+    """The paragraph for a paper, with a button that copies it."""
+    text = overview.methods(results)
+    top = html.Div([html.H2("Methods paragraph"), button("Copy", "copy", text=text)], className="top")
+    return [top, html.P(text, className="prose")]
+
+
+def sharing(results: Sequence[RowResult], length: int | None, stored: bool, comfortable: int) -> list[Any]:
+    """What a link of this `length` reveals and what the server keeps. With no length, the study does not fit one."""
+    holds = dict.fromkeys(result.analysis.model.source.contains for result in results if result.analysis)
+    parts: list[Any] = [html.P(f"The link holds the title, and each test's name, prior and data: {'; '.join(holds)}.")]
+    kept = "on this server for good. Anyone with the link can read it, and it opens only here."
+    if stored:
+        return [*parts, html.P(f"The study is stored {kept}")]
+    if length is None:
+        offer = f"The study is too long for a link. If you go on, it is stored {kept}"
+        return [*parts, html.P(offer), study_button("Store it and copy the link", "store", "primary")]
+    parts.append(html.P("Nothing is stored, and later changes to the study do not reach this link."))
+    if length > comfortable:
+        offer = f"At {length:,} characters, a mail program may break this link. A short one stores the study {kept}"
+        parts += [html.P(offer), study_button("Make a short link and copy it", "store")]
+    return parts

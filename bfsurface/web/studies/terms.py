@@ -1,0 +1,96 @@
+"""Every term of the model on the page, as a study, and the way from one of its rows back to the page."""
+
+import json
+import secrets
+import time
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
+
+from bfsurface import models, progress
+from bfsurface.analysis.settings import TEXTS, TITLE
+from bfsurface.errors import InputError
+from bfsurface.models.base import Model
+from bfsurface.studies import Study, StudyRow, document
+from bfsurface.web import data
+from bfsurface.web.jobs import JobQueue
+from bfsurface.web.page import Page, settings_of
+from bfsurface.web.state import Draft, State
+from bfsurface.web.studies.computing import SLICE, opened
+from bfsurface.web.studies.tasks import fit_terms
+
+
+def _from_table(page: Page) -> bool:
+    return bool(page.table) and page.kind.term_tests.__qualname__ != Model.term_tests.__qualname__
+
+
+def has_terms(page: Page) -> bool:
+    """Whether the page's model can list its terms: from its file, or as the choices of what to test."""
+    return bool(page.model and (_from_table(page) or len(page.model.choices().get("test", ())) > 1))
+
+
+def _given(page: Page) -> dict[str, Any]:
+    return page.inputs | page.options
+
+
+def study_of(page: Page, pool: JobQueue, run: str) -> Study:
+    """The study, fitted at once if that is quick. Otherwise a job fits it, and this raises `Unfinished` meanwhile."""
+    if not (page.model and page.analysis):
+        raise page.unfinished or page.problem or InputError("There is no analysis to take the terms from.")
+    key = data.TableKey.of(page.state) if _from_table(page) else None
+    settings = settings_of(page.model, page.state, page.table.columns if page.table else ())
+    texts = {item.name for item in TEXTS}
+    title = f"Every term: {page.analysis.title or page.kind.title}"[: TITLE.limit]
+    asked = {
+        "model": page.kind.name,
+        "words": page.model.words(),
+        "table": key and asdict(key),
+        "given": _given(page),
+        "settings": {name: value for name, value in settings.items() if name not in texts} | {"title": title},
+    }
+    text = json.dumps(asked)
+    saved = (not page.slow and _quickly(text)) or pool.task(run, fit_terms.__name__, text)
+    return document.read(saved.encode())
+
+
+@lru_cache(maxsize=16)
+def _quickly(text: str) -> str | None:
+    deadline = time.monotonic() + SLICE
+
+    def check(*_: object) -> None:
+        if time.monotonic() > deadline:
+            raise progress.Lengthy
+
+    try:
+        with progress.within(data.LONGEST_STAGE), progress.listening(check):
+            return fit_terms(text)
+    except progress.Lengthy:
+        return None
+
+
+def state_for(page: Page, row: StudyRow, index: int) -> State:
+    """The page's state, testing this row's term with this row's prior. The file stays, and so do the columns picked."""
+    old, key = page.state, data.TableKey.of(page.state) if _from_table(page) else None
+    if not key:
+        state = old.model_copy(deep=True)
+        state.put({"test": dict(row.request.words)["test"]} if row.request else {})
+        return state
+    inputs = page.kind.term_tests(data.table(key), _given(page))[index].inputs
+    source = models.choose_source(page.kind, inputs, with_table=True)
+    state = old.model_copy(deep=True, update={"source": source.name, "run": secrets.token_hex(16), "reset": None})
+    if source.name != old.source:
+        state.drafts[old.source] = Draft(words=list(old.words(page.source.inputs).items()), example=old.example)
+        state.drafts.pop(source.name, None)
+    state.put(dict.fromkeys(item.name for item in (*page.source.inputs, *source.inputs)))
+    state.put({item.name: item.write(item.read(inputs[item.name])) for item in source.inputs if item.name in inputs})
+    assert page.model
+    analysis = opened(row).analysis
+    if not analysis or analysis.model.tested_term != page.model.tested_term:
+        _forget(state, page.model.in_term_units)
+    return state
+
+
+def _forget(state: State, names: tuple[str, ...]) -> None:
+    state.put(dict.fromkeys(names))
+    state.put_ranges({name: ends for name, ends in state.ranges().items() if name not in names})
+    state.put({"plausible": [word for name, word in state.plausible().items() if name not in names]})
