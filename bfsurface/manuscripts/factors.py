@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
+from bfsurface.errors import InputError
+from bfsurface.manuscripts.printed_statistics import MOST_STATISTICS
 from bfsurface.models._shared.reported_results import Notation, PrintedNumber
 
 _INDEX = r"1 ?0|0 ?1|\+ ?0|0 ?\+|- ?0|0 ?-|(?i:incl(?:usion)?|excl(?:usion)?)"
@@ -49,6 +51,8 @@ def printed_factors(text: str, notations: tuple[Notation, ...]) -> list[PrintedF
         for match in re.finditer(_NAME + _RELATION + number, text, re.ASCII):
             if factor := _factor(match, notation.read(match["value"])):
                 found[match.start()] = factor
+            if len(found) > MOST_STATISTICS:
+                raise InputError(f"The text has more than {MOST_STATISTICS:,} Bayes factors. Check it in parts.")
     return [found[start] for start in sorted(found)]
 
 

@@ -55,7 +55,7 @@ def worded(
     main, parts = _parts(statistics, beside, own, end)
     label = ", ".join(parts).replace("-", "−")
     parts += [f"{spelling} = {beside[name].digits}" for name, spelling in _SPELLINGS.items() if name in beside]
-    counts = (f"{part}/{total}" for part, total in reported_results.fractions(lead) if main.kind == "χ²")
+    counts = _counts_behind(main, lead)
     words = " ".join(re.findall(r"[A-Za-z)-]+", lead + " " + own))[-reported_results.LONGEST // 2 :]
     bounded = main.relation != "=" or (main.kind in ("t", "F", "z") and main.match["name"].endswith("s"))
     passage = "" if bounded or main.kind == "rank" else f"{words}; {', '.join([*counts, *parts])}"
@@ -95,6 +95,19 @@ def _parts(
     if slope and main.kind in ("t", "z") and main.relation == "=" and slope.value and main.value:
         return slope, [_text(slope), _text(main), f"SE = {abs(slope.value / main.value):.3g}"]
     return estimate, [_text(estimate)]
+
+
+def _counts_behind(statistic: Statistic, lead: str) -> list[str]:
+    """Two counts out of totals, if their 2 × 2 table gives this χ², with or without Yates's correction."""
+    if statistic.kind != "χ²" or statistic.df not in ((), (1,)) or len(found := reported_results.fractions(lead)) != 2:
+        return []
+    (a, first), (b, second) = found
+    total, (low, high) = first + second, statistic.value.limits
+    margins, cross = first * second * (a + b) * (total - a - b), abs(a * second - b * first)
+    if a > first or b > second or not margins:
+        return []
+    fits = any(low <= total * max(cross - less, 0) ** 2 / margins <= high for less in (0, total / 2))
+    return [f"{a}/{first}", f"{b}/{second}"] if fits else []
 
 
 def _text(statistic: Statistic, df: Sequence[str] = ()) -> str:

@@ -1,0 +1,108 @@
+"""What becomes of a printed Bayes factor. The right values are those of R BayesFactor 0.9.12."""
+
+import math
+
+import pytest
+
+import bfsurface
+from bfsurface import manuscripts
+
+
+def check(text):
+    (result,) = bfsurface.check_manuscript(text).results
+    return result.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("text", "model", "factor", "words"),
+    [
+        ("t(38) = 2.40, BF10 = 2.79", "ttest", 2.792034, "two groups of 20"),
+        ("t(38) = 2.40, BF01 = 0.462", "ttest", 2.16428, "pairs, n = 39"),
+        ("A paired t-test, t(38) = 2.40, BF10 = 1.72", "ttest", 1.721472, "wide prior"),
+        ("t(38) = 2.40, BF+0 = 5.48", "ttest", 5.477904, "one-sided"),
+        ("All tests were one-tailed. It held, t(38) = 2.40, BF10 = 5.48", "ttest", 5.477904, "one-sided"),
+        ("t(38) = 2.40, BF = 0.358", "ttest", 2.792034, "as BF₀₁"),
+        ("t(38) = 2.40, log BF10 = 0.446", "ttest", 2.792034, "base 10"),
+        ("t(20) = 9.10, BF10 = 860,000", "ttest", 862789.1, "medium prior"),
+        ("A (n = 8) beat B (n = 42), t(48) = 3.10, BF10 = 11.4", "ttest", 11.43454, "medium prior"),
+        ("r(62) = .310, BF10 = 4.97", "correlation", 4.972773, "R BayesFactor's default"),
+        ("r = .31, N = 64, BF10 = 3.3", "correlation", 3.254794, "JASP's default"),
+        ("F(2, 57) = 4.00, BF10 = 2.45", "anova", 2.453226, "3 independent groups"),
+        ("F(1, 38) = 5.76, BF10 = 2.79", "anova", 2.792034, "2 independent groups"),
+        ("R² = .30, F(2, 37) = 7.93, BF10 = 27.6", "zellner-siow", 27.61749, "medium prior"),
+        ("R² = .50, ΔR² = .10, ΔF(1, 27) = 5.40, N = 31, BF10 = 2.71", "zellner-siow", 2.711347, "medium prior"),
+    ],
+)
+def test_reproduced(text, model, factor, words):
+    row = check(text)
+    assert (row["model"], row["agrees"], row["question"]) == (model, True, None)
+    assert row["log_bf"] == pytest.approx(math.log(factor), abs=1e-3)
+    assert row["reported_log_bf"] == pytest.approx(math.log(factor), abs=0.02)
+    assert words in row["remark"]
+
+
+@pytest.mark.parametrize(
+    ("text", "agrees", "asked", "words"),
+    [
+        ("A paired t-test, t(38) = 2.40, BF10 = 2.85", False, False, "r = 0.29"),
+        ("A paired t-test, t(38) = 2.4, BF10 = 2.3", True, False, "medium"),
+        ("A paired t-test, t(38) = 2.40, BF10 = 2.3", False, False, "gives BF₁₀ = 2.16"),
+        ("A paired t-test, t(38) = 2.40, BF01 = 2.16", False, False, "swapped"),
+        ("A paired t-test, t(38) = 2.40, BF10 > 100", False, False, "No named prior"),
+        ("A paired t-test, t(38) = 2.40, BF = 50", False, False, "No named prior"),
+        ("t(38) = 2.40, BF10 = 27.9", False, True, "no scale"),
+        ("t(48) = 3.10, BF10 = 11.43", True, True, "two groups of 8 and 42"),
+        ("t(99) = 8.00, BF10 > 1000", True, True, "holds"),
+        ("t(37.5) = 2.40, BF10 = 27.9", None, True, "cannot be checked"),
+        ("We used Welch's test. It held, t(38) = 2.40, BF10 = 27.9", None, True, "Welch"),
+        ("t(38) = 2.40, BF-0 = 5.48", None, True, "other sign"),
+        ("t(38) = 2.40, whereas B did not (BF01 = 9.1)", None, True, "another test's"),
+        ("F(1, 11) = 13.9, p = .003, BF10 = 2.2", None, True, "repeated measures"),
+        ("F(2, 58) = 4.00, BF10 = 90", None, True, "repeated measures"),
+        ("b = 0.40, t(38) = 4.00, BF10 = 20", None, False, "nested regressions"),
+        ("OR = 0.65, 95% CI [0.45, 0.94], BF10 = 40", None, False, "model that was fitted"),
+        ("χ²(2, N = 90) = 7.1, BF10 = 3", None, True, "cannot be checked"),
+    ],
+)
+def test_no_accusation_on_a_guess(text, agrees, asked, words):
+    row = check(text)
+    assert row["agrees"] is agrees
+    assert bool(row["question"]) == (row["log_bf"] is None) == (row["status"] is None) == asked
+    assert words in row["remark"]
+
+
+def test_an_open_design_is_asked_with_answers():
+    (row,) = manuscripts.check_text("t(38) = 2.40, BF10 = 27.9").rows
+    assert [answer.label for answer in row.answers] == ["One sample or pairs, n = 39", "Two groups of 20"]
+    answered = row.answered(1)
+    assert (answered.label, answered.agrees, dict(answered.request.words)["n2"]) == ("t(38) = 2.40", False, "20")
+
+
+@pytest.mark.parametrize(
+    ("text", "needed"),
+    [
+        ("F(1, 11) = 13.9, p = .003", "repeated measures"),
+        ("F(1.6, 40.2) = 3.9, p = .03", "ANOVA table"),
+        ("Only 12 of 40 did, χ²(1) = 6.4, p = .01", "table of counts"),
+        ("30/50 against 20/50, χ²(1) = 9.9, p = .01", "table of counts"),
+        ("z = 2.41, p = .02", "standard error"),
+        ("r = .31, p = .02", "sample size"),
+        ("Spearman's r(62) = .31", "the data"),
+        ("b = 0.4, SE = 0.1", "How large an effect"),
+    ],
+)
+def test_what_is_needed_is_said(text, needed):
+    row = check(text)
+    assert needed in row["question"]
+    assert row["log_bf"] is row["agrees"] is row["reported_log_bf"] is None
+
+
+def test_impossible_numbers_cost_no_other_row():
+    wrong, right = manuscripts.check_text("r(20) = 1.40, p = .01; r(20) = .40, p = .06").rows
+    assert "between −1 and 1" in wrong.reason
+    assert right.request
+
+
+def test_any_split_of_a_large_sample_can_agree():
+    factor = math.exp(bfsurface.model("ttest", t=0.5, n1=3217, n2=96785).log_bf())
+    assert check(f"t(100000) = 0.500, BF10 = {factor:.5f}")["agrees"] is True
