@@ -99,7 +99,7 @@ def test_what_is_needed_is_said(text, needed):
 
 def test_impossible_numbers_cost_no_other_row():
     wrong, right = manuscripts.check_text("r(20) = 1.40, p = .01; r(20) = .40, p = .06").rows
-    assert "between −1 and 1" in wrong.reason
+    assert "cannot be tested" in wrong.reason
     assert right.request
 
 
