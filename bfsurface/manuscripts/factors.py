@@ -10,14 +10,17 @@ from bfsurface.errors import InputError
 from bfsurface.manuscripts.printed_statistics import MOST_STATISTICS
 from bfsurface.models._shared.reported_results import Notation, PrintedNumber
 
-_INDEX = r"1 ?0|0 ?1|\+ ?0|0 ?\+|- ?0|0 ?-|(?i:incl(?:usion)?|excl(?:usion)?)"
+_INDEX = r"1[ ,]?0|0[ ,]?1|\+ ?0|0 ?\+|- ?0|0 ?-|(?i:incl(?:usion)?|excl(?:usion)?)"
 _NAME = (
     r"(?<![\w.])(?P<twice>2 ?[×·]? ?(?=[lL]))?(?P<log>(?i:log ?_?(?:10|e)?|ln|lg))?[ _]?\(?"
     rf"(?:(?:JZS[ -]?)?(?:BF|(?i:Bayes[ -]factor)(?:s? \(BF)?|B(?=_?(?:10|01)))s?"
     rf"(?:[ _]?\(?(?P<index>{_INDEX})\)?)?)s?\)?"
 )
+_SCALE = r"(?: ?[(\[](?:r|κ|scale) ?= ?[\d.,]{1,7}[)\]])?"
 _RELATION = r"(?: ?(?P<relation>[<>]=?|[≤≥≈~=:]) ?| (?:of|was|is) (?:about |approximately )?)"
 _POWER = r"(?:(?: ?[eE](?= ?[+-]? ?\d)| ?[×x·] ?10) ?(?P<power>[+-]? ?\d{1,4}))?"
+_FAVOURED = re.compile(r"\)?,? (?:in favou?r of|favou?ring|for) (?:the )?(?:(?P<null>null|H ?0)|alternative|H ?1)")
+MENTION = re.compile(r"\bBF[^=<> ]{0,15} ?[=<>]")  # Also of those that cannot be read, such as BF_H(0,5).
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ def printed_factors(text: str, notations: tuple[Notation, ...]) -> list[PrintedF
     for notation in reversed(notations):
         spaced = r"[1-9]\d{0,2}(?: \d{3}){1,4}(?:[.,]\d{1,9})?"
         number = rf"(?P<value>{spaced}|{notation.measure}){_POWER}(?![.,/]?\d| ?%|(?<![.,]\d)(?<![.,]\d\d) \d)"
-        for match in re.finditer(_NAME + _RELATION + number, text, re.ASCII):
+        for match in re.finditer(f"{_NAME}{_SCALE}{_RELATION}(?P<over>1/)?{number}", text, re.ASCII):
             if factor := _factor(match, notation.read(match["value"])):
                 found[match.start()] = factor
             if len(found) > MOST_STATISTICS:
@@ -57,21 +60,25 @@ def printed_factors(text: str, notations: tuple[Notation, ...]) -> list[PrintedF
 
 
 def _factor(match: re.Match[str], number: PrintedNumber) -> PrintedFactor | None:
-    index = (match["index"] or "").replace(" ", "").lower()[:4]
+    index = re.sub("[ ,]", "", match["index"] or "").lower()[:4]
     log, power = re.sub("[ _]", "", match["log"] or "").lower(), int((match["power"] or "0").replace(" ", ""))
     relation = {"≤": "<", "≥": ">"}.get(mark := (match["relation"] or "=")[0], mark if mark in "<>" else "=")
-    if (log and power) or (not log and number < 0):
+    if (log and (power or match["over"])) or (not log and number < 0) or (match["over"] and relation != "="):
         return None
+    favoured = _FAVOURED.match(match.string, match.end())
+    if favoured and not (index or log or match["over"]) and number > 1 and power >= 0:
+        index = "01" if favoured["null"] else "10"
     signs = {-1 if index[0] in "0e" else 1: ""} if index else {1: "as BF₁₀", -1: "as BF₀₁"}
     meanings = []
     for (value, low, high), base in _logs(number, power, log, bool(match["twice"])):
         low, high = -math.inf if relation == "<" else low, math.inf if relation == ">" else high
         for sign, direction in signs.items():
+            sign = -sign if match["over"] else sign
             exact = sign * value if relation == "=" and math.isfinite(value) else None
             least, most = sorted((sign * low, sign * high))
             meanings.append(Meaning(exact, least, most, " ".join(filter(None, (direction, base)))))
     name = f"{'2 ' if match['twice'] else ''}{log} BF{index.translate(str.maketrans('01+-', '₀₁₊₋'))}".strip()
-    shown = f"{name} {relation} {number.digits.replace('-', '−')}{f'e{power}' if power else ''}"
+    shown = f"{name} {relation} {match['over'] or ''}{number.digits.replace('-', '−')}{f'e{power}' if power else ''}"
     side = "greater" if "+" in index else "less" if "-" in index else "two"
     return PrintedFactor(match.span(), shown, tuple(meanings), bool(index), side, index.isalpha())
 

@@ -1,12 +1,14 @@
 """The tests in a manuscript: which statistics belong together, and which Bayes factor belongs to which test."""
 
 import bisect
+import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from bfsurface.errors import InputError
 from bfsurface.manuscripts.cleaning import BREAK, clean
-from bfsurface.manuscripts.factors import PrintedFactor, printed_factors
+from bfsurface.manuscripts.factors import MENTION, PrintedFactor, printed_factors
 from bfsurface.manuscripts.printed_statistics import Statistic, find_statistics, notations
 from bfsurface.manuscripts.wording import ReportedTest, worded
 from bfsurface.studies import MOST_ROWS
@@ -24,7 +26,7 @@ _P_VALUE = re.compile(r"\b[pP]s?(?:[ -]?values?)? ?[=<>≤≥]|\bn\.?s\b")
 _SAME_TEST = re.compile(
     r"(?i:the|a|an|with|and|this|corresponding|associated|default|bayes(?:ian)?|factor|was|is|of|gave|giving|yield\w*"
     r"|test|analysis|equivalent|show\w*|indicat\w*|anecdotal|weak|moderate|substantial|strong|very|extreme|decisive"
-    r"|evidence|provid\w*|support\w*|favou?r\w*|in|for|against|null|alternative|hypothesis|which|confirm\w*)"
+    r"|evidence|provid\w*|support\w*|favou?r\w*|in|for|against|null|alternative|hypothesis|which|difference|confirm\w*)"
 )
 _ONE_SIDED = re.compile(r"\b(?:one|1)[ -](?:sided|tailed)|\bdirectional", re.I)
 # The kinds that can follow each kind in one result.
@@ -94,7 +96,8 @@ def scan(manuscript: str) -> Scan:
         sided = one_sided or bool(_ONE_SIDED.search(lead + own))
         tests.append(worded(result.statistics, lead, result.end, result.factor, result.firm, sided, welch))
         previous = result.end
-    strays = len(factors) - sum(any(r.start <= f.span[0] < r.end or r.factor is f for r in results) for f in factors)
+    printed = max(len(factors), len(MENTION.findall(text)))
+    strays = printed - sum(result.factor is not None for result in results)
     return Scan(tuple(tests), len(garbled), strays)
 
 
@@ -146,12 +149,12 @@ def _attach(
 ) -> None:
     """Give each Bayes factor to the result that it adjoins, or else to the last one, if that is near."""
     starts = [result.start for result in results]
-    for factor in factors:
+    for factor in _after_lists(results, factors, stops):
         (start, end), index = factor.span, bisect.bisect(starts, factor.span[0])
         before, after = results[index - 1] if index else None, results[index] if index < len(results) else None
         if before and (before.factor or (garbled and before.start < _next(garbled, before.start) < start)):
             before = None
-        listed = re.match(r",? (?:and )?\d|[^.]{0,60}respectively", text[end : end + 80])
+        listed = re.match(r",? (?:and )?\d|(?:[^.]|\.\d){0,60}respectively", text[end : end + 140])
         if before and start <= before.end + 1:
             before.factor, before.firm = factor, not listed
         elif after and not after.factor and _adjoin(text, end, after.start) and ";" not in text[end : after.start]:
@@ -160,6 +163,25 @@ def _attach(
             near = bisect.bisect(stops, start) - bisect.bisect(stops, before.start) <= 1
             same = all(_SAME_TEST.fullmatch(word) or _GLUE.fullmatch(word) for word in _WORD.findall(gap))
             before.factor, before.firm = factor if near else None, near and same and not listed
+
+
+def _after_lists(results: list[_Result], factors: list[PrintedFactor], stops: list[int]) -> Iterator[PrintedFactor]:
+    """Pair a list of like Bayes factors with the list of results before it, though not firmly. Yield the others."""
+    starts = [result.start for result in results]
+
+    def place(factor: PrintedFactor) -> tuple[int, int, str]:
+        name = re.split("[=<>]", factor.shown)[0]
+        return bisect.bisect(starts, factor.span[0]), bisect.bisect(stops, factor.span[0]), name
+
+    for (index, sentence, _), group in itertools.groupby(factors, place):
+        run = list(group)
+        owners = results[max(index - len(run), 0) : index]
+        free = [each for each in owners if not each.factor and bisect.bisect(stops, each.start) >= sentence - 1]
+        if len(run) == len(free) > 1:
+            for owner, factor in zip(free, run, strict=True):
+                owner.factor = factor
+        else:
+            yield from run
 
 
 def _is_test(text: str, result: _Result, results: list[_Result], stops: list[int]) -> bool:

@@ -50,7 +50,9 @@ def worded(
     beside = reported_results.accompanying_values(own, first.notation)
     sizes = reported_results.accompanying_values(lead + own, first.notation)
     # A size in the prose may be a subgroup's. It counts only where degrees of freedom can contradict it.
-    if any(each.df and each.kind != "r" for each in statistics) or re.search(r"[nN] ?= ?[\d,. ]{1,14}$", lead):
+    if any(each.df and each.kind != "r" for each in statistics) or re.search(
+        r"(?:n ?= ?[\d,. ]{1,14}|N ?= ?[\d,.) ]{1,14})$", lead
+    ):
         beside = {name: sizes[name] for name in _SPELLINGS if name in sizes} | beside
     main, parts = _parts(statistics, beside, own, end)
     label = ", ".join(parts).replace("-", "−")

@@ -53,6 +53,8 @@ def test_reproduced(text, model, factor, words):
         ("t(38) = 2.40, BF10 = 27.9", False, True, "no scale"),
         ("t(48) = 3.10, BF10 = 11.43", True, True, "two groups of 8 and 42"),
         ("t(99) = 8.00, BF10 > 1000", True, True, "holds"),
+        ("Groups (n = 20 per group) differed, t(38) = 2.40, BF10 = 27.9", False, False, "BF₁₀ = 2.79"),
+        ("In a mixed model, t(38) = 2.40, BF10 = 27.9", None, True, "larger model"),
         ("t(37.5) = 2.40, BF10 = 27.9", None, True, "cannot be checked"),
         ("We used Welch's test. It held, t(38) = 2.40, BF10 = 27.9", None, True, "Welch"),
         ("t(38) = 2.40, BF-0 = 5.48", None, True, "other sign"),

@@ -48,6 +48,7 @@ CASES = {
     "F(2,57)=4.00, ηp² = .12; F 2,57 = 4,1; F1(1, 23) = 5.5": ["F(2, 57) = 4.00", "F(2, 57) = 4.1", "F(1, 23) = 5.5"],
     "Term\tF\tdf1\tdf2\nA\t4.00\t2\t57": ["F(2, 57) = 4.00"],
     "R 2 = .50, R² change = .10, F change(1, 27) = 5.4": ["R² = .50, ΔR² = .10, ΔF(1, 27) = 5.4"],
+    "ΔR\n2 = .02, ΔF(1, 36) =\n1.06": ["ΔR² = .02, ΔF(1, 36) = 1.06"],
     "χ 2 (1, N = 100) = 5.2 and X-squared = 3.1, df = 2": ["χ²(1) = 5.2", "χ²(2) = 3.1"],
     "r = .45, t(38) = 3.11, p = .004; r = .10, p = .54": ["r(38) = .45", "r = .10"],
     "t(38) = 2.4, p = .02, r(38) = .1, p = .5": ["t(38) = 2.4", "r(38) = .1"],
@@ -88,6 +89,10 @@ def test_labels(text):
         "log₁₀ BF₀₁ = 2.0": 0.01,
         "2 ln BF10 = 3": math.exp(1.5),
         "Bayes factor (BF10) = 7.1": 7.1,
+        "BF10 = 1/2.8": 1 / 2.8,
+        "BF10(r = 1) = 2.54": 2.54,
+        "BF = 4.0 in favour of the null": 0.25,
+        "BF01 = 4.00.3 Next": 0.25,
         "BFexcl = 5": 0.2,
     }.items(),
 )
@@ -105,6 +110,7 @@ def test_printed_bayes_factors(text, factor):
         "A, t(38) = 2.4. The corresponding Bayes factor was 2.8.": [True],
         "A, t(38) = 2.4, whereas B did not (BF01 = 4).": [False],
         "A, t(38) = 2.4, and B, t(38) = 1.1, BF10 = 2.8 and 0.5, respectively.": [None, False],
+        "t(38) = 2.4 and t(38) = 0.5 (BF10 = 2.8, BF10 = 0.34)": [False, False],
         "A, t(38) = 2.4, but B, U = 120, p = .3, BF10 = 0.5.": [None, True],
         "A, t(38) = 2.4; t(60) = 1 2.5, BF10 = 0.5.": [None],
         "A, t(38) = 2.4.\n\nWe call BF10 > 3 moderate.": [None],
@@ -136,10 +142,7 @@ def test_written_results_read_back(results, mark, minus):
 
 NUMBERS = st.sampled_from(["0", "1", "2", "38", ".5", "-0,3", "1.00", "1,234", "1e99", "1e-99", "9" * 15, "9" * 40, ""])
 FORMS = st.sampled_from(
-    "t({}) = {}|r({}) = {}|F({}, {}) = {}|ΔF({}, {}) = {}|R² = {}|ΔR² = {}|N = {}|n = {}|df = {}|b = {}|SE = {}|z = {}|"
-    "OR {}|{}% CI [{}, {}]|{}/{}|χ²({}) = {}|BF10 = {}|BF+0 > {}|log BF = {}|BF = {} × 10^{}|p = {}|one-sided".split(
-        "|"
-    )
+    ["t({}) = {}", "r({}) = {}", "F({}, {}) = {}", "ΔF({}, {}) = {}", "R² = {}", "ΔR² = {}", "N = {}", "n = {}", "df = {}", "b = {}", "SE = {}", "z = {}", "OR {}", "{}% CI [{}, {}]", "{}/{}", "χ²({}) = {}", "BF10 = {}", "BF+0 > {}", "log BF = {}", "BF = {} × 10^{}", "p = {}", "one-sided"]
 )
 PHRASES = st.builds(lambda form, *numbers: form.format(*numbers), FORMS, NUMBERS, NUMBERS, NUMBERS)
 

@@ -18,6 +18,10 @@ _ONE_SAMPLE = re.compile(rf"\b(?:(?:paired|dependent|within-subjects?){_TEST}|(?
 _TWO_GROUPS = re.compile(
     rf"\b(?:(?:independent|between-(?:subjects?|groups?)){_TEST}|independent[ -]groups|unpaired|two[ -]sample\b)", re.I
 )
+_EACH = re.compile(r"\b(?:per|each) (?:group|condition|arm)", re.I)
+_LARGER_MODEL = re.compile(
+    r"\b(?:regress|predictor|slope|mixed|multilevel|contrast(?:s| was)|post[ -]hoc|marginal m)", re.I
+)
 
 
 def readings(text: str) -> tuple[Reading, ...]:
@@ -25,6 +29,8 @@ def readings(text: str) -> tuple[Reading, ...]:
     text = text if len(text) <= reported_results.LONGEST else ""
     tests = [] if reported_results.results(text, reported_results.SLOPES) else reported_results.results(text, "t", 1)
     found = [reading for test in tests for reading in _designs(test, text)]
+    if _LARGER_MODEL.search(text) and not (_ONE_SAMPLE.search(text) or _TWO_GROUPS.search(text)):
+        found = [replace(reading, caveat="this t may come from a larger model") for reading in found]
     for test in reported_results.f_tests(text):
         if test.df[0] == 1 and not (test.df[1] % 1 or reported_results.has_fit(test) or _TWO_GROUPS.search(text)):
             found.append(_paired_from_f(test))
@@ -42,6 +48,8 @@ def _designs(test: ReportedResult, text: str) -> Iterator[Reading]:
     t, shown, df = test.value, str(test), test.df[0] if test.df else test.beside.get("df")
     total, n1, n2 = (int(test.beside.get(name, 0)) for name in ("n", "n1", "n2"))
     one, two = bool(_ONE_SAMPLE.search(text)), bool(_TWO_GROUPS.search(text))
+    if total and _EACH.search(text):
+        n1 = n2 = total
     if "welch" in text.lower() or (df and df % 1):
         # The two statistics are the same only when the groups are of one size.
         if n1 and n1 == n2 and (df is None or n1 - 1 <= df <= 2 * n1 - 2):

@@ -14,6 +14,7 @@ from bfsurface.text.numbers import format_number
 
 MOST_OFFERED = 8  # numbers of predictors in the smaller model, where that is not printed
 NESTED = "a Bayes factor between two nested regressions needs the sample size and the R² of both"
+_REGRESSION = re.compile(r"\b(?:regression|predictor|slope)", re.I)
 _ANOVA = re.compile(r"\b(?:an[oc]{1,2}va|repeated[ -]measures|main effect)", re.I)
 
 
@@ -22,7 +23,7 @@ def readings(text: str) -> tuple[Reading, ...]:
     tests = reported_results.f_tests(text, "Δ?F")
     found = [x for test in tests if reported_results.has_fit(test) or not _ANOVA.search(text) for x in _from_test(test)]
     found = found or [*map(_from_fit, reported_results.results(text, reported_results.R_SQUARED))]
-    if reported_results.results(text, reported_results.SLOPES):
+    if _REGRESSION.search(text) or reported_results.results(text, reported_results.SLOPES):
         found += [x for test in reported_results.results(text, "t", 1) for x in _from_slope(test)]
     return reported_results.distinct(found)
 
