@@ -29,6 +29,8 @@ def check(text):
         ("r = .31, N = 64, BF10 = 3.3", "correlation", 3.254794, "JASP's default"),
         ("F(2, 57) = 4.00, BF10 = 2.45", "anova", 2.453226, "3 independent groups"),
         ("F(1, 38) = 5.76, BF10 = 2.79", "anova", 2.792034, "2 independent groups"),
+        ("30 of 50 against 20 of 50, χ²(1) = 4.00, BF10 = 1.76", "contingency", 1.763821, "groups' sizes fixed"),
+        ("30/50 against 18/60, χ²(1, N = 110) = 9.98, BF10 = 49.1", "contingency", 49.07321, "grand total"),
         ("R² = .30, F(2, 37) = 7.93, BF10 = 27.6", "zellner-siow", 27.61749, "medium prior"),
         ("R² = .50, ΔR² = .10, ΔF(1, 27) = 5.40, N = 31, BF10 = 2.71", "zellner-siow", 2.711347, "medium prior"),
     ],

@@ -130,7 +130,8 @@ def test_written_results_read_back(results, mark, minus):
         return f"{hundredths / 100:.2f}".replace(".", mark).replace("-", minus)
 
     text = " ".join(
-        f"It held, t{gap}({df}){gap}={gap}{number(t)}, p <{gap}{mark}05{f', BF{gap}10{gap}= {number(bf)}' if bf else ''}."
+        f"It held, t{gap}({df}){gap}={gap}{number(t)}, p <{gap}{mark}05"
+        + (f", BF{gap}10{gap}= {number(bf)}." if bf else ".")
         for df, t, bf, gap in results
     )
     found = [(test.label, test.factor and test.factor.meanings[0].value) for test in scan(text).tests]
@@ -141,9 +142,10 @@ def test_written_results_read_back(results, mark, minus):
 
 
 NUMBERS = st.sampled_from(["0", "1", "2", "38", ".5", "-0,3", "1.00", "1,234", "1e99", "1e-99", "9" * 15, "9" * 40, ""])
-FORMS = st.sampled_from(
-    ["t({}) = {}", "r({}) = {}", "F({}, {}) = {}", "ΔF({}, {}) = {}", "R² = {}", "ΔR² = {}", "N = {}", "n = {}", "df = {}", "b = {}", "SE = {}", "z = {}", "OR {}", "{}% CI [{}, {}]", "{}/{}", "χ²({}) = {}", "BF10 = {}", "BF+0 > {}", "log BF = {}", "BF = {} × 10^{}", "p = {}", "one-sided"]
-)
+STATISTICS = "t({}) = {}|r({}) = {}|F({}, {}) = {}|ΔF({}, {}) = {}|R² = {}|ΔR² = {}|b = {}|z = {}|OR {}|χ²({}) = {}"
+BESIDE = "N = {}|n = {}|df = {}|SE = {}|{}% CI [{}, {}]|{}/{}|p = {}|one-sided"
+FACTORS = "BF10 = {}|BF+0 > {}|log BF = {}|BF = {} × 10^{}"
+FORMS = st.sampled_from(f"{STATISTICS}|{BESIDE}|{FACTORS}".split("|"))
 PHRASES = st.builds(lambda form, *numbers: form.format(*numbers), FORMS, NUMBERS, NUMBERS, NUMBERS)
 
 

@@ -9,7 +9,20 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart
 from bfsurface.errors import Answer, InputError, Question
-from bfsurface.models.base import Choice, Cost, Description, Domain, Evaluation, Example, Mark, Model, Number, exact
+from bfsurface.models.base import (
+    Choice,
+    Cost,
+    Description,
+    Domain,
+    Evaluation,
+    Example,
+    Mark,
+    Model,
+    Number,
+    Reading,
+    exact,
+)
+from bfsurface.models.contingency import reported
 from bfsurface.models.contingency.charts import Variable, numbered, share_chart, table_chart
 from bfsurface.models.contingency.gunel_dickey import expected_counts, half_deviance, log_bayes_factor
 from bfsurface.models.contingency.sources import CASES, COUNTS, TWO_WAY
@@ -63,6 +76,10 @@ class Contingency(Model):
         "Jamil, Ly, Morey, Love, Marsman and Wagenmakers (2017). Default “Gunel and Dickey” Bayes factors for "
         "contingency tables. Behavior Research Methods 49, 638–652.",
     )
+
+    @classmethod
+    def readings(cls, text: str) -> tuple[Reading, ...]:
+        return reported.readings(text)
 
     @classmethod
     def tabulate(cls, data: Any) -> Any:
