@@ -16,8 +16,8 @@ READING = {"y": "rt", "x": "condition", "groups": "subject,item", "covariates": 
 PEER = """
 suppressMessages({library(rstanarm); library(bridgesampling)})
 d <- transform(read.csv("%s"), x = (condition == "hard") - mean(condition == "hard"))
-evidence <- function(formula, scales) bridge_sampler(silent = TRUE, stan_lmer(formula, d, refresh = 0,
-  prior = normal(0, scales), diagnostic_file = tempfile(fileext = ".csv")))$logml
+evidence <- function(formula, scales) bridge_sampler(silent = TRUE, do.call(stan_glmer, list(formula, d, refresh = 0,
+  prior = normal(0, scales), diagnostic_file = tempfile(fileext = ".csv"))))$logml
 h0 <- rt ~ length + (1 + x | subject) + (1 + x | item)
 h1 <- rt ~ x + length + (1 + x | subject) + (1 + x | item)
 cat(system.time(log_bf <- evidence(h1, c(30, 100)) - evidence(h0, 100))[["elapsed"]], log_bf)

@@ -21,7 +21,7 @@ from bfsurface.numerics.lagrange import lagrange_weights
 SCALE_BREAKS = (0.05, 0.15, 0.4, 2.5, 20)
 LOG_SCALES = nodes_between(np.log(SCALE_BREAKS))
 ERROR_NODES = [0, 5, 10, 15, 20, 23, 25, 27, 30, 40]  # The scales at which the sampling error is kept.
-QUANTUM = 2.0**-12  # of a Chebyshev coefficient, which is also about the error that rounding leaves
+QUANTUM = 2.0**-14  # of a Chebyshev coefficient, which is also about the error that rounding leaves
 _FROM_CHEBYSHEV = np.linalg.inv(TO_CHEBYSHEV)
 _UNIT, _BREAKS, _, _ERROR = CURVE_INPUTS
 CURVES_INPUTS = (

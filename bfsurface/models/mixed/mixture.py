@@ -43,7 +43,7 @@ class Mixture:
             for start in range(0, len(points), step)
         ]
         spread = np.hstack(parts)
-        heights: Floats = self._inverses.diagonal(axis1=1, axis2=2).prod(axis=1)
+        heights = self._inverses.diagonal(axis1=1, axis2=2).prod(axis=1)
         return heights[:, None] / (spread * spread * np.sqrt(spread))
 
     @cached_property
@@ -52,4 +52,4 @@ class Mixture:
 
     @cached_property
     def _inverses(self) -> Floats:
-        return np.linalg.inv(self._roots)
+        return np.linalg.inv(self._roots).astype(np.float64)
