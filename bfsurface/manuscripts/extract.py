@@ -67,10 +67,11 @@ def _cell(cell: Any) -> str:
 
 def _word(raw: bytes) -> Iterator[str]:
     import docx
+    from docx.oxml import parse_xml
 
     document = docx.Document(io.BytesIO(raw))
     parts = [link.target_part for link in document.part.rels.values() if link.reltype.endswith("notes")]
-    notes = {(_tag(note), _attribute(note, "id")): note for part in parts for note in docx.oxml.parse_xml(part.blob)}
+    notes = {(_tag(note), _attribute(note, "id")): note for part in parts for note in parse_xml(part.blob)}
     return _blocks(document.element.body, notes)
 
 

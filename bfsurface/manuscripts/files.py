@@ -1,6 +1,6 @@
 """The text of a manuscript's file."""
 
-import subprocess
+import os
 import time
 from pathlib import Path
 
@@ -30,7 +30,10 @@ def read_text(raw: bytes, suffix: str) -> str:
         return decode(raw, None)[0]
     kind, script = "PDF" if suffix == ".pdf" else "Word file", str(Path(__file__).with_name("extract.py"))
     arguments = ("-P", "-Wignore", script, suffix, str(MOST_MEMORY), str(MOST_CHARACTERS))
-    with ChildProcess(*arguments, env={"OPENBLAS_NUM_THREADS": "1"}, stderr=subprocess.DEVNULL) as child:
+    with (
+        Path(os.devnull).open("wb") as nowhere,
+        ChildProcess(*arguments, env={"OPENBLAS_NUM_THREADS": "1"}, stderr=nowhere) as child,
+    ):
         child.send(raw, last=True)
         try:
             text = str(child.receive(time.monotonic() + MOST_SECONDS))
