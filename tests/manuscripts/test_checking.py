@@ -61,6 +61,8 @@ def test_reproduced(text, model, factor, words):
         ("We used Welch's test. It held, t(38) = 2.40, BF10 = 27.9", None, True, "Welch"),
         ("t(38) = 2.40, BF-0 = 5.48", None, True, "other sign"),
         ("t(38) = 2.40, whereas B did not (BF01 = 9.1)", None, True, "another test's"),
+        ("F(1, 11) = 13.9, p = .003, BF10 = 2.2", None, True, "repeated measures"),
+        ("F(2, 58) = 4.00, BF10 = 90", None, True, "repeated measures"),
         ("b = 0.40, t(38) = 4.00, BF10 = 20", None, False, "nested regressions"),
         ("OR = 0.65, 95% CI [0.45, 0.94], BF10 = 40", None, False, "model that was fitted"),
         ("χ²(2, N = 90) = 7.1, BF10 = 3", None, True, "cannot be checked"),
@@ -83,6 +85,8 @@ def test_an_open_design_is_asked_with_answers():
 @pytest.mark.parametrize(
     ("text", "needed"),
     [
+        ("F(1, 11) = 13.9, p = .003", "repeated measures"),
+        ("F(1.6, 40.2) = 3.9, p = .03", "ANOVA table"),
         ("Only 12 of 40 did, χ²(1) = 6.4, p = .01", "table of counts"),
         ("30/50 against 20/50, χ²(1) = 9.9, p = .01", "table of counts"),
         ("z = 2.41, p = .02", "standard error"),
