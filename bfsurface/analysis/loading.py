@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from bfsurface import models
+from bfsurface.analysis.suitability import advice
 from bfsurface.models.base import Model, Reduction
 from bfsurface.models.base.declarations import is_given, read_all
 from bfsurface.models.base.reading_inputs import FILE_INPUTS, READING_NAMES
@@ -49,7 +50,10 @@ class Inputs:
         """The model, and whatever was given besides its inputs."""
         reading = self._reading
         inputs, rest = split(self.kind, {name: value for name, value in self.given.items() if name not in reading})
-        return models.build(self.kind, inputs, self.reduce()), rest
+        reduction = self.reduce()
+        if reduction and reduction.understood and self.table is not None:
+            reduction.understood.remarks += advice(self.kind, self.table, inputs | reading)
+        return models.build(self.kind, inputs, reduction), rest
 
 
 def read(name: str, data: Any, given: Mapping[str, Any]) -> Inputs:

@@ -1,5 +1,7 @@
-"""Noticing rows that belong to the same subject, in a comparison of two groups."""
+"""Noticing rows that belong to the same subject."""
 
+import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 FEWEST_PAIRS = 3
 FEWEST_SUBJECTS = 6  # Fewer values that each fill many rows are more likely another factor.
 MOST_OFFERED = 3
+_ITEM = re.compile(r"(?:item|stimulus|stim|word|sentence)[ _.]?(?:id|no|nr)?", re.IGNORECASE)
 
 
 def check_independent(table: "Table", y: str, group: str) -> None:
@@ -27,6 +30,20 @@ def check_independent(table: "Table", y: str, group: str) -> None:
         text = f"Rows share their value of {quoted(candidates[0].name)}, as pairs or repeated trials do."
         independent = Answer("All rows are independent", {"subject": "none"})
         raise Question(f"{text} Are they from the same subject?", "subject", [*answers, independent])
+
+
+def repeating_columns(table: "Table", used: Iterable[str | None]) -> dict[str, bool]:
+    """The other columns that give each of many subjects or items several rows, and whether each is named as one.
+
+    Beside one that is, numbers that are not count trials or sessions.
+    """
+    one_condition = np.zeros(table.count, dtype=np.intp)
+    columns = [column for column in unused_columns(table, used) if _ties_rows(column, one_condition)]
+    named = {own.name: is_identifier(own) or bool(_ITEM.fullmatch(own.name)) for own in columns}
+    columns = [own for own in columns if named[own.name] or not (own.is_numeric and any(named.values()))]
+    # An ID with few values, such as a site's, may as well be a factor.
+    named = {own.name: named[own.name] and len(own.distinct[1]) > FEWEST_SUBJECTS for own in columns}
+    return dict(sorted(named.items(), key=lambda entry: not entry[1]))
 
 
 def is_identifier(column: "TableColumn") -> bool:

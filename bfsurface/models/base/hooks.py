@@ -82,6 +82,7 @@ class DisplayHooks:
     """What is shown beside the surface."""
 
     references: ClassVar[tuple[str, ...]] = ()
+    findings_title: ClassVar[str] = ""  # Set if the `diagnostics` are quick results, which the page then shows unasked.
     extras: ClassVar[tuple[str, ...]] = ()  # Methods, from values to an array, that Python users can call by name.
 
     def sides(self) -> Mapping[str, str]:

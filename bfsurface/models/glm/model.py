@@ -10,6 +10,7 @@ from bfsurface.models._shared.curve import CurveEffect
 from bfsurface.models._shared.effect import Effect, difference, effect_options
 from bfsurface.models._shared.every_term import each_term
 from bfsurface.models.base import DATA, Description, Example
+from bfsurface.models.base.roles import Suits
 from bfsurface.models.base.term_hooks import Estimate, TermTest
 from bfsurface.models.glm.charts import fit_chart
 from bfsurface.models.glm.sources import FAMILY, SOURCES
@@ -30,6 +31,7 @@ class GeneralisedLinear(CurveEffect):
     name = "glm"
     title = "Logistic and count regression"
     question = "Are variables related?"
+    suits = Suits(("binary", "count"), outcome_inputs=("family", "exposure"))
     units_from = (DATA, "x", "formula", "test")
     sources = SOURCES
     options = effect_options("normal", "log odds or log rate ratios")

@@ -50,6 +50,7 @@ class Hierarchical(Model):
     name = "hierarchical"
     title = "Slopes in groups (hierarchical)"
     question = "Are variables related?"
+    roles = {**Model.roles, "group": "groups"}  # noqa: RUF012
     sources = (TABLE, SUMS)
     options = (SPREAD,)
     accepted = ("g_slope",)

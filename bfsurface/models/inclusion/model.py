@@ -12,6 +12,7 @@ from bfsurface.errors import InputError
 from bfsurface.models._shared.every_term import given_design
 from bfsurface.models._shared.g_prior import G_PRIOR, G_PRIOR_REFERENCE, SCALE_MARKS, fit_chart, scale_hyperparameter
 from bfsurface.models.base import Budget, Cost, Description, Domain, Evaluation, Example, Mark, Model, Number, exact
+from bfsurface.models.base.roles import Suits
 from bfsurface.models.base.term_hooks import TermTest
 from bfsurface.models.inclusion.averaging import HIGHEST_SCALE, LOWEST_SCALE, SubsetSums
 from bfsurface.models.inclusion.charts import ModelProbabilities, size_chart
@@ -41,6 +42,8 @@ class Inclusion(Model):
     name = "inclusion"
     title = "Variable selection"
     question = "Are variables related?"
+    suits = Suits(several=True, selects=True, invitation="Which predictors matter?")
+    findings_title = "Which predictors matter"
     sources = SOURCES
     extras = ("inclusion_probabilities", "best_models")
     examples = (

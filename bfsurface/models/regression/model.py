@@ -30,6 +30,7 @@ from bfsurface.models.base import (
     Number,
     exact,
 )
+from bfsurface.models.base.roles import Suits
 from bfsurface.models.base.term_hooks import Estimate, TermTest
 from bfsurface.models.regression import simulation
 from bfsurface.models.regression.hypothesis import Slope
@@ -85,6 +86,7 @@ class Regression(Sampled):
     name = "regression"
     title = "Regression slope"
     question = "Are variables related?"
+    suits = Suits(invitation="Test one effect")
     units_from = (DATA, "y", "x", "formula", "test")
     sources = SOURCES
     options = (SIDE, replace(NULL_WIDTH, label=f"{NULL_WIDTH.label}, in the slope's units"), *METHOD_OPTIONS)

@@ -13,6 +13,7 @@ from bfsurface.models._shared.densities import g_prior_chart
 from bfsurface.models._shared.every_term import each_term
 from bfsurface.models._shared.g_prior import G_PRIOR, G_PRIOR_REFERENCE, SCALE_MARKS, fit_chart, scale_hyperparameter
 from bfsurface.models.base import Cost, Description, Domain, Evaluation, Example, Mark, Model, Number, Reading, exact
+from bfsurface.models.base.roles import Suits
 from bfsurface.models.base.term_hooks import Estimate, TermTest
 from bfsurface.models.zellner_siow import reported
 from bfsurface.models.zellner_siow.sources import COEFFICIENT, SOURCES
@@ -49,6 +50,7 @@ class ZellnerSiow(Model):
     name = "zellner-siow"
     title = "Multiple regression (Zellner–Siow)"
     question = "Are variables related?"
+    suits = Suits(several=True, invitation="Test several together")
     sources = SOURCES
     examples = (
         Example(
