@@ -147,7 +147,9 @@ def suitable(outcome: str, repeated: bool, several: bool) -> type[Model] | None:
     return None
 
 
-def mismatch(kind: type[Model], table: "Table", given: Mapping[str, Any], settled: Mapping[str, str]) -> Mismatch | None:
+def mismatch(
+    kind: type[Model], table: "Table", given: Mapping[str, Any], settled: Mapping[str, str]
+) -> Mismatch | None:
     """What speaks against this model for these columns. The model itself reports any fault in them."""
     picks = None
     try:
@@ -240,7 +242,9 @@ def _of_groups(picks: Picks) -> Mismatch:
     certain = not (limit or counts) and len(found) <= 2 and all(found.values())
     if found and not (limit or certain):
         choices = dict.fromkeys([groups, *((name,) for name in found)])
-        ways = [Way(f"Group by {join_words(each)}", ways[0].model, ways[0].settles, each) for each in choices][:MOST_OFFERED]
+        ways = [Way(f"Group by {join_words(each)}", ways[0].model, ways[0].settles, each) for each in choices][
+            :MOST_OFFERED
+        ]
     return Mismatch(evidence, counts + (limit or "Should the model allow for that?"), (*ways, *stay), certain)
 
 

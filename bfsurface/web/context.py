@@ -13,7 +13,7 @@ from bfsurface.errors import InputError
 from bfsurface.plots import interactive
 from bfsurface.plots.theme import DARK, LIGHT
 from bfsurface.report.captions import for_readers
-from bfsurface.web import data, opening, resets
+from bfsurface.web import data, guide, opening, resets
 from bfsurface.web.authorship import YOURS, AuthorComparison, compare
 from bfsurface.web.edits import Edit, apply
 from bfsurface.web.jobs import JobQueue
@@ -66,7 +66,9 @@ class Context:
             return self._reopened(request.link, state)
         if not state:
             raise InputError("The request names nothing to show.")
-        return resolve(state, self.pool)
+        page = resolve(state, self.pool)
+        picked = request.uploads or (not request.switch and any(edit.picks_data for edit in request.edits))
+        return resolve(state, self.pool) if picked and guide.follow_certain(page) else page
 
     def _reopened(self, link: str, remembered: State | None) -> Page:
         """After a reload the tab's own state comes first, since it knows the upload. If that has gone, the link."""

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from bfsurface.analysis.settings import READER_NOTE
 from bfsurface.models.base import DATA, FILE, Column
 from bfsurface.models.base.reading_inputs import ENCODING, READING_NAMES
-from bfsurface.web import answers, jobs, plausible, resets
+from bfsurface.web import answers, guide, jobs, plausible, resets, term_builder
 from bfsurface.web.answers import LIST
 from bfsurface.web.page import source_of
 from bfsurface.web.state import Answered, State, group_of
@@ -19,6 +19,11 @@ class Edit(BaseModel):
     value: str = ""
     values: list[str] = []
     kind: str = ""
+
+    @property
+    def picks_data(self) -> bool:
+        """Whether it says which columns are used or how they are read, after which the page may change the model."""
+        return self.group.startswith((group_of(""), "guide", "term", "column", "reading")) or self.name == "answer"
 
 
 def apply(state: State, edit: Edit) -> None:
@@ -35,6 +40,7 @@ def apply(state: State, edit: Edit) -> None:
             state.put(dict.fromkeys(item.name for item in source_of(state).inputs if isinstance(item, Column)))
             columns = before.words().keys() - state.words().keys()
             resets.clear(state, before, resets.stale(state, {FILE, DATA, *columns}))
+            state.settled, state.spare = {}, {}
             _set_run(state, None)
         case "page", "undo":
             _set_run(state, None)
@@ -46,6 +52,18 @@ def apply(state: State, edit: Edit) -> None:
             answers.accept(state, Answered.model_validate_json(edit.value))
         case "unanswer", number:
             answers.withdraw(state, number)
+        case "guide", "way":
+            _set_run(state, None)
+            guide.take(state, guide.WAY.validate_json(edit.value))
+        case "unsettle", key:
+            state.settled = {own: value for own, value in state.settled.items() if own != key}
+        case "term", "use":
+            for name, text in term_builder.words_with_term(state, edit.value).items():
+                if text != state.words().get(name, ""):
+                    _change_data(state, Edit(name=name, value=text))
+            state.term = {}
+        case "term", "form" | "first" | "second":
+            state.term[edit.name] = edit.value
         case "column", name:
             _read_as(state, name, "numeric" if edit.value == "number" else "categorical")
         case "reading", name if name in (ENCODING.name, *READING_NAMES):
@@ -74,7 +92,8 @@ def apply(state: State, edit: Edit) -> None:
             state.put({"plausible": [*({name: name} | state.plausible()).values()]})  # Zooming changes no verdict.
         case "prior" | "options" | "settings", name:
             state.put({name: edit.value})
-        case group, _ if group == group_of(state.source):  # Another source's control is about to leave the page.
+        # Another source's control, or another model's, is about to leave the page.
+        case group, name if group == group_of(state.source) and name in resets.declared(state):
             _change_data(state, edit)
 
 

@@ -12,7 +12,7 @@ from bfsurface.models.base import Choice, Input, Model, Number
 from bfsurface.models.base.reading_inputs import ENCODING, READING_INPUTS
 from bfsurface.tables import MAX_BYTES
 from bfsurface.text.numbers import format_exact
-from bfsurface.web import answers, controls, plausible
+from bfsurface.web import answers, controls, guide, plausible, term_builder
 from bfsurface.web.controls import button, data_attributes, edit_button, link
 from bfsurface.web.page import Incomplete, Page, tabs
 from bfsurface.web.state import State, group_of
@@ -43,7 +43,7 @@ def parts(page: Page) -> dict[str, Any]:
         "inputs": _inputs(page, shown),
         "data-notes": _notes(page),
         "options": _options(page, shown["options"]),
-        "question": answers.question(page),
+        "question": guide.question(page) or answers.question(page),
         "reset": _reset(page.state),
         "reading": _reading(page),
     }
@@ -87,11 +87,12 @@ def _inputs(page: Page, shown: Mapping[str, Mapping[str, Any]]) -> list[Any]:
     found = [
         controls.select(group, item, categories[item.name])
         if item.name in categories
-        else controls.control(group, item, page.table)
+        else term_builder.control(page, group, item)
         for item in page.source.inputs
         if not (page.source.hidden or item.hidden) and item.applies(shown[group])
     ]
     found += [controls.select("options", item, menus[item.name]) for item in page.kind.options if item.name in menus]
+    found += term_builder.panel(page) + guide.invitations(page)
     return found + ([button("Run", "run", "primary wide")] if page.slow else [])
 
 
@@ -159,7 +160,7 @@ def _notes(page: Page) -> list[Any]:
         ]
     current = page.state.example if page.model and not page.state.uploads else None
     notes += [f"Example: {example.credit}" for example in page.kind.examples if example.name == current]
-    found = answers.given(page.state)
+    found = answers.given(page.state) + guide.settled(page.state)
     if notes:
         found.append(html.Ul([html.Li(by_label(note, page.controls)) for note in notes], className="notes"))
     if page.table:
@@ -215,6 +216,7 @@ def values(page: Page) -> dict[str, dict[str, str]]:
         "options": _shown(page.kind.options, words),
         "settings": _shown(SETTINGS, words | used),
         "reading": _shown(READING, words),
+        **term_builder.values(page),
     }
     if model:
         shown["options"] |= {name: text for name, text in model.words().items() if name in model.choices()}

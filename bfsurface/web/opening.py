@@ -14,12 +14,12 @@ from bfsurface.analysis.settings import SETTINGS, SWITCHES, TEXTS, THRESHOLD
 from bfsurface.errors import InputError
 from bfsurface.models.base import DATA, FILE, Choice, Column, Input, Model, Source
 from bfsurface.models.base.declarations import is_given
-from bfsurface.models.base.reading_inputs import ENCODING, READING_INPUTS
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.text.numbers import format_exact
 from bfsurface.web import data, resets
 from bfsurface.web.answers import LIST
-from bfsurface.web.page import Page
+from bfsurface.web.carrying import carried
+from bfsurface.web.page import Page, source_of
 from bfsurface.web.state import DataRef, State, Upload
 
 HOME = "regression"
@@ -56,15 +56,12 @@ def _borrow_all(state: State) -> None:
 
 
 def switched(name: str, old: State | None) -> State:
-    """Another model, with the same display. If it takes files, it gets the same ones, read in the same way."""
-    source = _table_source(models.find(name))
-    if old and source and old.uploads:
-        state = State(request=Request(name), source=source.name, uploads=old.uploads, sheet=old.sheet)
-        state.put(reading := old.words((ENCODING, *READING_INPUTS)))
-        state.answers = [answer for answer in old.answers if answer.words.keys() <= reading.keys()]
-        _pick_namesakes(state, source)
-    else:
-        state = from_link(name)
+    """Another model, with the same display. If it takes files, it gets the same ones, and the columns that it can."""
+    if old and old.uploads and _table_source(models.find(name)):
+        state = carried(old, models.find(name))
+        _pick_namesakes(state, source_of(state))
+        return state
+    state = from_link(name)
     state.put(old.words((THRESHOLD, *SWITCHES)) if old else {})
     return state
 
@@ -94,7 +91,9 @@ def with_files(state: State, uploads: list[Upload]) -> State:
     _pick_namesakes(state, source)
     drafts = {name: draft for name, draft in state.drafts.items() if name not in _table_sources(kind)}
     fresh = {"example": None, "data_ref": None, "stored": None, "author": None, "altered": False, "run": None}
-    return state.model_copy(update=fresh | {"reader": None, "drafts": drafts, "running": False})
+    return state.model_copy(
+        update=fresh | {"settled": {}, "spare": {}, "reader": None, "drafts": drafts, "running": False}
+    )
 
 
 def _pick_namesakes(state: State, source: Source) -> None:

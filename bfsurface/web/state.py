@@ -65,6 +65,9 @@ class State(BaseModel):
     drafts: dict[str, Draft] = {}  # By source.
     borrowed: list[str] = []  # The names of words that an example or someone's link set, and the user has not.
     answers: list[Answered] = Field(default=[], max_length=200)
+    settled: dict[str, str] = {}  # What the user has said of the outcome and the rows: see `suitability.Picks`.
+    spare: dict[str, list[str]] = {}  # By role, the columns that an earlier model had and this one has no place for.
+    term: dict[str, str] = {}  # What is picked in the builder of terms.
     reset: Reset | None = None
     uploads: list[Upload] = Field(default=[], max_length=MOST_FILES)
     sheet: str = ""

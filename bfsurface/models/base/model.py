@@ -17,6 +17,7 @@ from bfsurface.models.base.evaluation import Evaluation
 from bfsurface.models.base.framing import POINTS, View, reach_a_turn, with_room
 from bfsurface.models.base.hooks import DisplayHooks, EvaluationHooks, InputHooks
 from bfsurface.models.base.kinds import with_kinds
+from bfsurface.models.base.roles import RoleHooks
 from bfsurface.models.base.sources import Example, Source
 from bfsurface.models.base.term_hooks import TermHooks
 from bfsurface.models.base.verdict_hooks import VerdictHooks
@@ -40,7 +41,7 @@ class Description:
 
 
 @dataclass(frozen=True, eq=False)
-class Model(InputHooks, EvaluationHooks, DisplayHooks, TermHooks, VerdictHooks):
+class Model(InputHooks, EvaluationHooks, DisplayHooks, RoleHooks, TermHooks, VerdictHooks):
     """Subclass this, in a module of `bfsurface.models` or anywhere else, and the rest of the product follows.
 
     A model needs `name`, `title`, `sources` and three methods: `declare`, `describe` and `compute`. All else is

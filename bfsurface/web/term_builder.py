@@ -1,0 +1,130 @@
+"""Interactions and transforms made by picking columns, and the controls that then have to offer them."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from dash import html
+
+from bfsurface import models
+from bfsurface.errors import InputError
+from bfsurface.models.base import Column, Input
+from bfsurface.terms import Parser, Term, Variable
+from bfsurface.web import controls, data
+from bfsurface.web.answers import LIST
+from bfsurface.web.page import Page, source_of
+from bfsurface.web.state import State
+
+INTERACTION = "interaction"
+FORMS = {INTERACTION: "Interaction", "log": "Logarithm", "sqrt": "Square root", "square": "Square"}
+
+
+def _choices(state: State, table: data.Outline) -> dict[str, str]:
+    """What the builder's menus show. A column that the table lacks, or the form cannot take, is not picked."""
+    form = state.term.get("form") if state.term.get("form") in FORMS else INTERACTION
+    offered = table.columns if form == INTERACTION else table.numeric
+    picked = {name: state.term.get(name, "") for name in ("first", "second")}
+    return {"form": str(form)} | {name: column if column in offered else "" for name, column in picked.items()}
+
+
+def _term(state: State, table: data.Outline) -> Term | None:
+    form, first, second = _choices(state, table).values()
+    if form == INTERACTION:
+        return Term((Variable(first), Variable(second))) if first and second and first != second else None
+    return Term((Variable(first, power=2) if form == "square" else Variable(first, form),)) if first else None
+
+
+def values(page: Page) -> dict[str, dict[str, str]]:
+    """What the builder's menus show, by group and name."""
+    return {"term": _choices(page.state, page.table)} if page.table else {}
+
+
+def panel(page: Page) -> list[Any]:
+    """The menus that make a term, and a button for each part that it can play."""
+    table = page.table
+    if not (table and page.kind.suits and len(table.columns) <= controls.MOST_LISTED):
+        return []
+    crossing = _choices(page.state, table)["form"] == INTERACTION
+    columns = {"": "Choose a column"} | {name: name for name in (table.columns if crossing else table.numeric)}
+    menus = [
+        controls.select("term", Input("form", "Kind"), FORMS),
+        controls.select("term", Input("first", "Of"), columns),
+    ]
+    menus += [controls.select("term", Input("second", "With"), columns)] if crossing else []
+    uses = {"predictors": "Add as a candidate" if page.kind.suits.selects else "Test it", "covariates": "Adjust for it"}
+    uses |= {} if crossing or _has_formula(page.state) else {"outcome": "Use as the outcome"}
+    buttons = [controls.edit_button(label, "small", group="term", name="use", value=use) for use, label in uses.items()]
+    row = html.Div(buttons if _term(page.state, table) else [], className="invitations", key="uses")
+    return [html.Details([html.Summary("Add an interaction or a transform"), *menus, row], id="terms", key="terms")]
+
+
+def _has_formula(state: State) -> bool:
+    return any(item.name == "formula" for item in source_of(state).inputs)
+
+
+def words_with_term(state: State, use: str) -> dict[str, str]:
+    """The new text of each input that changes when the term takes this role.
+
+    An interaction or a square brings its parts into the model. A logarithm or a root stands in for its column.
+    """
+    key, kind, words = data.TableKey.of(state), models.find(state.request.model), state.words()
+    if not (key and kind.suits and (term := _term(state, data.outline(key)))):
+        return {}
+    parser, replaces = Parser(data.table(key).columns, data.table(key).find), bool(term.variables[0].function)
+    text, columns = parser.write(term), [variable.column for variable in term.variables]
+    if _has_formula(state):
+        if not words.get("formula"):
+            return {}
+        formula = parser.formula(words["formula"])
+        plain = [Term((Variable(column),)) for column in columns]
+        known = (*formula.terms, *parser.terms(LIST.read(words.get("covariates", "")), "covariates"))
+        added = [own for own in ([term] if replaces else [*plain, term]) if own not in known]
+        terms = (*(own for own in formula.terms if not (replaces and own in plain)), *added)
+        tested = {"test": LIST.write([text])} if use == "predictors" else {}
+        return {"formula": parser.write_formula(replace(formula, terms=terms))} | tested
+    items = {kind.roles.get(item.name): item for item in source_of(state).inputs if isinstance(item, Column)}
+    if use == "outcome":
+        return {items["outcome"].name: text}
+    item = items["predictors"]
+    predictors, covariates = (
+        [name for name in _picked(own, words) if name != text and not (replaces and name in columns)]
+        for own in (item, items["covariates"])
+    )
+    if use == "predictors" and not kind.suits.selects:  # What was tested is now adjusted for.
+        predictors, covariates = [], covariates + predictors
+    parts = [] if replaces else [name for name in columns if name not in predictors + covariates]
+    if use == "predictors" and kind.suits.selects:
+        predictors += [*parts, text]
+    elif use == "predictors":
+        predictors, covariates = [text], covariates + parts
+    else:
+        covariates += [*parts, text]
+    return {
+        item.name: LIST.write(predictors) if item.many else "".join(predictors),
+        "covariates": LIST.write(covariates),
+    }
+
+
+def _picked(item: Column, words: dict[str, str]) -> list[str]:
+    text = words.get(item.name, "")
+    with suppress(InputError):
+        return [*LIST.read(text)] if item.many else [text] if text else []
+    return []
+
+
+def control(page: Page, group: str, item: Input) -> html.Div:
+    """The control for a source's input. On the term layer it offers the terms that are picked as well as columns."""
+    table, words = page.table, page.state.words(page.source.inputs)
+    if not (table and page.kind.suits):
+        return controls.control(group, item, table)
+    if item.name == "test" and not _has_formula(page.state):
+        terms = {LIST.write([name]): name for name in _picked(Column("predictors", "", many=True), words)}
+        if page.kind.suits.selects:
+            return controls.select(group, replace(item, help=""), {"": "The first"} | terms)
+        return controls.buttons(group, replace(item, help="If none, all of them together."), terms, "chips")
+    if not isinstance(item, Column):
+        return controls.control(group, item, table)
+    made = tuple(name for name in _picked(item, words) if name not in table.columns)
+    # An outcome of text leads on to the model that takes it.
+    item = replace(item, holds="anything") if page.kind.roles.get(item.name) == "outcome" else item
+    return controls.control(group, item, replace(table, columns=table.columns + made, numeric=table.numeric + made))
