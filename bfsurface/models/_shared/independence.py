@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 FEWEST_PAIRS = 3
 FEWEST_SUBJECTS = 6  # Fewer values that each fill many rows are more likely another factor.
 MOST_OFFERED = 3
-_ITEM = re.compile(r"(?:item|stimulus|stim|word|sentence)[ _.]?(?:id|no|nr)?", re.IGNORECASE)
+_ITEMS = {"item", "stimulus", "stim", "word", "sentence"}
+_CLUSTERS = {"school", "classroom", "clinic", "hospital", "cluster", "family", "household", "litter", "animal", "mouse"}
 
 
 def check_independent(table: "Table", y: str, group: str) -> None:
@@ -33,17 +34,20 @@ def check_independent(table: "Table", y: str, group: str) -> None:
 
 
 def repeating_columns(table: "Table", used: Iterable[str | None]) -> dict[str, bool]:
-    """The other columns that give each of many subjects or items several rows, and whether each is named as one.
+    """The other columns that give each of many subjects or items several rows, and whether each is surely an ID.
 
     Beside one that is, numbers that are not count trials or sessions.
     """
-    one_condition = np.zeros(table.count, dtype=np.intp)
-    columns = [column for column in unused_columns(table, used) if _ties_rows(column, one_condition)]
-    named = {own.name: is_identifier(own) or bool(_ITEM.fullmatch(own.name)) for own in columns}
-    columns = [own for own in columns if named[own.name] or not (own.is_numeric and any(named.values()))]
-    # An ID with few values, such as a site's, may as well be a factor.
-    named = {own.name: named[own.name] and len(own.distinct[1]) > FEWEST_SUBJECTS for own in columns}
-    return dict(sorted(named.items(), key=lambda entry: not entry[1]))
+    one_condition, found = np.zeros(table.count, dtype=np.intp), {}
+    for column in unused_columns(table, used):
+        name = re.sub(r"[ _.]?(id|no|nr)$", "", column.name.casefold())
+        sure = is_identifier(column) or name in _ITEMS
+        # A name with few values, such as a site's ID, may as well be a factor's.
+        many = (sure or name in _CLUSTERS) and len(column.distinct[1]) > FEWEST_SUBJECTS
+        if _ties_rows(column, one_condition, named=many):
+            found[column.name] = sure and many
+    kept = [name for name in found if found[name] or not (table.column(name).is_numeric and any(found.values()))]
+    return {name: found[name] for name in sorted(kept, key=lambda name: not found[name])}
 
 
 def is_identifier(column: "TableColumn") -> bool:
@@ -53,7 +57,7 @@ def is_identifier(column: "TableColumn") -> bool:
     return is_identifier_name(column.name)
 
 
-def _ties_rows(column: "TableColumn", conditions: Integers) -> bool:
+def _ties_rows(column: "TableColumn", conditions: Integers, named: bool = False) -> bool:
     """Whether its values repeat by design. A covariate's repeat by chance, and a factor has few."""
     if column.is_numeric and not len(column.whole_values):
         return False
@@ -64,7 +68,7 @@ def _ties_rows(column: "TableColumn", conditions: Integers) -> bool:
     repeated = np.count_nonzero(sizes > 1)
     if repeated < FEWEST_PAIRS:
         return False
-    if is_identifier(column):
+    if named or is_identifier(column):
         return bool(5 * repeated >= sizes.size)
     mixed = np.bincount(codes, conditions**2) * sizes > np.bincount(codes, conditions) ** 2
     pairs = np.count_nonzero((sizes == 2) & mixed)
