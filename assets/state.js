@@ -10,7 +10,7 @@ const POLL = 300;
 // What each queue draws, to be dimmed while it is out of date.
 const DRAWS = {
   view: ["heading", "stage", "outcome", "readout"],
-  beside: ["marks", "charts", "slices"],
+  beside: ["marks", "charts", "findings", "slices"],
   verdict: ["headline", "verdict"],
 };
 // An edition counts changes, so that a slow reply about an earlier state is not shown. These are the newest, and those
@@ -111,7 +111,8 @@ const settle = (reply) => {
 const receiveView = (reply, request) => {
   const latest = request.edition === editions.newest;
   if (opening && !latest) return;
-  if (opening) adopt(reply);
+  // An edit too can lead to another model.
+  if (opening || (reply.state && reply.state.request.model !== state.request.model)) adopt(reply);
   if (reply.state) {
     [state, editions.state] = [reply.state, request.edition];
     edits = edits.filter((one) => !request.edits.includes(one));

@@ -84,6 +84,7 @@ def _results() -> html.Div:
         html.Small("tipping points, the long account, what matters most"),
     ]
     details = [html.Summary(more), *_parts("further"), _figures("influence")]
+    findings = [html.Div(id="findings-top", className="top"), _figures("findings-charts")]
     credit = f"bfsurface {VERSION}. The method is that of Franck and Gramacy (2020), arXiv 1809.05580."
     sections = [
         html.Section(
@@ -95,6 +96,7 @@ def _results() -> html.Div:
         html.Section(_parts("outcome", "marks"), id="numbers", className="card"),
         html.Section(_figures("charts"), id="beside", className="card"),
         _row("The verdict", html.Div(_parts("facts", "paragraph"), className="pair"), id="verdict"),
+        html.Section(findings, id="findings", className="card row"),
         _row("One at a time", html.P(id="slices-caption", className="help"), _figures("slices")),
         html.Details(details, id="details", className="card row", **data_attributes(callback="details")),
         _data_view(),

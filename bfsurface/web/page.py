@@ -21,6 +21,7 @@ from bfsurface.tables import Understanding
 from bfsurface.web import data
 from bfsurface.web.jobs import JobQueue, Unfinished
 from bfsurface.web.state import DataRef, State
+from bfsurface.web.suiting import check_suits
 from bfsurface.web.wording import relabelled
 
 MOST_POINTS = 501
@@ -143,6 +144,7 @@ def _reduce(page: Page, key: data.TableKey, pool: JobQueue) -> Reduction:
     inputs = json.dumps(page.inputs, sort_keys=True)
     if _is_first_example(page, key):
         return data.reduction(page.kind.name, key, inputs)
+    check_suits(page.kind.name, key, inputs, page.state.settled)
     slow = models.choose_source(page.kind, page.inputs, with_table=True).slow
     if not slow and (reduction := data.quick_reduction(page.kind.name, key, inputs)):
         return reduction
@@ -202,7 +204,9 @@ def _check_low_end(number: Number, text: object) -> None:
 
 def tabs(analysis: Analysis) -> dict[str, str]:
     """The label of each view that the analysis offers."""
-    found = {"surface": "Surface", "mesh": "3-D"} if len(analysis.vary) == 2 else {"surface": "Curve"}
+    found = {"surface": "Surface" if len(analysis.vary) == 2 else "Curve"}
+    if len(analysis.vary) == 2 and not analysis.model.relative_to:
+        found["mesh"] = "3-D"
     if views.comparable(analysis):
         first, second, *_ = analysis.model.variables.values()
         found["compare"] = f"{first.label} × {second.label.lower()}"

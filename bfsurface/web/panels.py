@@ -131,6 +131,12 @@ def about(analysis: Analysis) -> list[Any]:
     return [html.P([html.B("Prior: "), f"{described.prior}."]), references]
 
 
+def downloads(analysis: Analysis) -> list[Any]:
+    """A button for each table that the model offers."""
+    titles = analysis.model.downloads(analysis.prior, analysis.threshold)
+    return [button(f"{title} (CSV)", "export", format="csv", text=title) for title in titles]
+
+
 def progress(unfinished: Unfinished) -> list[Any]:
     """A slow fit's stage, progress bar and Cancel button."""
     bar = html.Progress(value=f"{unfinished.fraction:.3f}", max="1", **aria(label="Progress of the fit"))

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from dash import html
+
 from bfsurface.analysis import Analysis, links
 from bfsurface.analysis import surface as surfaces
 from bfsurface.models.base import Budget, Model
@@ -89,7 +91,7 @@ def view(context: Context) -> Reply:
     # A reader's changes are nobody's work until that reader presses Share.
     reply["address"] = links.unsigned(shown) if page.state.author and not unchanged else shown
     reply["link"] = short_link(page, analysis) or link
-    checkable = page.kind.diagnostics is not Model.diagnostics
+    checkable = page.kind.diagnostics is not Model.diagnostics and not page.kind.findings_title
     return reply | {"title": analysis.title or page.kind.title, "authors": unchanged, "checkable": checkable}
 
 
@@ -108,7 +110,18 @@ def beside(context: Context) -> Reply:
             context.draw(views.slice_charts(sliced, context.comparison.marker)), model.hyperparameters, strict=True
         )
         figures["slices"] = [_clickable(context, figure, [name]) for figure, name in slices]
+    if not context.request.moving:
+        figures["findings-charts"], parts["findings-top"] = _findings(context)
     return {"figures": figures, "parts": parts | _numbers(context)}
+
+
+def _findings(context: Context) -> tuple[list[Reply], list[Any]]:
+    """The charts that a model counts among its results, and their heading with a button for each table."""
+    analysis, model = context.analysis, context.analysis.model
+    if not model.findings_title:
+        return [], []
+    charts = model.diagnostics(analysis.prior, {}, analysis.threshold)
+    return context.draw(charts), [html.H2(model.findings_title), *panels.downloads(analysis)]
 
 
 def verdict(context: Context) -> Reply:

@@ -6,8 +6,8 @@ from dash import Dash, Output
 
 from bfsurface.web.callbacks import message, tell_page
 from bfsurface.web.context import Context
-from bfsurface.web.controls import button
 from bfsurface.web.jobs import JobQueue
+from bfsurface.web.panels import downloads
 
 
 def register(app: Dash, pool: JobQueue) -> None:
@@ -19,6 +19,4 @@ def register(app: Dash, pool: JobQueue) -> None:
         model, prior, threshold = context.analysis.model, context.analysis.prior, context.analysis.threshold
         grid = {axis.name: axis.grid(context.analysis.points) for axis in context.analysis.axes}
         tell_page(figures={"checks": context.draw(model.diagnostics(prior, grid, threshold))})
-        return [
-            button(f"{title} (CSV)", "export", format="csv", text=title) for title in model.downloads(prior, threshold)
-        ]
+        return downloads(context.analysis)
