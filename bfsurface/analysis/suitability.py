@@ -10,7 +10,7 @@ import numpy as np
 
 from bfsurface import models
 from bfsurface.errors import InputError, quoted
-from bfsurface.models._shared.design import Design, parse_terms, read_terms
+from bfsurface.models._shared.design import Design, _parse, read_terms
 from bfsurface.models._shared.independence import repeating_columns
 from bfsurface.models.base import Model
 from bfsurface.models.base.declarations import is_given, read_all
@@ -64,7 +64,7 @@ class Picks:
         self.kind, self.suits, self.settled, self.inputs = kind, kind.suits, settled, read_all(source.inputs, given)
         self.table = table.read_as(ReadingOptions(**read_all(READING_INPUTS, given)))
         self.parser = Parser(table.columns, table.find)
-        self.formula, self.covariates, _ = parse_terms(self.parser, self.inputs)
+        self.formula, self.covariates, _ = _parse(self.parser, self.inputs)
         self.column = self.table.column(self.formula.outcome.column)
         self.outcome_key = f"outcome:{self.column.name}"
 
@@ -188,8 +188,8 @@ def _ways_to(picks: Picks, outcome: str, label: str, groups: tuple[str, ...] = (
     settles = {picks.outcome_key: outcome} if picks.outcome == "count" else {}
     if exact := suitable(outcome, bool(groups), picks.several):
         return [Way(label.format(exact.title), exact.name, settles, groups)], ""
-    single = suitable(outcome, bool(groups), several=False)
-    assert single
+    if not (single := suitable(outcome, bool(groups), several=False)):
+        return [], "No model here suits such data."
     limit = f"“{single.title}” tests one effect at a time: one number, or two categories."
     if not picks.single_terms:
         return [], f"{limit} No regression here tests more at once for such data."

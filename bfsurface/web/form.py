@@ -92,7 +92,7 @@ def _inputs(page: Page, shown: Mapping[str, Mapping[str, Any]]) -> list[Any]:
         if not (page.source.hidden or item.hidden) and item.applies(shown[group])
     ]
     found += [controls.select("options", item, menus[item.name]) for item in page.kind.options if item.name in menus]
-    found += term_builder.panel(page) + guide.invitations(page)
+    found += term_builder.every_column(page) + term_builder.panel(page) + guide.invitations(page)
     return found + ([button("Run", "run", "primary wide")] if page.slow else [])
 
 

@@ -10,10 +10,11 @@ from bfsurface import models
 from bfsurface.errors import InputError
 from bfsurface.models.base import Column, Input
 from bfsurface.terms import Parser, Term, Variable
+from bfsurface.text.grammar import counted
 from bfsurface.web import controls, data
 from bfsurface.web.answers import LIST
 from bfsurface.web.page import Page, source_of
-from bfsurface.web.state import State
+from bfsurface.web.state import State, group_of
 
 INTERACTION = "interaction"
 FORMS = {INTERACTION: "Interaction", "log": "Logarithm", "sqrt": "Square root", "square": "Square"}
@@ -56,6 +57,20 @@ def panel(page: Page) -> list[Any]:
     buttons = [controls.edit_button(label, "small", group="term", name="use", value=use) for use, label in uses.items()]
     row = html.Div(buttons if _term(page.state, table) else [], className="invitations", key="uses")
     return [html.Details([html.Summary("Add an interaction or a transform"), *menus, row], id="terms", key="terms")]
+
+
+def every_column(page: Page) -> list[Any]:
+    """For a model that selects among predictors: a button that picks all the numbers that play no other part."""
+    if not (page.table and page.kind.suits and page.kind.suits.selects) or _has_formula(page.state):
+        return []
+    items = {page.kind.roles.get(item.name): item for item in page.source.inputs if isinstance(item, Column)}
+    picked = {role: _picked(item, page.inputs) for role, item in items.items()}
+    used = {name for names in picked.values() for name in names}
+    if not picked["outcome"] or not (others := [name for name in page.table.numeric if name not in used]):
+        return []
+    item, label = items["predictors"], f"Add the {counted(len(others), 'other numeric column')} as candidates"
+    edit = {"group": group_of(page.source.name), "name": item.name, "value": LIST.write(picked["predictors"] + others)}
+    return [html.Div(controls.edit_button(label, "small", None, **edit), className="invitations", key="every-column")]
 
 
 def _has_formula(state: State) -> bool:

@@ -14,6 +14,7 @@ from bfsurface.models._shared.densities import Span
 from bfsurface.models._shared.effect import Effect, difference, effect_options
 from bfsurface.models._shared.every_term import each_term
 from bfsurface.models.base import DATA, Cost, Description, Domain, Evaluation, Example, Number
+from bfsurface.models.base.roles import Suits
 from bfsurface.models.base.term_hooks import Estimate, TermTest
 from bfsurface.models.mixed.charts import fit_chart
 from bfsurface.models.mixed.curves import LOG_SCALES, SCALE_BREAKS, Curves
@@ -36,6 +37,7 @@ class Mixed(CurveEffect):
     name = "mixed"
     title = "Mixed model"
     question = "Are variables related?"
+    suits = Suits(repeated=True)
     sources = SOURCES
     units_from = (DATA, "y", "x", "formula", "test")
     options = effect_options("normal", "the effect's units")
