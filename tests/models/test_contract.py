@@ -13,6 +13,7 @@ from bfsurface import models, report
 from bfsurface.analysis import Request, gallery, links
 from bfsurface.analysis.opening import open_link, resolve
 from bfsurface.analysis.surface import compute
+from bfsurface.arrays import mesh
 from bfsurface.cli import catalogue
 from bfsurface.models.base import POSITIVE, Description, Example, Model, Number, Source, exact, whole
 from bfsurface.plots import interactive, views
@@ -102,11 +103,11 @@ def test_a_saved_surface_keeps_the_numbers_and_the_charts(analysis):
     assert len(saved.model.charts(saved.prior)) == len(replace(analysis.model, rows={}).charts(analysis.prior))
 
 
-def test_the_verdict_brackets_the_surface(analysis):
-    surface = bfsurface.Surface(compute(analysis))
-    verdict = surface.verdict()
-    assert verdict.min_log_bf <= np.nanmin(surface.log_bf) + 1e-6
-    assert verdict.max_log_bf >= np.nanmax(surface.log_bf) - 1e-6
+def test_the_verdict_brackets_the_plausible_priors(analysis):
+    verdict = bfsurface.Surface(compute(analysis)).verdict()
+    plausible = analysis.evaluate(mesh({name: np.linspace(*verdict.plausible[name], 11) for name in analysis.vary}))
+    assert verdict.min_log_bf <= np.nanmin(plausible.masked) + 1e-6
+    assert verdict.max_log_bf >= np.nanmax(plausible.masked) - 1e-6
     assert bfsurface.__version__ in verdict.paragraph
 
 
