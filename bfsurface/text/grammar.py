@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+NAME_LENGTH = 60
+
 
 def join_words(items: Iterable[str], last: str = "and") -> str:
     """As in "a, b and c"."""
@@ -12,6 +14,14 @@ def join_words(items: Iterable[str], last: str = "and") -> str:
 def capital(text: str) -> str:
     """Unlike `str.capitalize`, this leaves the rest as it is."""
     return text[:1].upper() + text[1:]
+
+
+def short_name(name: str, limit: int = NAME_LENGTH) -> str:
+    """A name of at most `limit` characters. A longer one ends in "…", after a whole word if one ends late enough."""
+    if len(name) <= limit:
+        return name
+    end = max(name.rfind(gap, limit // 2, limit) for gap in " _")
+    return name[: end if end > 0 else limit - 1].rstrip(" ,;:_") + "…"
 
 
 def plural(noun: str, count: float) -> str:

@@ -33,7 +33,8 @@ def apply(state: State, edit: Edit) -> None:
     state.reset = state.reset if lasting else None
     match edit.group, edit.name:
         case "page", "source":
-            resets.switch_source(state, resets.snapshot(state), edit.value)
+            resets.switch_source(state, before := resets.snapshot(state), edit.value)
+            term_builder.start_formula(state, before)
             _set_run(state, None if state.running else state.run)
         case "page", "sheet":
             before, state.sheet = resets.snapshot(state), edit.value

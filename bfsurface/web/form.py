@@ -84,12 +84,17 @@ def _inputs(page: Page, shown: Mapping[str, Mapping[str, Any]]) -> list[Any]:
     if page.source.reduce and not page.table:
         return []
     group, categories, menus = group_of(page.source.name), _categories(page) | _menus(page), _menus(page)
-    found = [
-        controls.select(group, item, categories[item.name])
-        if item.name in categories
-        else term_builder.control(page, group, item)
-        for item in page.source.inputs
-        if not (page.source.hidden or item.hidden) and item.applies(shown[group])
+    items = [item for item in page.source.inputs if not (page.source.hidden or item.hidden)]
+    folds: dict[str, list[Any]] = {"": []}
+    for item in (item for item in items if item.applies(shown[group])):
+        menu = categories.get(item.name)
+        folds.setdefault(item.fold, []).append(
+            controls.select(group, item, menu) if menu else term_builder.control(page, group, item)
+        )
+    found, in_use = folds.pop(""), {item.fold for item in items if item.name in page.inputs}
+    found += [
+        html.Details([html.Summary(title), *inside], key=title, **({"open": True} if title in in_use else {}))
+        for title, inside in folds.items()
     ]
     found += [controls.select("options", item, menus[item.name]) for item in page.kind.options if item.name in menus]
     found += term_builder.every_column(page) + term_builder.panel(page) + guide.invitations(page)

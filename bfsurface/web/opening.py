@@ -15,6 +15,7 @@ from bfsurface.errors import InputError
 from bfsurface.models.base import DATA, FILE, Choice, Column, Input, Model, Source
 from bfsurface.models.base.declarations import is_given
 from bfsurface.storage.stores import UPLOADS
+from bfsurface.terms import Parser
 from bfsurface.text.numbers import format_exact
 from bfsurface.web import data, resets
 from bfsurface.web.answers import LIST
@@ -83,7 +84,7 @@ def with_files(state: State, uploads: list[Upload]) -> State:
     if sheet and (key := data.TableKey.of(state)) and sheet in data.outline(key).sheets:
         state.sheet = sheet
     changed = {FILE} if had_file else set()
-    if had_file and not (before.uploads and columns <= _all_columns(state)):
+    if had_file and not (before.uploads and _has_all(state, columns)):
         named = {*picks, *(item.name for item in source.inputs if item.required and not item.describes)}
         changed |= {DATA, *named}
         state.put(dict.fromkeys(named))
@@ -105,6 +106,20 @@ def _pick_namesakes(state: State, source: Source) -> None:
 
 def _columns(item: Column, text: str) -> set[str]:
     return set(LIST.read(text) if item.many else [text]) - ({"none"} if item.none else set())
+
+
+def _has_all(state: State, picked: set[str]) -> bool:
+    """Whether the file has these columns, or those of these terms."""
+    columns = _all_columns(state)
+
+    def lacking(column: str, name: str) -> str:
+        raise InputError(column, name)
+
+    try:
+        Parser(columns, lacking).terms([*picked - columns], "")
+    except InputError:
+        return False
+    return True
 
 
 def _all_columns(state: State) -> set[str]:

@@ -9,7 +9,7 @@ from dash import html
 from bfsurface import models
 from bfsurface.errors import InputError
 from bfsurface.models.base import Column, Input
-from bfsurface.terms import Parser, Term, Variable
+from bfsurface.terms import Formula, Parser, Term, Variable
 from bfsurface.text.grammar import counted
 from bfsurface.web import controls, data
 from bfsurface.web.answers import LIST
@@ -118,6 +118,20 @@ def words_with_term(state: State, use: str) -> dict[str, str]:
         item.name: LIST.write(predictors) if item.many else "".join(predictors),
         "covariates": LIST.write(covariates),
     }
+
+
+def start_formula(state: State, before: State) -> None:
+    """Fills an empty formula with the columns that were picked `before`, so that the analysis stays the same."""
+    kind, words, key = models.find(state.request.model), before.words(), data.TableKey.of(state)
+    if not (key and state.uploads and _has_formula(state)) or "formula" in state.words():
+        return
+    items = {kind.roles.get(item.name): item for item in source_of(before).inputs if isinstance(item, Column)}
+    with suppress(InputError):
+        if "predictors" in items and words.get(items["outcome"].name) and words.get(items["predictors"].name):
+            parser = Parser(data.table(key).columns, data.table(key).find)
+            outcome = parser.variable(words[items["outcome"].name], "")
+            formula = Formula(outcome, parser.terms(_picked(items["predictors"], words), ""))
+            state.put(before.words(source_of(state).inputs) | {"formula": parser.write_formula(formula)})
 
 
 def _picked(item: Column, words: dict[str, str]) -> list[str]:

@@ -11,7 +11,7 @@ from bfsurface import models
 from bfsurface.analysis.loading import split, with_example
 from bfsurface.analysis.suitability import mismatch
 from bfsurface.models.base.sources import EXAMPLES
-from tests.web.test_replies import changed, dropped, text, view
+from tests.web.test_replies import changed, dropped, text, uploaded, view
 from tests.web.test_resets import log_bf, pressed, words
 
 TRIAL, READING = EXAMPLES / "trial.csv", EXAMPLES / "reading.csv"
@@ -146,3 +146,23 @@ def test_in_a_browser_the_page_follows_the_columns(visitor):
     assert "two values" in visitor.text("#reset")
     visitor.pick("data-table-y", "score").click("Which predictors matter?")
     assert "The best models" in visitor.text("#findings")
+
+
+def test_the_formula_starts_from_the_picked_columns_and_its_mistakes_mark_its_box():
+    reply = picked(TRIAL, y="score", x="arm", covariates="age", baseline="treated")
+    typed = changed(reply, "page", source="formula")
+    assert (words(typed)["formula"], typed["link"]) == ("score ~ arm", reply["link"])
+    for mistake in ("score ~ arm +", "score ~ height", "score"):
+        assert changed(typed, "data-formula", formula=mistake)["problem"]["name"] == "formula"
+
+
+def test_a_corrected_file_keeps_a_term_that_was_made():
+    reply = picked(TRIAL, y="log(score)", x="arm")
+    assert view(state=reply["state"], uploads=uploaded(TRIAL.read_bytes() + b"\n"))["link"] == reply["link"]
+
+
+def test_a_long_name_is_cut_after_a_word():
+    name = "How satisfied were you, all things considered, with the treatment that you received?"
+    reply = picked(pd.read_csv(TRIAL).rename(columns={"score": name}), y=name, x="age")
+    for each in (view(state=reply["state"], switch="correlation"),):
+        assert "all things considered, with the…" in str(each["parts"]["heading"])

@@ -9,10 +9,11 @@ from scipy import special
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import Answer, InputError, Question, quoted
-from bfsurface.models._shared.groups import NAME_LENGTH, choose_label, rows_with, two_labels
+from bfsurface.models._shared.groups import choose_label, rows_with, two_labels
 from bfsurface.models._shared.unused_columns import unused_columns
 from bfsurface.models.base import Column, Text
 from bfsurface.models.base.directions import FAILURE_AND_SUCCESS
+from bfsurface.text.grammar import short_name
 from bfsurface.text.numbers import format_exact
 
 if TYPE_CHECKING:
@@ -42,13 +43,13 @@ class Tally:
 def tally(table: "Table", inputs: Mapping[str, Any], group: str | None = None) -> Tally:
     """Read `OUTCOME`, `SUCCESS` and `TOTALS`, and any column of groups beside them."""
     y, groups = inputs["y"], [group] if group else []
-    name = table.find(y, "y")[:NAME_LENGTH]
+    name = short_name(table.find(y, "y"))
     if not (inputs["failures"] or inputs["trials"]):
         _check_cases(table, y, group)
         rows = table.select(labels=[y, *groups], expand=False)
         success = choose_success(table, rows, y, inputs["success"])
         hit = rows_with(rows, y, success) if success in rows.labels[y].levels else 0
-        return Tally(rows, rows.weights * hit, rows.weights, f"{name} = {success[:NAME_LENGTH]}")
+        return Tally(rows, rows.weights * hit, rows.weights, f"{name} = {short_name(success)}")
     if inputs["failures"] and inputs["trials"]:
         raise InputError("Give failures or trials, not both.", "trials")
     if inputs["success"]:

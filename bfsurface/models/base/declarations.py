@@ -85,6 +85,7 @@ class Input:
     option's name and some of its values, appears in forms and links only under those.
 
     An input `describes` the inputs that it names, or `FILE`, `DATA` or `UNITS`. The page clears it if one changes.
+    Inputs that few need share a `fold`: the title under which the form tucks them away until one is given.
     """
 
     name: str
@@ -95,6 +96,7 @@ class Input:
     hidden: bool = field(default=False, kw_only=True)
     when: tuple[str, tuple[str, ...]] | None = field(default=None, kw_only=True)
     describes: tuple[str, ...] = field(default=(), kw_only=True)
+    fold: str = field(default="", kw_only=True)
 
     def applies(self, inputs: Mapping[str, Any]) -> bool:
         """Whether the chosen options use this input."""

@@ -8,9 +8,9 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.errors import Answer, InputError, Question, quoted
 from bfsurface.models._shared.counts import select_counts
-from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models.base import Column, Number, Reduction, Source, Text, whole
 from bfsurface.models.contingency.typed import LARGEST_COUNT, MOST_CATEGORIES, MOST_CELLS, Cells
+from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Selection, Table
@@ -67,7 +67,7 @@ def reduce_table(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     counts = np.column_stack([rows.numbers[name] for name in columns])
     notes = rows.notes
     if not inputs["columns"] and (margin := _margin(columns, counts)) is not None:
-        notes += (f"Left out the column {columns.pop(margin)[:NAME_LENGTH]}, which adds up the others.",)
+        notes += (f"Left out the column {short_name(columns.pop(margin))}, which adds up the others.",)
         counts = np.delete(counts, margin, axis=1)
     _check_shape(*counts.shape)
     names = [rows.labels[x].levels[code] for code in rows.labels[x].codes] if x else []
@@ -165,9 +165,9 @@ def _statistics(
 ) -> dict[str, Any]:
     statistics: dict[str, Any] = {"counts": counts.ravel(), "n_rows": len(counts)}
     for axis, name, levels in (("x", x, x_levels), ("y", y, y_levels)):
-        statistics[f"{axis}_name"] = name and name[:NAME_LENGTH]
+        statistics[f"{axis}_name"] = name and short_name(name)
         statistics[f"{axis}_levels"] = (
-            [level[:NAME_LENGTH] for level in levels] if 0 < len(levels) <= MOST_NAMED else None
+            [short_name(level) for level in levels] if 0 < len(levels) <= MOST_NAMED else None
         )
     return statistics
 

@@ -14,7 +14,6 @@ from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.densities import prior_against_likelihood
 from bfsurface.models._shared.design import read_design
 from bfsurface.models._shared.effect import SIDE
-from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.linear import fit_linear
 from bfsurface.models.base import (
     Choice,
@@ -40,6 +39,7 @@ from bfsurface.numerics.effect.peak import peak_log_ratio
 from bfsurface.numerics.effect.piecewise import Pieces, fit_pieces
 from bfsurface.numerics.effect.priors import regions
 from bfsurface.numerics.shortening import thinned
+from bfsurface.text.grammar import short_name
 from bfsurface.text.numbers import format_number
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
             f"{quoted(x)} and {quoted(y)} lie almost exactly on a line: 1 − r² is below the limit of 10⁻⁷."
         )
     r = np.copysign(np.sqrt(explained / (explained + residual)), fit.slope)
-    names = {f"{axis}_name": table.find(inputs[axis])[:NAME_LENGTH] for axis in "xy"}
+    names = {f"{axis}_name": short_name(table.find(inputs[axis])) for axis in "xy"}
     drawn = {axis: rows.numbers[table.find(inputs[axis])][thinned(rows.count, DRAWN_ROWS)].copy() for axis in "xy"}
     return Reduction({"r": r, "n": rows.count} | names, rows.notes, drawn)
 

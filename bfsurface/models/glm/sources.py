@@ -18,7 +18,6 @@ from bfsurface.models._shared.design import (
     read_design,
     table_sources,
 )
-from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.linear import independent_columns
 from bfsurface.models._shared.seed import SEED
 from bfsurface.models.base import DATA, Choice, Column, Domain, Number, Reduction, Source, Text, whole
@@ -26,6 +25,7 @@ from bfsurface.models.glm import charts, fitting
 from bfsurface.models.glm.outcome import read_outcome
 from bfsurface.models.glm.problem import Problem
 from bfsurface.numerics.shortening import rounded
+from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -76,10 +76,10 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "fitted_seed": inputs["seed"],
         "default_scale": unit,
         "y_name": design.y_name,
-        "y_levels": [level[:NAME_LENGTH] for level in outcome.levels],
-        "x_name": str(term)[:NAME_LENGTH],
-        "x_levels": [level[:NAME_LENGTH] for level in design.x_levels],
-        "exposure_name": inputs["exposure"] and table.find(inputs["exposure"])[:NAME_LENGTH],
+        "y_levels": [short_name(level) for level in outcome.levels],
+        "x_name": short_name(str(term)),
+        "x_levels": [short_name(level) for level in design.x_levels],
+        "exposure_name": inputs["exposure"] and short_name(table.find(inputs["exposure"])),
         "n_covariates": len(design.null),
         "covariate_names": design.names(design.null),
         "pearson": _pearson(problem, eta, columns) if outcome.family == "poisson" else None,

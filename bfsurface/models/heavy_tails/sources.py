@@ -17,6 +17,7 @@ from bfsurface.models.heavy_tails.predictors import read_columns
 from bfsurface.models.heavy_tails.problem import USUAL_WORK, Problem, sweep_seconds
 from bfsurface.numerics.shortening import all_rounded
 from bfsurface.storage.cache import remember
+from bfsurface.text.grammar import short_name
 from bfsurface.version import VERSION
 
 if TYPE_CHECKING:
@@ -56,11 +57,13 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     settings = {name: inputs[name] for name in ("shrinkage", "draws", "seed")}
     if inputs["method"] == "jpr":
         limits.check_jpr(columns, inputs["draws"])
-        return Reduction({"outcomes": columns[-1], "design": columns[:-1], "y_name": y[:60], **settings}, notes)
+        return Reduction({"outcomes": columns[-1], "design": columns[:-1], "y_name": short_name(y), **settings}, notes)
     limits.check_columns(columns, inputs["draws"], USUAL_SECONDS / USUAL_WORK)
     fit = remember(("heavy-tails", columns, settings), lambda: _fit(columns, **settings))
     provenance = {f"fitted_{name}": value for name, value in (settings | {"version": VERSION}).items()}
-    return Reduction({"n": columns.shape[1], "p": len(columns) - 1, "y_name": y[:60], **provenance, **fit}, notes)
+    return Reduction(
+        {"n": columns.shape[1], "p": len(columns) - 1, "y_name": short_name(y), **provenance, **fit}, notes
+    )
 
 
 def _fit(columns: Floats, shrinkage: str, draws: int, seed: int) -> dict[str, Any]:

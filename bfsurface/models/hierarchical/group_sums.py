@@ -11,6 +11,7 @@ from bfsurface.models._shared.linear import check_magnitude
 from bfsurface.models.base import POSITIVE, Column, Domain, Number, Numbers, Reduction, Source, Text, whole
 from bfsurface.models.hierarchical.group_lines import GroupLines, fit_lines
 from bfsurface.numerics.shortening import thinned
+from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -47,8 +48,8 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "slope_squares": lines.x_squares @ (lines.slope - slope) ** 2,
         "residual_squares": lines.residual.sum(),
         "empirical": empirical_prior(lines),
-        "x_name": table.find(x)[:60],
-        "y_name": table.find(y)[:60],
+        "x_name": short_name(table.find(x)),
+        "y_name": short_name(table.find(y)),
     }
     drawn = sloped[thinned(sloped.size, DRAWN_GROUPS)]
     ends = np.column_stack([lines.low[drawn], lines.high[drawn], np.full(drawn.size, np.nan)])

@@ -8,6 +8,7 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart, Line, Points, Scale, Tone
 from bfsurface.models.inclusion.subsets import Subsets
+from bfsurface.text.grammar import short_name
 
 LONGEST_NAME = 18
 MOST_BESIDE, MOST_ROWS = 5, 13  # The names that fit in a small chart, and in a large one.
@@ -49,7 +50,7 @@ class ModelProbabilities:
     def _rows(self, terms: list[int]) -> tuple[Floats, Scale]:
         """Where the terms lie, the first at the top, and the axis that names them."""
         names = (self.names[term] for term in reversed(terms))
-        short = tuple(name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…" for name in names)
+        short = tuple(short_name(name, LONGEST_NAME) for name in names)
         return np.arange(len(terms), dtype=float)[::-1], Scale(categories=short)
 
     def _inclusion_chart(self, terms: list[int], title: str, caption: str) -> Chart:

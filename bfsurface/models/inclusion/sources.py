@@ -10,12 +10,12 @@ from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.design import COVARIATES, OUTCOME, PREDICTORS, TEST, Design, read_terms, table_sources
 from bfsurface.models._shared.g_prior import LEAST_UNEXPLAINED, NAMES, check_imperfect, fitted_rows
-from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.linear import ALIASED, factorise, fit_linear
 from bfsurface.models.base import Domain, Number, Numbers, Reduction, Source, Text, whole
 from bfsurface.models.inclusion.subsets import DEPENDENT, Candidates, sweep_work
 from bfsurface.numerics.linear.least_squares import independent, upper
 from bfsurface.terms import MAX_DESIGN_COLUMNS, CodedVariable, Term
+from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -91,7 +91,7 @@ def read_candidates(inputs: Mapping[str, Any]) -> Candidates:
 
 def _distinct_names(terms: Sequence[Term]) -> list[str]:
     """The names cut short, and numbered if that would make two alike, as with the items of a survey."""
-    names = [str(term)[:NAME_LENGTH] for term in terms]
+    names = [short_name(str(term)) for term in terms]
     return [name if names.count(name) == 1 else f"{place}. {name}" for place, name in enumerate(names, 1)]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from bfsurface.arrays import Floats, Integers
 from bfsurface.errors import Answer, InputError, Question, quoted
 from bfsurface.models._shared.curve import CURVE_INPUTS, curve_inputs
-from bfsurface.models._shared.groups import NAME_LENGTH, choose_label, rows_with, two_labels
+from bfsurface.models._shared.groups import choose_label, rows_with, two_labels
 from bfsurface.models._shared.independence import check_independent
 from bfsurface.models.base import Column, Domain, Number, Numbers, Reduction, Source, Text, whole
 from bfsurface.models.base.directions import FAILURE_AND_SUCCESS
@@ -16,6 +16,7 @@ from bfsurface.models.mann_whitney import charts
 from bfsurface.models.mann_whitney.blocks import join_runs
 from bfsurface.numerics.effect.curve import MOST_PANELS
 from bfsurface.numerics.shortening import rounded
+from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Labels, Selection, Table
@@ -48,9 +49,9 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "n1": n1,
         "n2": n2,
         "rank_biserial": rounded(2 * (counts[1] @ below) / (n1 * n2) - 1, 6),
-        "y_name": table.find(y)[:NAME_LENGTH],
-        "name1": names[0][:NAME_LENGTH],
-        "name2": names[1][:NAME_LENGTH],
+        "y_name": short_name(table.find(y)),
+        "name1": short_name(names[0]),
+        "name2": short_name(names[1]),
         "recursion_error": errors,
         **curve_inputs(curve),
     }

@@ -1,6 +1,7 @@
 """The studies' effects and standard errors: typed, or from a table of whatever the studies report."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,10 +9,10 @@ import numpy as np
 from bfsurface.arrays import Floats, Integers
 from bfsurface.errors import Answer, InputError, Question, quoted
 from bfsurface.models._shared.effect import STANDARDISED
-from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.intervals import DIFFERENCE, LEVEL, Interval
 from bfsurface.models.base import FILE, POSITIVE, Choice, Column, Domain, Flag, Numbers, Reduction, Source, Text
 from bfsurface.models.meta import doubts
+from bfsurface.text.grammar import short_name
 from bfsurface.text.numbers import format_number
 
 if TYPE_CHECKING:
@@ -58,9 +59,9 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     if len(set(names)) < len(names):
         effects, errors, names, note = _same_study(effects, errors, names, study or "", inputs["same_study"])
         notes += (note,)
-    statistics = {"effects": effects, "standard_errors": errors, "y_name": table.find(column)[:NAME_LENGTH]}
+    statistics = {"effects": effects, "standard_errors": errors, "y_name": short_name(table.find(column))}
     statistics |= {"log_ratios": measure == "ratio" or None, "difference": doubts.lie_around_one(effects) or None}
-    return Reduction(statistics, notes, {"names": [name[:24] for name in names]} if inputs["study"] else {})
+    return Reduction(statistics, notes, {"names": [short_name(name, 24) for name in names]} if inputs["study"] else {})
 
 
 def _picked(inputs: Mapping[str, Any]) -> dict[str, str]:
@@ -138,20 +139,21 @@ LISTS = Source(
     ),
     contains="every study's effect and standard error, and from a file the name of the effects' column",
 )
+_OTHER_FORMS = "Ratios, variances, intervals and more"
 TABLE = Source(
     "table",
     "Your file",
     (
         Column("effect", "Effect", "Such as Cohen's d or a log ratio: one row a study.", optional=True),
-        Column("ratio", "Or ratio", "Odds, risk or hazard ratios, with their limits.", optional=True),
         Column("se", "Standard error", optional=True),
-        Column("variance", "Or variance", optional=True),
-        Column("ci_low", "Or lower limit", "Of the confidence interval.", optional=True),
-        Column("ci_high", "And upper limit", optional=True),
-        LEVEL,
         Column("study", "Study names", "They stay out of links and exports.", optional=True, holds="anything"),
-        SAME_STUDY,
-        DIFFERENCE,
+        Column("variance", "Variance", "In place of the standard error.", optional=True, fold=_OTHER_FORMS),
+        Column(
+            "ratio", "Ratio", "Odds, risk or hazard ratios, in place of the effect.", optional=True, fold=_OTHER_FORMS
+        ),
+        Column("ci_low", "Lower limit", "Of a confidence interval. Ratios need one.", optional=True, fold=_OTHER_FORMS),
+        Column("ci_high", "Upper limit", optional=True, fold=_OTHER_FORMS),
+        *(replace(item, fold=_OTHER_FORMS) for item in (LEVEL, DIFFERENCE, SAME_STUDY)),
     ),
     reduce,
 )

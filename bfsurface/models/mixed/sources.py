@@ -19,7 +19,6 @@ from bfsurface.models._shared.design import (
     read_design,
     table_sources,
 )
-from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.linear import check_magnitude, fit_linear, independent_columns
 from bfsurface.models._shared.seed import SEED
 from bfsurface.models.base import Column, Domain, Flag, Number, Numbers, Reduction, Source, Text, whole
@@ -27,6 +26,7 @@ from bfsurface.models.mixed import charts, fitting
 from bfsurface.models.mixed.curves import CURVES_INPUTS
 from bfsurface.models.mixed.elimination import Grouping, Layout, Problem
 from bfsurface.models.mixed.random_part import MOST_GROUPINGS, read_random_parts, written
+from bfsurface.text.grammar import NAME_LENGTH, short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -74,12 +74,12 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "draws": fit.draws,
         "default_scale": scale,
         "y_name": design.y_name,
-        "x_name": str(term)[:NAME_LENGTH],
-        "x_levels": [level[:NAME_LENGTH] for level in design.x_levels],
+        "x_name": short_name(str(term)),
+        "x_levels": [short_name(level) for level in design.x_levels],
         "n_covariates": len(design.null),
         "covariate_names": design.names(design.null),
-        "random_parts": [written(part)[: 4 * NAME_LENGTH] for part in parts],
-        "group_names": [":".join(part.groups)[:NAME_LENGTH] for part in parts],
+        "random_parts": [short_name(written(part), 4 * NAME_LENGTH) for part in parts],
+        "group_names": [short_name(":".join(part.groups)) for part in parts],
         "group_counts": [grouping.count for grouping in parts.values()],
         "nested": layout.blocks > 1,
         **fit.curves.inputs(unit),

@@ -9,6 +9,7 @@ from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.effect import DF, EFFECT, FAMILIES, SPREAD
 from bfsurface.models.base import FILE, Choice, Column, Domain, Number, Numbers, Reduction, Source, Text, whole
 from bfsurface.models.posterior.histogram import bin_draws
+from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -33,7 +34,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         raise InputError(f"The draws of {quoted(name)} are too small. Rescale them.", "parameter")
     histogram = bin_draws(draws, chain)
     statistics = {"edges": histogram.edges, "counts": histogram.counts, "effective": histogram.effective}
-    return Reduction({**inputs, **statistics, "edge_unit": unit, "parameter": name[:60]}, notes)
+    return Reduction({**inputs, **statistics, "edge_unit": unit, "parameter": short_name(name)}, notes)
 
 
 FIT = (

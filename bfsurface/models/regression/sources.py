@@ -7,10 +7,10 @@ import numpy as np
 
 from bfsurface.models._shared.design import read_design, table_sources
 from bfsurface.models._shared.g_prior import NAMES
-from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.linear import fit_linear
 from bfsurface.models.base import POSITIVE, Domain, Number, Reduction, Source, Text, whole
 from bfsurface.numerics.special import EPSILON
+from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -32,8 +32,8 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "covariates_r2": min(by_covariates / sum(squares), 1 - EPSILON) if fit.covariates else None,
         "x_mean": x_mean,
         "y_mean": fit.y_mean,
-        "x_name": str(term)[:NAME_LENGTH],
-        "x_levels": [level[:NAME_LENGTH] for level in design.x_levels],
+        "x_name": short_name(str(term)),
+        "x_levels": [short_name(level) for level in design.x_levels],
         "y_name": design.y_name,
         "covariate_names": design.names(design.null),
     }

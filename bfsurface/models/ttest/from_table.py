@@ -7,11 +7,12 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
-from bfsurface.models._shared.groups import NAME_LENGTH, choose_label, rows_with, two_labels
+from bfsurface.models._shared.groups import choose_label, rows_with, two_labels
 from bfsurface.models._shared.independence import check_independent
 from bfsurface.models.base import Reduction
 from bfsurface.models.ttest.subjects import by_subject, check_measure
 from bfsurface.numerics.special import EPSILON
+from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Selection, Table
@@ -21,7 +22,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     """One sample, two groups, or pairs: in two columns, or in two rows of the same subject."""
     y, group, paired_with = inputs["y"], inputs["group"], inputs["paired_with"]
     rows, subject = _select(table, inputs)
-    values, name, notes = rows.numbers[y], table.find(y)[:NAME_LENGTH], rows.notes
+    values, name, notes = rows.numbers[y], short_name(table.find(y)), rows.notes
     conditions, names = np.zeros(rows.count, int), []
     if group:
         baseline, other = choose_label(
@@ -41,7 +42,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         samples = [values[conditions == index] for index in (0, 1)] if group else [values]
     _check_spread(samples, rows, y, paired=len(samples) < len(names))
     statistics: dict[str, Any] = {"null": inputs["null"], "y_name": name}
-    statistics |= {f"name{number}": each[:NAME_LENGTH] for number, each in enumerate(names, 1)}
+    statistics |= {f"name{number}": short_name(each) for number, each in enumerate(names, 1)}
     for number, sample in enumerate(samples, 1):
         sd = sample.std(ddof=1) if sample.size > 1 else 0
         statistics |= {f"mean{number}": sample.mean(), f"sd{number}": sd, f"n{number}": sample.size}

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.counts import OUTCOME, SUCCESS, TOTALS, choose_success, select_counts, tally
-from bfsurface.models._shared.groups import NAME_LENGTH, choose_label, order_labels, rows_with, two_labels
+from bfsurface.models._shared.groups import choose_label, order_labels, rows_with, two_labels
 from bfsurface.models.base import Column, Number, Reduction, Source, Text, whole
+from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -36,7 +37,7 @@ def reduce_columns(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     table.note_choice(order[0], "baseline", order[0])
     cases, hit = {name: rows.numbers[name] * rows.weights for name in order}, rows_with(rows, y, success)
     groups = [(name, own[hit].sum(), own.sum()) for name, own in cases.items()]
-    return Reduction(_statistics(f"{table.find(y)[:NAME_LENGTH]} = {success[:NAME_LENGTH]}", groups), rows.notes)
+    return Reduction(_statistics(f"{short_name(table.find(y))} = {short_name(success)}", groups), rows.notes)
 
 
 def _statistics(counted: str, groups: Sequence[tuple[str, float, float]]) -> dict[str, Any]:
@@ -44,7 +45,7 @@ def _statistics(counted: str, groups: Sequence[tuple[str, float, float]]) -> dic
     for number, (name, successes, trials) in enumerate(groups, 1):
         if not 0 < trials <= MOST_TRIALS:
             raise InputError(f"A group takes from 1 to {MOST_TRIALS:,} trials, but {quoted(name)} has {trials:,.0f}.")
-        statistics |= {f"successes{number}": successes, f"trials{number}": trials, f"name{number}": name[:NAME_LENGTH]}
+        statistics |= {f"successes{number}": successes, f"trials{number}": trials, f"name{number}": short_name(name)}
     return statistics
 
 
