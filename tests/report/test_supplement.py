@@ -17,6 +17,7 @@ from bfsurface import InputError
 from bfsurface.analysis.axis import Axis
 from bfsurface.cli import program
 from bfsurface.report import export
+from bfsurface.report.study import check_cost
 from bfsurface.report.supplement import page
 from bfsurface.report.supplement.packing import STEPS, Pool
 from bfsurface.report.supplement.stops import slider, stops
@@ -130,7 +131,10 @@ def test_the_pdf_has_the_overview_and_every_test(study, tmp_path):
         assert "".join(part.split()) in text.replace(" ", "")
 
 
-def test_what_has_no_supplement_is_refused(tmp_path):
+def test_what_has_no_supplement_is_refused(study, tmp_path):
+    check_cost("csv", study.results * 100, 60)
+    with pytest.raises(InputError, match="at most 40 tests"):
+        check_cost("html", study.results * 100, 60)
     with pytest.raises(InputError, match=r"\.html or \.pdf"):
         ttest().save(tmp_path / "one.png", supplement=True)
 
@@ -173,6 +177,18 @@ def test_a_reviewer_moves_to_their_own_prior_and_sends_it_back(tabs, file):
     tab.click("#test-1 .reset button")
     tab.wait_for_url(re.compile("#test-1$"))
     assert not visitor.faults and {url.split("#")[0] for url in visitor.requests} == {file.as_uri()}
+
+
+def test_a_finger_goes_from_the_forest_to_a_curve(tabs, file):
+    visitor = tabs(width=390, has_touch=True)
+    tab = visitor.open(file.as_uri()).page
+    tab.locator(".forest .point").last.scroll_into_view_if_needed()
+    lowest = max((point.bounding_box() for point in tab.locator(".forest .point").all()), key=lambda box: box["y"])
+    tab.touchscreen.tap(lowest["x"] + lowest["width"] / 2, lowest["y"] + lowest["height"] / 2)
+    tab.locator("#test-3 .main .nsewdrag").tap(position={"x": 20, "y": 60})
+    tab.wait_for_url(re.compile("kappa="))
+    true = bfsurface.model("correlation", r=0.3, n=50).log_bf(kappa=float(tab.url.rpartition("=")[2]))
+    assert tab.inner_text("#test-3 .yours b") == f"BF₁₀ = {np.exp(true):.3g}" and not visitor.faults
 
 
 def test_without_scripts_every_figure_and_paragraph_shows(tabs, study, file):

@@ -31,6 +31,7 @@ from bfsurface.report.supplement.blocks import (
     Part,
     Supplement,
 )
+from bfsurface.report.supplement.live import model_charts
 from bfsurface.studies import Study, document, overview
 from bfsurface.studies.forest import forest_chart
 from bfsurface.studies.results import RowResult
@@ -92,17 +93,27 @@ def _overview(study: Study, results: Sequence[RowResult], links: dict[int, str])
     for number, result in enumerate(results, 1):
         if notes := [*overview.footnotes(result), *(remarks(result.analysis) if result.analysis else ())]:
             yield Paragraph(f"Test {number}: {reworded(' '.join(notes), whose(result.analysis))}", "aside")
-    forests = [forest_chart(results[start : start + FOREST_ROWS]) for start in range(0, len(results), FOREST_ROWS)]
-    yield Figures(forests, overview.PLAIN, "forest")
+    yield Figures([_forest(results, start) for start in range(0, len(results), FOREST_ROWS)], overview.PLAIN, "forest")
     yield from (Heading("Methods"), Paragraph(overview.methods(results)))
     yield Attachment("study.json", "the inputs and settings of every test", partial(document.write, study))
+
+
+def _forest(results: Sequence[RowResult], start: int) -> Chart:
+    """The rows from `start` that fit one figure, numbered as in the table. A chart lists them from the bottom."""
+    chart = forest_chart(results[start : start + FOREST_ROWS])
+    last = start + len(chart.y.categories)
+    labels = tuple(f"{last - at}.\xa0{label}" for at, label in enumerate(chart.y.categories))
+    return replace(chart, y=replace(chart.y, categories=labels))
 
 
 def _test(surface: Surface, head: Part, saved_name: str, attach: bool) -> Part:
     analysis, verdict, checks = surface.analysis, judge(surface), diagnostics(surface)
     plane = surface if len(surface.grid) <= 2 else compute(replace(analysis, vary=analysis.vary[:2]))
     rest = [*_verdict(verdict), *_model(analysis), Heading("Numerical error"), Listing(list(_errors(surface)))]
-    rest.append(_figures(analysis, [views.error_chart(plane), *checks] if views.error_is_visible(plane) else checks))
+    errors = (
+        [replace(views.error_chart(plane), title="The error over the grid")] if views.error_is_visible(plane) else []
+    )
+    rest.append(_figures(analysis, [*errors, *checks]))
     seeds = "; ".join(_seeds(verdict)) or "none to set, since the inputs determine every number"
     rest += [Heading("Reproducing this"), Paragraph(f"Seeds: {seeds}.")]
     if attach and surface.values.log_bf.size <= MOST_CELLS_ATTACHED:
@@ -134,7 +145,7 @@ def _explorer(plane: Surface) -> Iterator[Block]:
     chart = views.main_chart(plane, author)
     caption = surface_caption(plane, chart, whose(analysis).removesuffix(" chosen"))
     yield replace(_figures(analysis, [replace(chart, caption=caption)]), role="main")
-    yield replace(_figures(analysis, analysis.model.charts(analysis.prior)), role="model")
+    yield replace(_figures(analysis, model_charts(analysis, {})), role="model")
     if analysis.vary != (*analysis.model.hyperparameters,) or len(analysis.vary) > 1:  # Else the curve is the slice.
         yield Heading("One hyperparameter at a time")
         yield Paragraph(views.slices_caption(analysis, whose(analysis)), "aside")

@@ -95,7 +95,7 @@ def tables(lattice: Lattice, slices: Sequence[Chart], pool: Pool) -> Json:
         "sliders": [slider(analysis, axis, lattice.grid[axis.name]) for axis in analysis.axes],
         "readings": readings(analysis, lattice.grid),
         "heights": lattice.placed(lattice.own_heights).round(4),
-        "model": _model_charts(lattice, pool),
+        "model": _packed_model_charts(lattice, pool),
         **_styles(analysis),
         **(_slices(lattice, slices, pool) if slices else {}),
     }
@@ -120,10 +120,16 @@ def _styles(analysis: Analysis) -> Json:
     return {"line": line | silent, "marker": marker | silent}
 
 
-def _model_charts(lattice: Lattice, pool: Pool) -> list[list[Json | None]]:
+def model_charts(analysis: Analysis, changes: Mapping[str, float]) -> list[Chart]:
+    """The model's charts at a prior. Those that show it come first, so that two priors' charts stand side by side."""
+    charts = analysis.model.charts({**analysis.prior, **changes})
+    return sorted(charts, key=lambda chart: all(getattr(layer, "tone", "") != "prior" for layer in chart.layers))
+
+
+def _packed_model_charts(lattice: Lattice, pool: Pool) -> list[list[Json | None]]:
     """For each prior the model's charts, with None for one that is the same as the author's."""
     analysis = lattice.analysis
-    known: dict[Hashable, Json | None] = dict.fromkeys(map(_content, analysis.model.charts(analysis.prior)))
+    known: dict[Hashable, Json | None] = dict.fromkeys(map(_content, model_charts(analysis, {})))
 
     def packed(chart: Chart) -> Json | None:
         if (key := _content(chart)) not in known:
@@ -131,7 +137,7 @@ def _model_charts(lattice: Lattice, pool: Pool) -> list[list[Json | None]]:
         return known[key]
 
     priors = (dict(zip(lattice.grid, at, strict=True)) for at in itertools.product(*lattice.grid.values()))
-    return [list(map(packed, analysis.model.charts({**analysis.prior, **prior}))) for prior in priors]
+    return [list(map(packed, model_charts(analysis, prior))) for prior in priors]
 
 
 def _content(value: Any) -> Hashable:

@@ -67,18 +67,17 @@ def _data(part: Part, size: int) -> str:
     return pool.packed(data)
 
 
-def _own_result(part: Part) -> dict[str, str]:
+def _own_result(part: Part) -> dict[str, Any]:
     analysis = part.analysis
     assert analysis
     ((value, meaning),) = live.readings(analysis, {})
-    held = [name for name in analysis.model.hyperparameters if name not in analysis.vary]
     return {
         "whose": label_for("Your prior", whose(analysis)).removesuffix(" prior"),
         "noun": live.noun(analysis),
         "value": value,
         "meaning": meaning,
         "prior": settings(analysis, analysis.vary),
-        "held": settings(analysis, held),
+        "held": bool(analysis.model.hyperparameters.keys() - set(analysis.vary)),
     }
 
 

@@ -204,7 +204,7 @@ def _column_widths(table: Listing) -> list[float]:
         return [0.26 * WIDTH, 0.74 * WIDTH - COLUMN_GAP]
     columns = zip(table.head, *table.rows, strict=True)
     asked = [max(BOLD_EMS * lettering.width(head), *map(lettering.width, cells)) for head, *cells in columns]
-    wanted, room = CELL.size * np.array(asked) * 1.25 + 4, WIDTH - COLUMN_GAP * (len(asked) - 1)
+    wanted, room = CELL.size * np.array(asked) + 2, WIDTH - COLUMN_GAP * (len(asked) - 1)
     widths = np.zeros(wanted.size)
     for done, column in enumerate(np.argsort(wanted)):
         widths[column] = min(wanted[column], (room - widths.sum()) / (wanted.size - done))
