@@ -99,7 +99,8 @@ def store_inputs(name: str, inputs: Mapping[str, str]) -> str:
     content = json.dumps({"format": SHARED_FORMAT, "model": name, "inputs": inputs}).encode()
     if len(content) > LARGEST_STORED:
         size = f"{len(content) / 1e6:.1f} MB, and the limit is {LARGEST_STORED // 10**6} MB"
-        raise InputError(f"This link's data would take {size}. Send the report, or a saved surface with fewer points.")
+        advice = "Send the supplement, or a saved surface with fewer points."
+        raise InputError(f"This link's data would take {size}. {advice}")
     return SHARED.put(content)
 
 

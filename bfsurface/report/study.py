@@ -12,7 +12,6 @@ from bfsurface.studies.forest import forest_chart
 from bfsurface.studies.overview import PLAIN
 from bfsurface.studies.results import RowResult
 
-SUPPLEMENT_SECONDS = 1.5  # for each test
 Writer = Callable[[Study, Sequence[RowResult]], bytes]
 
 
@@ -41,16 +40,6 @@ WRITERS: dict[str, Writer] = {
     "svg": partial(_figure, "svg"),
     "png": partial(_figure, "png"),
 }
-
-
-def check_cost(extension: str, results: Sequence[RowResult], seconds: float) -> None:
-    """Refuses a supplement that would take longer than this to write. The other files cost next to nothing."""
-    if extension.lower().removeprefix(".") not in ("html", "pdf"):
-        return
-    if SUPPLEMENT_SECONDS * sum(result.analysis is not None for result in results) > seconds:
-        most = int(seconds / SUPPLEMENT_SECONDS)
-        advice = "Split the study, or write it with `bfsurface study` on your own computer."
-        raise InputError(f"This server writes supplements of at most {most} tests. {advice}")
 
 
 def writer(extension: str) -> Writer:

@@ -17,7 +17,6 @@ from bfsurface import InputError
 from bfsurface.analysis.axis import Axis
 from bfsurface.cli import program
 from bfsurface.report import export
-from bfsurface.report.study import check_cost
 from bfsurface.report.supplement import page
 from bfsurface.report.supplement.packing import STEPS, Pool
 from bfsurface.report.supplement.stops import slider, stops
@@ -131,10 +130,7 @@ def test_the_pdf_has_the_overview_and_every_test(study, tmp_path):
         assert "".join(part.split()) in text.replace(" ", "")
 
 
-def test_what_has_no_supplement_is_refused(study, tmp_path):
-    check_cost("csv", study.results * 100, 60)
-    with pytest.raises(InputError, match="at most 40 tests"):
-        check_cost("html", study.results * 100, 60)
+def test_what_has_no_supplement_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"\.html or \.pdf"):
         ttest().save(tmp_path / "one.png", supplement=True)
 

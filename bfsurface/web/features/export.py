@@ -23,7 +23,7 @@ def _quotable(label: str, text: str) -> html.Div:
 def recipes(context: Context) -> list[Any]:
     """The Python and the command line that repeat the analysis, each with a button that copies it."""
     python, command = report.recipes(context.analysis)
-    holds = f"The report, the saved surface and this code hold {context.analysis.model.source.contains}."
+    holds = f"The supplement, the saved surface and this code hold {context.analysis.model.source.contains}."
     return [html.P(holds, className="help"), _quotable("Python", python), _quotable("Command line", command)]
 
 
