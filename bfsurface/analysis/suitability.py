@@ -165,10 +165,11 @@ def mismatch(
 def advice(kind: type[Model], table: "Table", given: Mapping[str, Any]) -> tuple[str, ...]:
     """For a model that has been fitted as asked: a line on any evidence that another suits the data better."""
     try:
-        found = _doubt(Picks(kind, table, given, {})) if kind.suits else None
+        picks = Picks(kind, table, given, {}) if kind.suits else None
+        found = picks and _doubt(picks)
     except InputError:  # Advice never stops a fit.
         return ()
-    if not found:
+    if not (picks and found) or (picks.outcome == "whole" and not picks.ignored_groups):
         return ()
     if not (other := next((way for way in found.ways if way.model != kind.name), None)):
         return (f"{found.evidence} {found.sequel}",)
@@ -191,6 +192,10 @@ def _ways_to(picks: Picks, outcome: str, label: str, groups: tuple[str, ...] = (
     if not (single := suitable(outcome, bool(groups), several=False)):
         return [], "No model here suits such data."
     limit = f"“{single.title}” tests one effect at a time: one number, or two categories."
+    if groups and len(picks.design.tested) == 1 and picks.design.tested[0].is_column:
+        kinds = (kind for kind in map(models.find, models.names()) if kind.compares_repeated_categories)
+        if ways := [Way(f"Use “{kind.title}”", kind.name, settles, groups[:1]) for kind in kinds]:
+            return ways, f"{quoted(picks.design.tested[0])} has three or more categories. Are they such measures?"
     if not picks.single_terms:
         return [], f"{limit} No regression here tests more at once for such data."
     terms = picks.single_terms[:MOST_OFFERED]
@@ -214,6 +219,8 @@ def _of_outcome(picks: Picks) -> Mismatch:
         "count": (f"The outcome {name} looks like counts of events.", "Counts: use “{}”"),
         "measurement": (f"The outcome {name} looks like a measurement, not counts.", "A measurement: use “{}”"),
     }[outcome]
+    if picks.outcome == "whole":
+        evidence = f"The outcome {name} has whole numbers, which may be counts or measurements."
     ways, limit = _ways_to(picks, outcome, label)
     certain = not limit and picks.outcome in ("binary", "measurement")
     return Mismatch(evidence, limit or "How should it be treated?", (*ways, *_keep_outcome(picks)), certain)

@@ -27,8 +27,8 @@ def take(state: State, way: Way, reason: str = "") -> None:
     state.settled = state.settled | dict(way.settles)
     if kind.name == state.request.model and not way.groups:
         return
-    if not kind.suits:
-        raise InputError(f"{kind.title} is not a regression.")
+    if not any(source.reduce for source in kind.sources):
+        raise InputError(f"{kind.title} takes no file.")
     was = models.find(state.request.model)
     if not state.uploads and state.example and (file := models.example(was, state.example).file):
         state.uploads = [Upload(key=UPLOADS.put((EXAMPLES / file).read_bytes()), name=file)]

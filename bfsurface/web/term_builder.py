@@ -154,6 +154,9 @@ def control(page: Page, group: str, item: Input) -> html.Div:
     if not isinstance(item, Column):
         return controls.control(group, item, table)
     made = tuple(name for name in _picked(item, words) if name not in table.columns)
-    # An outcome of text leads on to the model that takes it.
-    item = replace(item, holds="anything") if page.kind.roles.get(item.name) == "outcome" else item
+    # What this model cannot take leads on to one that can.
+    if (role := page.kind.roles.get(item.name)) == "outcome":
+        item = replace(item, holds="anything", help="Measurements, counts or two values.")
+    elif role == "predictors" and not item.many and page.kind.suits.invitation:
+        item = replace(item, help="Numbers or categories. Its effect is tested.")
     return controls.control(group, item, replace(table, columns=table.columns + made, numeric=table.numeric + made))

@@ -29,6 +29,7 @@ class RoleHooks:
     """`roles` is by the name of a column input. With `suits`, data that do not fit lead to a model that they do."""
 
     suits: ClassVar[Suits | None] = None
+    compares_repeated_categories: ClassVar[bool] = False  # For a predictor of many categories within groups.
     roles: ClassVar[Mapping[str, Role]] = {
         "y": "outcome",
         "x": "predictors",

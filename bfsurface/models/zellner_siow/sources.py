@@ -57,7 +57,7 @@ SUMMARY = Source(
 )
 COEFFICIENT = Source(
     "coefficient",
-    "One coefficient's t",
+    "One t value",
     (
         Number("t", "t", "The coefficient over its standard error.", Domain(-1e4, 1e4)),
         Number("df", "Degrees of freedom", "The residual ones, as in t(df).", whole(1)),
