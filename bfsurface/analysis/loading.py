@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from bfsurface import models
-from bfsurface.analysis.suitability import advice
 from bfsurface.models.base import Model, Reduction
 from bfsurface.models.base.declarations import is_given, read_all
 from bfsurface.models.base.reading_inputs import FILE_INPUTS, READING_NAMES
@@ -51,7 +50,9 @@ class Inputs:
         reading = self._reading
         inputs, rest = split(self.kind, {name: value for name, value in self.given.items() if name not in reading})
         reduction = self.reduce()
-        if reduction and reduction.understood and self.table is not None:
+        if self.kind.suits and reduction and reduction.understood and self.table is not None:
+            from bfsurface.analysis.suitability import advice  # Other models need not wait for the term layer.
+
             reduction.understood.remarks += advice(self.kind, self.table, inputs | reading)
         return models.build(self.kind, inputs, reduction), rest
 
