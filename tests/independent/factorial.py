@@ -1,6 +1,6 @@
 """ANOVA Bayes factors straight from y ~ N(μ, σ² (I + Σ g XX')), and simulated designs to try them on.
 
-A term is a list of column names, and a random one holds "id".
+A term is a list of column names, and a random one holds "id". The covariates, whose names start with x, make one term.
 """
 
 import itertools
@@ -29,6 +29,20 @@ def sample(levels, within="", subjects=4, replicates=1, effect=0.5, lost=0.0, se
     return frame[rng.random(len(frame)) >= lost]
 
 
+def trials(subjects, levels=(3, 4, 2), within="ABC", lost=0.05):
+    """A reaction-time study: 20 trials in a cell, some lost, and subjects who differ little in their effects."""
+    frame = sample(levels, within, subjects, 20, lost=lost)
+    return frame.assign(y=0.15 * frame.y + np.random.default_rng(1).normal(size=len(frame)))
+
+
+def with_covariates(frame, seed=0):
+    """Adds x1, which is the subject's own and leans on the first level of A, and x2, which varies from row to row."""
+    rng = np.random.default_rng(seed)
+    x1 = rng.normal(size=len(frame))[frame.groupby("id").ngroup()] + 0.7 * frame.groupby("id").A.transform("first")
+    x2 = rng.normal(size=len(frame)) + 0.5 * x1
+    return frame.assign(x1=x1, x2=x2, y=frame.y + 0.6 * x1 - 0.3 * x2)
+
+
 def hypotheses(frame, tested, slopes=True):
     """The terms of H1 and of H0."""
 
@@ -49,10 +63,16 @@ def dense_likelihood(frame, terms):
         same = np.equal.outer(frame[name].to_numpy(), frame[name].to_numpy())
         return same if name == "id" else same - 1 / frame[name].nunique()
 
+    def covariance(term):
+        if not term[0].startswith("x"):
+            return reduce(np.multiply, map(kernel, term))
+        x = (frame[term] - frame[term].mean()).to_numpy()
+        return x @ np.linalg.solve(x.T @ x / len(x), x.T)
+
     basis = linalg.helmert(len(frame))
     y, roots = basis @ (frame.y - frame.y.iloc[0]).to_numpy(), []
     for term in terms:
-        values, vectors = np.linalg.eigh(basis @ reduce(np.multiply, map(kernel, term)) @ basis.T)
+        values, vectors = np.linalg.eigh(basis @ covariance(term) @ basis.T)
         roots.append((vectors * np.sqrt(np.abs(values)))[:, values > 1e-9].T)
     rows, owner = np.vstack([*roots, np.eye(y.size)]), np.repeat(range(len(terms) + 1), [*map(len, roots), y.size])
 
@@ -64,28 +84,29 @@ def dense_likelihood(frame, terms):
     return lambda gs: np.concatenate([some(part) for part in np.array_split(gs, gs.shape[1] // 500 + 1, axis=1)])
 
 
-def _grid(term, scale_fixed, scale_random, step, reach):
+def _grid(term, scale_fixed, scale_random, step, reach, scale_covariates):
     """Nodes in log g, and the log of the prior's mass at each."""
-    r = scale_random if "id" in term else scale_fixed
+    r = scale_random if "id" in term else scale_covariates if term[0].startswith("x") else scale_fixed
     x = np.arange(2 * np.log(r) - 5.5, max(2 * np.log(r), 3) + reach, step)
     return x, stats.invgamma.logpdf(np.exp(x), 0.5, scale=r**2 / 2) + x + np.log(step)
 
 
-def by_product_rule(frame, terms, scale_fixed, scale_random, step=0.35, reach=13):
+def by_product_rule(frame, terms, scale_fixed, scale_random, step=0.35, reach=13, scale_covariates=None):
     """The log marginal likelihood over every g at once, for up to two of them."""
-    grids = [_grid(term, scale_fixed, scale_random, step, reach) for term in terms]
+    grids = [_grid(term, scale_fixed, scale_random, step, reach, scale_covariates) for term in terms]
     logs, priors = (np.array(list(itertools.product(*(grid[k] for grid in grids)))).T for k in (0, 1))
     return special.logsumexp(priors.sum(axis=0) + dense_likelihood(frame, terms)(np.exp(logs)))
 
 
-def by_importance(frame, terms, scale_fixed, scale_random, rng, draws=2**10):
+def by_importance(frame, terms, scale_fixed, scale_random, rng, draws=2**10, scale_covariates=None):
     """The same for any number of g's, with its standard error, from 8 scrambled Sobol samples of the rule's nodes.
 
     Gibbs chains start from g's that are all tiny, all huge, and in between. Each chain's mean conditional distributions
     make one part of the proposal, with a share of a wide distribution mixed in.
     """
     likelihood, count = dense_likelihood(frame, terms), 8
-    logs, priors = zip(*(_grid(term, scale_fixed, scale_random, 0.4, 20) for term in terms), strict=True)
+    grids = (_grid(term, scale_fixed, scale_random, 0.4, 20, scale_covariates) for term in terms)
+    logs, priors = zip(*grids, strict=True)
 
     def log_joint(nodes):
         return likelihood(np.exp(list(map(np.take, logs, nodes)))) + sum(map(np.take, priors, nodes))

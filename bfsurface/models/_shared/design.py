@@ -97,7 +97,7 @@ class Design:
     @property
     def y(self) -> Floats:
         """The outcome's numbers. If it was read as labels, those are in `rows.labels` instead."""
-        return _transformed(self.formula.outcome, self.rows)
+        return transformed_values(self.formula.outcome, self.rows)
 
     @property
     def x(self) -> Floats:
@@ -258,7 +258,8 @@ def _parse(parser: Parser, inputs: Mapping[str, Any]) -> tuple[Formula, tuple[Te
     return formula, covariates, tuple(term for term in formula.terms if term in tested or not tested)
 
 
-def _transformed(variable: Variable, rows: "Selection") -> Floats:
+def transformed_values(variable: Variable, rows: "Selection") -> Floats:
+    """A numeric variable's values in these rows, after any log, root or power."""
     values = rows.numbers[variable.column]
     if variable.function:
         wrong, needs = (values <= 0, "above 0") if variable.function == "log" else (values < 0, "of at least 0")
@@ -278,7 +279,7 @@ def _coded(variable: Variable, rows: "Selection", numeric: bool) -> CodedVariabl
     """A column with two values is categorical, unless it is transformed or the user says that it is `numeric`."""
     if labels := rows.labels.get(variable.column):
         return CodedVariable(labels.codes, labels.levels)
-    values = _transformed(variable, rows)
+    values = transformed_values(variable, rows)
     low, high, numbers = values.min(), values.max(), CodedVariable(values)
     if numeric or variable.transformed or not ((values == low) | (values == high)).all() or not numbers.sd:
         return numbers

@@ -29,7 +29,7 @@ def read_names(inputs: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def read_data(source: Source, inputs: Mapping[str, Any]) -> AnovaTable | Patterns:
-    """A summary's sufficient statistics. Balanced data always give an ANOVA table."""
+    """A summary's sufficient statistics. Balanced data without covariates always give an ANOVA table."""
     if source == F_VALUE:
         return _read_f(inputs["f"], inputs["sizes"])
     names, within = read_names(inputs), inputs.get("within", ())
@@ -44,7 +44,7 @@ def read_data(source: Source, inputs: Mapping[str, Any]) -> AnovaTable | Pattern
     if source == SUMS:
         return _read_sums(design, inputs)
     data = (_read_cells if source == CELLS else unpack)(design, inputs)
-    return data.balanced() or data
+    return data.anova_table() or data
 
 
 def _read_f(f: float, sizes: Floats) -> AnovaTable:
@@ -74,5 +74,7 @@ def _read_sums(design: FactorialDesign, inputs: Mapping[str, Any]) -> AnovaTable
 def _read_cells(design: FactorialDesign, inputs: Mapping[str, Any]) -> Patterns:
     means = read_list(inputs, "means", design.groups, "one for each cell")
     sds, sizes = (read_list(inputs, name, design.groups, "one for each cell", shared=True) for name in ("sds", "sizes"))
-    products = np.full((1, 1, 1), (sizes - 1) @ sds**2)
-    return Patterns(design, np.ones((1, 1)), sizes[None], means[None, :, None] - means[0], products, 0.0)
+    products = np.full((1, 1, 1, 1, 1), (sizes - 1) @ sds**2)
+    return Patterns(
+        design, np.ones((1, 1)), sizes[None], means[None, :, None, None] - means[0], products, np.zeros((1, 1))
+    )

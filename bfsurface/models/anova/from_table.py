@@ -11,11 +11,12 @@ from bfsurface.arrays import Floats, Integers
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.design import OUTCOME
 from bfsurface.models._shared.linear import check_magnitude
+from bfsurface.models.anova.covariates import COVARIATES, Covariates
 from bfsurface.models.anova.design import FactorialDesign
 from bfsurface.models.anova.measures import read_factors
 from bfsurface.models.anova.packing import pack
 from bfsurface.models.anova.patterns import find_patterns, summarise_patterns
-from bfsurface.models.anova.sources import IRREGULAR, LEVELS, MAX_CELLS, MAX_VALUES
+from bfsurface.models.anova.sources import LEVELS, MAX_CELLS, check_size
 from bfsurface.models.anova.subjects import by_subject, settle_subjects, varying
 from bfsurface.models.base import DATA
 from bfsurface.models.base.declarations import Column, Text
@@ -32,7 +33,9 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     y, factors, subject = inputs["y"], inputs["factors"], inputs["subject"]
     if not 1 <= len(factors) <= 3:
         raise InputError(f"factors must name one to three columns, not {len(factors)}.", "factors")
-    rows = table.select(numbers=[y], labels=[*factors, subject] if subject else factors)
+    categories = [*factors, subject] if subject else factors
+    covariates = Covariates.parse(table, inputs["covariates"], [y, *categories])
+    rows = table.select(numbers=[y], labels=categories, either=covariates.columns)
     labels = {table.find(name): rows.labels[name] for name in factors}
     _check_outcome(rows.numbers[y], table.find(y))
     _check_cells(labels)
@@ -47,7 +50,8 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         table.note_choice(name, "varies", "within subjects" if name in within else "between subjects")
     one_row = bool(subject and subjects.max() + 1 == rows.count)
     notes = (*rows.notes, "Each subject has one row, so the design is between subjects.") if one_row else rows.notes
-    return _summary(table.find(y), rows.numbers[y], labels, subjects, notes)
+    values = np.vstack([covariates.whitened(rows), rows.numbers[y]])
+    return _summary([*covariates.names, table.find(y)], values, labels, subjects, notes)
 
 
 def _among(table: "Table", factors: Mapping[str, "Labels"], given: Sequence[str], name: str) -> list[str]:
@@ -66,12 +70,14 @@ def reduce_wide(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         raise InputError(
             f"measures must name two columns or more, one for each condition, up to {MAX_CELLS}.", "measures"
         )
-    rows = table.select(numbers=given, labels=factors)
+    covariates = Covariates.parse(table, inputs["covariates"], [*given, *factors])
+    rows = table.select(numbers=given, labels=factors, either=covariates.columns)
     measures = [table.find(name) for name in given]
     repeated = read_factors(measures, inputs["repeated_name"], inputs["levels"])
     if (count := len(factors) + len(repeated)) > 3:
         raise InputError(f"There can be three factors, within and between subjects together, not {count}.", "factors")
     condition, subjects = np.divmod(np.arange(rows.count * len(measures)), rows.count)
+    standard = covariates.whitened(rows)
     labels = {table.find(name): replace(own, codes=own.codes[subjects]) for name, own in rows.labels.items()}
     for name in labels:
         table.note_choice(name, "varies", "between subjects")
@@ -88,7 +94,8 @@ def reduce_wide(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     values = np.concatenate([rows.numbers[name] for name in given])
     _check_outcome(values, y)
     _check_cells(labels)
-    return _summary(y, values, labels, subjects, rows.notes)
+    values = np.vstack([standard[:, subjects], values])
+    return _summary([*covariates.names, y], values, labels, subjects, rows.notes)
 
 
 def _check_outcome(values: Floats, y: str) -> None:
@@ -103,23 +110,28 @@ def _check_filled(subjects: Integers, conditions: int) -> None:
 
 
 def _summary(
-    y: str, values: Floats, factors: Mapping[str, "Labels"], subject_codes: Integers, notes: tuple[str, ...]
+    variables: list[str],
+    values: Floats,
+    factors: Mapping[str, "Labels"],
+    subject_codes: Integers,
+    notes: tuple[str, ...],
 ) -> Reduction:
+    """`variables` names the rows of `values`: any covariates, and last the outcome."""
     names, labels = list(factors), list(factors.values())
     within = tuple(map(names.index, varying(subject_codes, factors)))
     design = FactorialDesign(tuple(len(label.levels) for label in labels), within)
-    group, condition = (_cell(labels, own, values.size) for own in (design.between, design.within))
+    group, condition = (_cell(labels, own, subject_codes.size) for own in (design.between, design.within))
     counts, pattern = find_patterns(design, subject_codes, condition)
-    if counts.size * design.groups > MAX_VALUES:
-        raise InputError(IRREGULAR, "subject")
-    origin, cell = values.mean(), subject_codes * design.conditions + condition
+    check_size(design, len(counts), len(values), "subject")
+    origin, cell = values.mean(axis=1, keepdims=True), subject_codes * design.conditions + condition
     data = summarise_patterns(design, counts, pattern, by_subject(subject_codes, group), cell, values - origin)
     statistics = {"factors": names, "levels": design.levels, "within": [names[f] for f in design.within]}
     drawn = {
-        "means": origin + design.by_factor(data.cell_means),
+        "means": origin[-1] + design.by_factor(data.cell_means[:, :, -1]),
         **{f"levels_{f}": np.array(label.levels) for f, label in enumerate(labels)},
     }
-    return Reduction(statistics | pack(data) | {"y_name": y[:60]}, notes, drawn)
+    named = {"y_name": variables[-1][:60]} | ({"covariates": variables[:-1]} if data.covariates else {})
+    return Reduction(statistics | pack(data) | named, notes, drawn)
 
 
 def _cell(labels: list["Labels"], factors: tuple[int, ...], count: int) -> Integers:
@@ -167,6 +179,7 @@ TABLE = Source(
             default=(),
             holds="anything",
         ),
+        COVARIATES,
     ),
     reduce,
 )
@@ -191,6 +204,7 @@ WIDE = Source(
             describes=(DATA,),
         ),
         Column("factors", "Groups", "Up to two columns of categories.", many=True, default=(), holds="anything"),
+        COVARIATES,
     ),
     reduce_wide,
 )

@@ -1,7 +1,8 @@
 """Sums and interpolation over lattices of nodes, for functions that are known by their logs."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +33,11 @@ class ScaledMatrix:
         offset = logs.max(axis=0) - LOG_RANGE
         scaled = logs - offset
         return cls(np.exp(np.maximum(scaled, -LOG_RANGE, out=scaled), out=scaled), offset)
+
+    def times(self, factors: Floats) -> "ScaledMatrix":
+        """Every column times each column of `factors`, which change slowest and are at most 1."""
+        scaled = factors[:, :, None] * self.scaled[:, None]
+        return ScaledMatrix(scaled.reshape(len(scaled), -1), np.tile(self.offset, factors.shape[1]))
 
     def log_inner(self, other: "ScaledMatrix") -> Floats:
         """The log inner product of each column with each of the other's. NaN where the scaling has lost it."""
@@ -102,30 +108,31 @@ class ScaleGrid:
 
 @dataclass(frozen=True)
 class ScaleInterpolator:
-    """A smooth function of two scales, with its `values` and their `errors` known at the nodes."""
+    """A smooth function of several scales, with its `values` and their `errors` known at the nodes of `grids`."""
 
-    rows: ScaleGrid
-    columns: ScaleGrid
+    grids: Sequence[ScaleGrid]
     values: Floats
     errors: Floats
 
     @cached_property
     def _bounds(self) -> Floats:
-        """The error within each square of four nodes. Interpolating adds about 0.001 of the eighth difference."""
-        stencils = (self.rows.stencil, self.columns.stencil)
-        errors = self.errors
-        for axis, stencil in enumerate(stencils):
-            if stencil > 1:
-                padding = [(0, 0), (0, 0)]
-                padding[axis] = (stencil // 2, stencil // 2)
-                errors = errors + 0.003 * np.pad(np.abs(np.diff(self.values, stencil, axis)), padding, "edge")
-        middle = tuple(slice((stencil - 1) // 2, stencil // 2 + 1) for stencil in stencils)
-        return sliding_window_view(errors, stencils)[:, :, middle[0], middle[1]].max(axis=(2, 3))
+        """The error within each box of neighbouring nodes. Interpolating adds about 0.001 of the eighth difference."""
+        axes, errors = [axis for axis, grid in enumerate(self.grids) if grid.stencil > 1], self.errors
+        for axis in axes:
+            padding = [(STENCIL // 2, STENCIL // 2) if own == axis else (0, 0) for own in range(errors.ndim)]
+            errors = errors + 0.003 * np.pad(np.abs(np.diff(self.values, STENCIL, axis)), padding, "edge")
+        for axis in axes:
+            runs = sliding_window_view(errors, STENCIL, axis)
+            errors = np.maximum(runs[..., STENCIL // 2 - 1], runs[..., STENCIL // 2])
+        return errors
 
-    def at(self, row: Floats, column: Floats) -> tuple[Floats, Floats]:
+    def at(self, *scales: Floats) -> tuple[Floats, Floats]:
         """The value and its error at scales that broadcast."""
-        (i, down), (j, across) = self.rows.weights(row), self.columns.weights(column)
-        runs = sliding_window_view(self.values, self.columns.stencil, axis=1)
-        across = np.moveaxis(across, 0, -1).copy()
-        parts = (down[k] * np.einsum("...k,...k", runs[i + k, j], across) for k in range(self.rows.stencil))
-        return np.asarray(sum(parts)), self._bounds[i, j]
+        firsts, weights = zip(*(grid.weights(r) for grid, r in zip(self.grids, scales, strict=True)), strict=True)
+        runs = sliding_window_view(self.values, self.grids[-1].stencil, axis=-1)
+        across, total = np.moveaxis(weights[-1], 0, -1).copy(), np.zeros(())
+        for steps in itertools.product(*(range(grid.stencil) for grid in self.grids[:-1])):
+            run = runs[(*map(np.add, firsts, steps), firsts[-1])]
+            weight = math.prod(own[step] for own, step in zip(weights, steps, strict=False))
+            total = total + weight * np.einsum("...k,...k", run, across)
+        return np.asarray(total), self._bounds[firsts]

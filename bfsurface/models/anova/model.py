@@ -1,12 +1,14 @@
 """Does a term of a factorial design matter? The default Bayes factor of Rouder, Morey, Speckman and Province (2012).
 
 The mean is flat and p(σ²) ∝ 1/σ². Each term has effects ~ N(0, g σ² I) with its own g ~ InverseGamma(½, r²/2). H0 holds
-every term that does not contain the tested one, and H1 adds that one. Both hold the subjects' effects.
+every term that does not contain the tested one, and H1 adds that one. Both hold the subjects' effects, and any
+covariates, whose slopes are N(0, g σ² (X'X/N)⁻¹) with one g between them.
 """
 
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +22,8 @@ from bfsurface.models.anova import from_summary, from_table, imbalance, sources
 from bfsurface.models.anova.charts import means_chart
 from bfsurface.models.anova.design import AnovaTable, Term
 from bfsurface.models.anova.lattices import USUAL, ScaleGrid, ScaleInterpolator
-from bfsurface.models.anova.patterns import PatternLikelihood, Patterns
+from bfsurface.models.anova.likelihood import PatternLikelihood
+from bfsurface.models.anova.patterns import Patterns
 from bfsurface.models.anova.strata import TOLERANCE, Quadrature, Stratum
 from bfsurface.models.base import (
     DATA,
@@ -37,13 +40,16 @@ from bfsurface.models.base import (
     Text,
 )
 from bfsurface.numerics.special import EPSILON
+from bfsurface.storage.cache import remember, remembers
 from bfsurface.text.grammar import counted, join_words
 from bfsurface.text.numbers import format_number
 
-FIXED, RANDOM, NO_RANDOM = ScaleGrid(1e-9, 1e3), ScaleGrid(1e-3, 1e2), ScaleGrid(1, 1)
+FIXED, COVARIATES, RANDOM, ABSENT = ScaleGrid(1e-9, 1e3), ScaleGrid(1e-2, 10), ScaleGrid(1e-3, 1e2), ScaleGrid(1, 1)
 CONVENTIONS = {"medium": 0.5, "wide": 2**0.5 / 2, "ultrawide": 1.0}
+COVARIATE_CONVENTIONS = {"medium": 2**0.5 / 4, "wide": 0.5, "ultrawide": 2**0.5 / 2}
 LARGEST_ERROR = 0.03
 SMALLEST_RESIDUAL = 1e-12  # As a share of the total sum of squares.
+LONGEST_WAIT = 3.5  # Seconds of set-up. Past this the result is kept on disk, and the page runs it as a slow fit.
 MAX_SUBJECTS = 10**6
 
 
@@ -67,7 +73,7 @@ class Anova(Model):
             "random_slopes", "Random slopes", "Subjects differ in their effects. R's anovaBF omits this.", default=True
         ),
     )
-    accepted = ("scale_random",)
+    accepted = ("scale_random", "scale_covariates")
     examples = (
         Example(
             "teeth",
@@ -82,6 +88,13 @@ class Anova(Model):
             "27 children measured at four ages (Potthoff and Roy 1964; Orthodont in the R package nlme).",
             {"y": "distance", "factors": "age,sex", "subject": "child", "test": "age:sex"},
             "jaw_growth.csv",
+        ),
+        Example(
+            "adjusted",
+            "Does the treatment change the score, allowing for site and age?",
+            "Simulated data.",
+            {"y": "score", "factors": "arm,site", "covariates": "age", "test": "arm"},
+            "trial.csv",
         ),
     )
     mark_origins = {"medium": "the default of JASP and R BayesFactor"}  # noqa: RUF012
@@ -109,6 +122,11 @@ class Anova(Model):
     def factors(self) -> tuple[str, ...]:
         """The factors' names."""
         return from_summary.read_names(self.inputs)
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        """The covariates' names."""
+        return tuple(self.inputs.get("covariates") or ())
 
     def term_name(self, term: Term, between: str = ":") -> str:
         """A term's factors, joined as in A:B."""
@@ -151,7 +169,7 @@ class Anova(Model):
 
     @cached_property
     def likelihoods(self) -> list[PatternLikelihood]:
-        """The likelihoods of unbalanced data under H1 and H0."""
+        """The likelihoods of data that are unbalanced or have covariates, under H1 and H0."""
         assert isinstance(self.data, Patterns)
         return [PatternLikelihood(self.data, terms, self.random) for terms in self.hypotheses]
 
@@ -180,17 +198,28 @@ class Anova(Model):
             raise InputError(sources.IRREGULAR, "subject")
         if isinstance(data, Patterns):
             self._check_estimable(data)
+            self._check_covariates()
         if 0 < data.total < 1e-100:
             raise InputError("The outcome's values are too small to work with. Rescale them.")
         if not self.residual_share > SMALLEST_RESIDUAL:
             raise InputError(
                 "The model fits the outcome exactly, or all but exactly, so there is no noise to judge an effect by. "
                 "It needs more rows than cells, and an outcome that varies within them."
+                + (" Or leave out a covariate." if self.covariates else "")
                 + (" Or leave out the subjects' slopes, with random_slopes=false." if len(self.random) > 1 else "")
             )
         if isinstance(data, Patterns) and not all(likelihood.resolved for likelihood in self.likelihoods):
             raise InputError(
-                "The effects are so large beside the noise that rounding hides it in an unbalanced design."
+                "The effects are so large beside the noise that rounding hides it. "
+                "Balance the design, and leave out any covariates."
+            )
+
+    def _check_covariates(self) -> None:
+        if (index := self.likelihoods[0].confounded) is not None:
+            raise InputError(
+                f"The covariate {quoted(self.covariates[index])} cannot be told from the factors"
+                f"{' and the covariates before it' if index else ''}, which determine it. Leave it out.",
+                "covariates",
             )
 
     def _check_estimable(self, data: Patterns) -> None:
@@ -214,7 +243,7 @@ class Anova(Model):
 
     @property
     def noisy(self) -> bool:
-        """Whether the result is sampled, as it is for unbalanced data."""
+        """Whether the result is sampled, as it is for unbalanced data and with covariates."""
         return isinstance(self.data, Patterns)
 
     @cached_property
@@ -223,8 +252,21 @@ class Anova(Model):
         sampling = imbalance.sampling_seconds(self.likelihoods[0]) if self.noisy else 0
         return Cost(setup=0.002 + 0.015 * len(self.random) + sampling)
 
+    @property
+    def _slow(self) -> bool:
+        return self.cost.setup > LONGEST_WAIT
+
+    @property
+    def _cache_key(self) -> list[object]:
+        return [self.name, sorted(self.words().items())]
+
+    @property
+    def prepared(self) -> bool:
+        """False until a slow design has been sampled."""
+        return not self._slow or "full_interpolator" in vars(self) or remembers(self._cache_key)
+
     def declare(self) -> tuple[Number, ...]:
-        """The scale of the fixed effects and, with repeated measures, that of the random ones."""
+        """The scale of the fixed effects and those of any random effects and covariates."""
 
         def scale(
             name: str, symbol: str, label: str, help: str, nodes: ScaleGrid, default: float, reach: float
@@ -238,55 +280,75 @@ class Anova(Model):
         random = scale(
             "scale_random", "s", "Scale of the subjects", "How much they differ, in residual SDs.", RANDOM, 1, 4
         )
-        return (fixed, random) if self.random else (fixed,)
+        help = "Their expected slopes, in residual SDs for an SD of theirs."
+        slopes = scale("scale_covariates", "c", "Scale of the covariates", help, COVARIATES, 2**0.5 / 4, 5)
+        return (fixed, *([random] if self.random else []), *([slopes] if self.covariates else []))
 
     def marks(self) -> tuple[Mark, ...]:
         """The conventional scales of R's BayesFactor."""
-        marks = tuple(Mark(label, "scale_fixed", value) for label, value in CONVENTIONS.items())
-        return (*marks, Mark("nuisance", "scale_random", 1.0)) if self.random else marks
+        marks = [Mark(label, "scale_fixed", value) for label, value in CONVENTIONS.items()]
+        marks += [Mark("nuisance", "scale_random", 1.0)] if self.random else []
+        if self.covariates:
+            marks += [Mark(label, "scale_covariates", value) for label, value in COVARIATE_CONVENTIONS.items()]
+        return tuple(marks)
 
     @property
-    def nodes(self) -> tuple[ScaleGrid, ScaleGrid]:
-        """The grids of all allowed fixed and random scales."""
-        return FIXED, RANDOM if self.random else NO_RANDOM
+    def nodes(self) -> tuple[ScaleGrid, ScaleGrid, ScaleGrid]:
+        """The grids of all allowed scales: of the fixed effects, the covariates and the random effects."""
+        return FIXED, COVARIATES if self.covariates else ABSENT, RANDOM if self.random else ABSENT
 
     @cached_property
     def comparison(self) -> imbalance.UnbalancedComparison:
-        """The importance sample for unbalanced data."""
+        """The importance sample, for data that no ANOVA table sums up."""
         full, null = self.likelihoods
         return imbalance.UnbalancedComparison(full, null, *self.nodes)
 
     @cached_property
     def usual_interpolator(self) -> ScaleInterpolator:
         """The log Bayes factor over the scales in common use, which is quicker to set up."""
-        return self._interpolator(*(nodes.usual for nodes in self.nodes))
+        return self._interpolator(*(nodes.usual for nodes in self.nodes[::2]))
 
     @cached_property
     def full_interpolator(self) -> ScaleInterpolator:
         """The log Bayes factor over all allowed scales."""
-        return self._interpolator(*self.nodes)
+        return self._interpolator(*self.nodes[::2])
 
     def _interpolator(self, fixed: ScaleGrid, random: ScaleGrid) -> ScaleInterpolator:
         data = self.data
         error: Floats | float
         if isinstance(data, AnovaTable):
             rules = (Quadrature(data.strata(terms, self.random), random) for terms in self.hypotheses)
-            log_bf, error = np.subtract(*(rule.log_marginal(fixed) for rule in rules)), 0.0
+            log_bf, error = np.subtract(*(rule.log_marginal(fixed) for rule in rules))[:, None], 0.0
         else:
-            log_bf, error = self.comparison.log_bf(fixed, random)
-            error = error + EPSILON * data.count / self.residual_share
+
+            def sample() -> dict[str, Floats]:
+                return dict(zip(("log_bf", "error"), self.comparison.log_bf(fixed, random), strict=True))
+
+            found = remember(self._cache_key, sample) if self._slow else sample()
+            log_bf, error = found["log_bf"], found["error"] + EPSILON * data.count / self.residual_share
         rounding = TOLERANCE + 32 * EPSILON * (np.abs(log_bf) + data.count * np.log(data.count))
-        return ScaleInterpolator(fixed, random, log_bf, error + rounding)
+        return ScaleInterpolator((fixed, self.nodes[1], random), log_bf, error + rounding)
 
     def compute(self, values: Mapping[str, Floats]) -> Evaluation:
         """The log Bayes factor, interpolated between the grids' nodes."""
-        scales = values["scale_fixed"], values.get("scale_random", np.ones(()))
-        usual = all(np.all((own >= USUAL[0]) & (own <= USUAL[1])) for own in scales)
-        log_bf, error = (self.usual_interpolator if usual else self.full_interpolator).at(*scales)
-        reason = (
-            "the sample does not cover this prior well enough" if self.noisy else "the numerical error is too large"
-        )
-        return Evaluation(log_bf, error, {reason: ~(error <= LARGEST_ERROR)})
+        fixed, slopes, random = (values.get(f"scale_{name}", np.ones(())) for name in ("fixed", "covariates", "random"))
+        usual = not self._slow and all(np.all((own >= USUAL[0]) & (own <= USUAL[1])) for own in (fixed, random))
+        log_bf, error = (self.usual_interpolator if usual else self.full_interpolator).at(fixed, slopes, random)
+        return Evaluation(log_bf, error, {self._doubt: ~(error <= LARGEST_ERROR)})
+
+    @cached_property
+    def _doubt(self) -> str:
+        """Why a value whose error is too large is masked, and what would help."""
+        data, remedies = self.data, ["try scales nearer the defaults"]
+        if isinstance(data, AnovaTable):
+            return f"the numerical error is too large: {remedies[0]}"
+        if data.replicated and not data.is_balanced:
+            remedies.append("average each subject's rows within a cell")
+        if not data.counts.all():
+            remedies.append("leave out subjects who lack a cell")
+        if data.covariates:
+            remedies.append("use fewer covariates")
+        return f"the sample does not cover this prior well enough: {join_words(remedies, 'or')}"
 
     def describe(self) -> Description:
         """The hypotheses, design and prior in words."""
@@ -297,14 +359,20 @@ class Anova(Model):
         outcome = f" of {self.inputs['y_name']}" if self.inputs.get("y_name") else ""
         text = f"{data.count:,} observations{outcome}" + (f" on {data.subjects:,} subjects" if self.random else "")
         shape = " × ".join(map(str, design.levels)) if len(design.levels) > 1 else f"{design.levels[0]}-level"
-        text += f" in {'an unbalanced' if self.noisy else 'a balanced'} {shape} design"
+        balanced = isinstance(data, AnovaTable) or data.is_balanced
+        text += f" in {'a balanced' if balanced else 'an unbalanced'} {shape} design"
         text += f" ({' × '.join(self.factors)})" if outcome else ""
         text += f", with {self.term_name(design.within, ' and ')} within subjects" if design.within else ""
         shared = [self.term_name(term, " × ") for term in self.hypotheses[1]]
         shared += [f"the subjects' {'means and slopes' if len(self.random) > 1 else 'means'}"] if self.random else []
+        if self.covariates:
+            shared.append(f"the covariate{'s' if len(self.covariates) > 1 else ''} {join_words(self.covariates)}")
         text += f", allowing in both hypotheses for {join_words(shared)}" if shared else ""
         prior = "Normal(0, g σ²) for each term's effects, where g ~ InverseGamma(1/2, r²/2)"
         prior += " for the factors and InverseGamma(1/2, s²/2) for the subjects" if self.random else ""
+        if self.covariates:
+            h1 += f", adjusting for {join_words(self.covariates)}"
+            prior += "; Normal(0, g σ² (X′X/N)⁻¹) for the covariates' slopes, where g ~ InverseGamma(1/2, c²/2)"
         return Description(h1, h0, text, prior, self._notes())
 
     def _notes(self) -> tuple[str, ...]:
@@ -320,12 +388,23 @@ class Anova(Model):
         return tuple(notes)
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
-        """The cell means, if they are known, and the prior on the tested term."""
+        """The cell means if they are known, at the covariates' means; and the priors on the term and covariates."""
         means = self.rows.get("means", self.inputs["means"] if self.source == sources.CELLS else None)
-        prior_chart = self._prior_chart(prior["scale_fixed"])
+        priors = [self._prior_chart(prior["scale_fixed"])]
+        if self.covariates:
+            priors.append(self._covariates_chart(prior["scale_covariates"]))
         if means is None:
-            return (prior_chart,)
-        return means_chart(means, self.factors, self._levels, self.tested, self.inputs.get("y_name")), prior_chart
+            return tuple(priors)
+        if isinstance(self.data, Patterns) and self.covariates:
+            means = means - self.data.design.by_factor(self.data.cell_means[:, :, :-1] @ self.likelihoods[0].slopes)
+        names = self.inputs.get("y_name"), join_words(self.covariates) if self.covariates else ""
+        return means_chart(means, self.factors, self._levels, self.tested, *names), *priors
+
+    def _covariates_chart(self, scale: float) -> Chart:
+        """The density of the covariates' log √g, with the root mean square of their estimated slopes."""
+        full = self.likelihoods[0]
+        chart = _size_chart("Typical slope in residual SDs, √g", scale, np.sqrt(np.mean(full.slopes**2) / full.noise))
+        return replace(chart, title="The covariates' prior")
 
     def _prior_chart(self, scale: float) -> Chart:
         """The density of log √g, with the root mean square of the tested term's estimated effects."""
@@ -333,10 +412,11 @@ class Anova(Model):
         order = sorted(self.hypotheses[0], key=lambda term: design.place(term, self.random))
         term = [term for stratum in self.strata for term in stratum.terms][order.index(self.tested)]
         observed = np.sqrt(term.squares / (term.weight * term.df) / (residual.squares / residual.df))
-        shown = max(observed, scale / 1000)
-        return g_prior_chart(
-            "Typical effect in residual SDs, √g", scale, shown, f"observed: {format_number(observed, 2)}"
-        )
+        return _size_chart("Typical effect in residual SDs, √g", scale, observed)
+
+
+def _size_chart(label: str, scale: float, observed: float) -> Chart:
+    return g_prior_chart(label, scale, max(observed, scale / 1000), f"observed: {format_number(observed, 2)}")
 
 
 def _one_way(test: reported_results.ReportedResult) -> Iterator[Reading]:

@@ -15,12 +15,13 @@ from bfsurface.models.anova.strata import Component, Quadrature, Stratum, log_li
 from bfsurface.numerics.special import LOG_2PI
 
 BLOCK = 256  # draws at once, to stay in the processor's cache
-WIDENING = 0.85  # The share of the errors' degrees of freedom that a proposal keeps.
+CENTRE = -0.3  # The log of a scale in common use.
+WIDENING = 0.85  # The least share of the errors' degrees of freedom that a proposal keeps.
 
 
-def _shares(scales: ScaleGrid, width: float) -> Floats:
-    """The share of the sample drawn for each scale: most for those in common use."""
-    shares = 0.03 + 1 / (1 + ((scales.logs + 0.3) / width) ** 2)
+def _shares(scales: ScaleGrid, width: float, centre: float = CENTRE) -> Floats:
+    """The share of the sample drawn for each scale: most for those whose logs are near `centre`."""
+    shares = 0.03 + 1 / (1 + ((scales.logs - centre) / width) ** 2)
     return shares / shares.sum()
 
 
@@ -128,13 +129,18 @@ class _ErrorPosterior:
     rule: Quadrature
 
     @classmethod
-    def of(cls, strata: tuple[Stratum, ...], scales: ScaleGrid, pooled: bool) -> "_ErrorPosterior":
-        """The terms are left out, as a wide prior would have it, or `pooled` with the errors, as a tight one would."""
+    def of(cls, strata: tuple[Stratum, ...], scales: ScaleGrid, pooled: bool, drift: float) -> "_ErrorPosterior":
+        """The terms are left out, as a wide prior would have it, or `pooled` with the errors, as a tight one would.
+
+        Dropping degrees of freedom widens the posterior, but where the prior pulls against the data it also moves it.
+        That move is kept within `drift` standard deviations.
+        """
         widened = []
         for stratum in strata:
             parts = stratum.parts if pooled else (stratum.error,)
-            df, squares = WIDENING * np.sum([(part.df, part.squares) for part in parts], axis=0)
-            widened.append(Stratum(Component(df, squares, stratum.error.weight)))
+            df, squares = np.sum([(part.df, part.squares) for part in parts], axis=0)
+            kept = max(WIDENING, 1 - drift * np.sqrt(2 / df))
+            widened.append(Stratum(Component(kept * df, kept * squares, stratum.error.weight)))
         return cls(Quadrature(tuple(widened), scales))
 
     @cached_property
@@ -172,11 +178,15 @@ class RandomProposal:
     full: tuple[Stratum, ...]
     null: tuple[Stratum, ...]
     scales: ScaleGrid
+    drift: float
+    centre: float
 
     @cached_property
     def _parts(self) -> list[tuple[float, _ErrorPosterior]]:
         mixture = ((0.45, self.full, False), (0.45, self.null, False), (0.1, self.full, True))
-        return [(share, _ErrorPosterior.of(strata, self.scales, pooled)) for share, strata, pooled in mixture]
+        return [
+            (share, _ErrorPosterior.of(strata, self.scales, pooled, self.drift)) for share, strata, pooled in mixture
+        ]
 
     def settings(self, hypothesis: int) -> Floats:
         """Typical g's under `full` (0) or `null` (1), in columns: for the usual scale and for ever larger ones."""
@@ -187,7 +197,7 @@ class RandomProposal:
 
     def draw(self, uniform: Floats) -> tuple[Floats, ImportanceWeights]:
         """The g's by effect and draw, and their prior over their proposal."""
-        shares, gs = _shares(self.scales, 1.3), np.empty((len(self.full) - 1, uniform.shape[1]))
+        shares, gs = _shares(self.scales, 1.3, self.centre), np.empty((len(self.full) - 1, uniform.shape[1]))
         if not gs.size:
             return gs, ImportanceWeights.of(gs, 0.0)
         categorical = _Categorical(np.outer([share for share, _ in self._parts], shares).reshape(-1, 1))

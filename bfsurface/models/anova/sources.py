@@ -8,6 +8,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError
+from bfsurface.models.anova.design import FactorialDesign
 from bfsurface.models.base.declarations import Domain, Number, Numbers, Text, whole
 from bfsurface.models.base.sources import Source
 from bfsurface.text.grammar import counted
@@ -15,9 +16,11 @@ from bfsurface.text.grammar import counted
 MAX_CELLS = 200
 MAX_ROWS = 10**8
 MAX_VALUES = 100_000  # In one list of a link.
+MAX_PRODUCTS = 200 * MAX_VALUES
+MAX_COVARIATES = 10
 IRREGULAR = (
     "The design is too large for one so irregular. Average each subject's rows within a cell, "
-    "leave out subjects who lack a cell, or use fewer levels."
+    "leave out subjects who lack a cell, or use fewer levels or covariates."
 )
 SQUARES = Domain(0)
 FACTORS = Text("factors", "Factors", "Their names, with commas between. By default A, B, C.", many=True, optional=True)
@@ -76,23 +79,32 @@ PATTERNS = Source(
         FACTORS,
         LEVELS,
         WITHIN,
+        Text("covariates", "Covariates", many=True, optional=True),
         Numbers("counts", "Rows in each condition, by pattern", domain=whole(0, MAX_ROWS), limit=MAX_VALUES),
         Numbers("sizes", "Subjects in each group, by pattern", domain=whole(0, MAX_ROWS), limit=MAX_VALUES),
         Numbers("means", "Means about the overall mean", limit=MAX_VALUES),
         Numbers("products", "Cross-products", default=(), limit=10 * MAX_VALUES),
         Number("residual_squares", "Sum of squares between replicates", domain=SQUARES, default=0),
+        Numbers("residual_products", "The covariates' products between replicates", optional=True, limit=99),
         Y_NAME,
     ),
     hidden=True,
     contains="the columns' names, and counts, centred means and cross-products for each set of subjects who have the "
     "same numbers of rows in the same cells. Where such a set has only one or two subjects, these reveal their own "
-    "cell means, less the overall mean and without their names",
+    "cell means, less the overall mean, and their covariates in standard units, without their names",
 )
+
+
+def check_size(design: FactorialDesign, patterns: int, variables: int, name: str) -> None:
+    """Refuse patterns whose means or products are too many to hold."""
+    width = design.conditions * variables
+    if patterns * width * design.groups > MAX_VALUES or patterns * width**2 > MAX_PRODUCTS:
+        raise InputError(IRREGULAR, name)
 
 
 def read_list(inputs: Mapping[str, Any], name: str, count: int, what: str, shared: bool = False) -> Floats:
     """An input that must hold `count` values or, if it may be `shared`, one for all."""
-    values = inputs[name]
+    values = np.empty(0) if inputs[name] is None else inputs[name]
     if values.size != count and not (shared and values.size == 1):
         raise InputError(f"{name} must list {counted(count, 'value')}, {what}, not {values.size:,}.", name)
     return np.broadcast_to(values, count)

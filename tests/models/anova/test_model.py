@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,12 +10,13 @@ from scipy import stats
 
 import bfsurface
 from bfsurface import InputError
+from bfsurface.models.anova import imbalance
 from bfsurface.models.anova.design import AnovaTable
 from bfsurface.models.anova.model import FIXED, RANDOM, Anova
 from bfsurface.models.anova.strata import log_likelihood
 from bfsurface.models.base.sources import EXAMPLES
 from tests.independent import precise
-from tests.independent.factorial import by_importance, by_product_rule, dense_likelihood, hypotheses, sample
+from tests.independent.factorial import by_importance, by_product_rule, dense_likelihood, hypotheses, sample, trials
 
 
 def build(frame, **inputs):
@@ -45,7 +47,7 @@ def test_the_likelihood_from_a_link_is_the_dense_one(frame, slopes, test):
             ours = log_likelihood(data.strata(terms, model.random), random, fixed)
         else:
             own = model.likelihoods[index]
-            ours = own.log_value(*own.normal_equations(random), fixed[:, :, None])[:, 0]
+            ours = own.log_value(*own.normal_equations(random), fixed[:, :, None], np.ones(1))[0, :, 0]
         names = [["id", *("ABC"[f] for f in term)] for term in model.random] + [["ABC"[f] for f in t] for t in terms]
         offsets += list(ours - dense_likelihood(frame, names)(np.vstack([random, fixed])))
     assert np.ptp(offsets) < 1e-7
@@ -132,6 +134,36 @@ def test_the_error_allows_for_a_mode_where_strong_terms_are_shrunk_together():
     assert abs(result.log_bf - np.subtract(*right)) < 3 * result.error
 
 
+def test_a_trial_level_study_is_answered_around_the_defaults():
+    frame = trials(40)
+    model = build(frame)
+    result = model.evaluate(scale_fixed=np.geomspace(0.05, 3, 7)[:, None], scale_random=np.geomspace(0.25, 2.5, 7))
+    assert len(model.record.data.counts) == 40
+    assert result.reliable.all()
+    assert result.error.max() < 0.015
+
+
+def test_the_close_proposal_matches_a_dense_integral(monkeypatch):
+    monkeypatch.setattr(imbalance, "BROAD", replace(imbalance.BROAD, work=0))
+    frame = sample([3], "A", 8, 3, lost=0.3)
+    full, null = (by_product_rule(frame, terms, 0.5, 2, step=0.4) for terms in ([["id"], ["A"]], [["id"]]))
+    result = build(frame, random_slopes=False).evaluate(scale_random=2)
+    assert result.log_bf == pytest.approx(full - null, abs=4 * result.error)
+
+
+def test_a_slow_design_is_sampled_once(monkeypatch, tmp_path):
+    monkeypatch.setenv("BFSURFACE_CACHE", str(tmp_path))
+    first = build(SMALL["unequal groups"][0])
+    expected = first.log_bf()
+    monkeypatch.setattr("bfsurface.models.anova.model.LONGEST_WAIT", 0)
+    slow, again = (bfsurface.model("anova", **first.record.words()) for _ in range(2))
+    assert not slow.record.prepared
+    assert slow.log_bf() == pytest.approx(expected, abs=1e-7)
+    assert again.record.prepared
+    assert again.log_bf() == slow.log_bf()
+    assert "comparison" not in vars(again.record)
+
+
 def test_the_whole_allowed_range_is_right_or_masked():
     grid = {
         "scale_fixed": np.geomspace(FIXED.low, FIXED.high, 30)[:, None],
@@ -139,7 +171,9 @@ def test_the_whole_allowed_range_is_right_or_masked():
     }
     balanced, unbalanced = build(jaws()[jaws().id.str[1:] <= "11"]).evaluate(**grid), build(jaws()).evaluate(**grid)
     assert balanced.reliable.all()
-    assert list(unbalanced.doubts) == ["the sample does not cover this prior well enough"]
+    assert list(unbalanced.doubts) == [
+        "the sample does not cover this prior well enough: try scales nearer the defaults"
+    ]
     assert unbalanced.reliable[:, :2].all()
     assert unbalanced.error[unbalanced.reliable].max() <= 0.03
     for result in (balanced, unbalanced):
@@ -207,7 +241,7 @@ TWO_WAY, REPEATED = sample([2, 3]), sample([2, 2], "AB", 5)
         (sample([3], "A", 1, 3), {}, "more than one subject"),
         (sample([5], "A", 3, 2, effect=1e9, lost=0.3), {}, "all but exactly"),
         (sample([201], subjects=2), {}, "at most 200"),
-        (sample([6, 6], "AB", 60, lost=0.2), {}, "too large for one so irregular"),
+        (sample([10, 10], "AB", 60, lost=0.2), {}, "too large for one so irregular"),
     ],
 )
 def test_impossible_tables_are_refused(frame, inputs, message):

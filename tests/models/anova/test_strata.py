@@ -6,7 +6,8 @@ from scipy import special, stats
 
 from bfsurface.models.anova.design import FactorialDesign
 from bfsurface.models.anova.lattices import ScaledMatrix, ScaleGrid, ScaleInterpolator, bracket_peaks
-from bfsurface.models.anova.patterns import PatternLikelihood, Patterns
+from bfsurface.models.anova.likelihood import PatternLikelihood
+from bfsurface.models.anova.patterns import Patterns
 from bfsurface.models.anova.strata import TOLERANCE, Component, Quadrature, Stratum
 
 
@@ -38,12 +39,11 @@ def test_the_nested_rule_is_the_plain_double_integral(df, term_df, ratio, f, fix
 def test_the_nearest_orthogonal_design_of_balanced_data_is_their_own():
     rng, design = np.random.default_rng(0), FactorialDesign((2, 3, 2), (1, 2))
     spread = rng.normal(size=(40, 6)) * 2
-    data = Patterns(
-        design, np.full((1, 6), 2.0), np.full((1, 2), 21.0), rng.normal(size=(1, 2, 6)), (spread.T @ spread)[None], 250
-    )
+    means, products = rng.normal(size=(1, 2, 6, 1)), (spread.T @ spread).reshape(1, 6, 1, 6, 1)
+    data = Patterns(design, np.full((1, 6), 2.0), np.full((1, 2), 21.0), means, products, np.full((1, 1), 250.0))
     terms, random = design.terms[:-1], design.strata
     for near, own in zip(
-        PatternLikelihood(data, terms, random).orthogonal, data.balanced().strata(terms, random), strict=True
+        PatternLikelihood(data, terms, random).orthogonal, data.anova_table().strata(terms, random), strict=True
     ):
         for ours, theirs in zip(near.parts, own.parts, strict=True):
             assert vars(ours) == pytest.approx(vars(theirs), rel=0.01)
@@ -56,7 +56,7 @@ def test_a_sheet_interpolates_within_its_error(row, column):
 
     rows, columns = ScaleGrid(1e-3, 1e2), ScaleGrid(0.1, 10)
     values = function(np.exp(rows.logs)[:, None], np.exp(columns.logs))
-    value, error = ScaleInterpolator(rows, columns, values, np.full(values.shape, 1e-9)).at(
+    value, error = ScaleInterpolator((rows, columns), values, np.full(values.shape, 1e-9)).at(
         np.array(row), np.array(column)
     )
     assert abs(value - function(row, column)) <= error < 1e-4
