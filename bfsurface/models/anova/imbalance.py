@@ -128,7 +128,7 @@ class _Sampler:
         """Nodes in the covariates' g, and their weights under each scale. Without covariates any one node will do."""
         if not (count := self.full.data.covariates):
             return np.ones(1), ScaledMatrix.of_logs(np.zeros((1, 1)))
-        largest = 1 + max(own.slopes @ own.slopes / own.noise for own in (self.full, self.null))
+        largest = 1 + max(float(own.slopes @ own.slopes) / own.noise for own in (self.full, self.null))
         g, log_weights = term_rule(Component(count, 0, 1), largest, self.covariates)
         return g, ScaledMatrix.of_logs(log_weights)
 

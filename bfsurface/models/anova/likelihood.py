@@ -38,7 +38,7 @@ def _invert(matrices: Floats) -> Floats:
 def _cholesky(matrices: Floats) -> Floats:
     """The lower factors of matrices on the last two axes. NaN if rounding has made one of them singular."""
     try:
-        return np.linalg.cholesky(matrices)
+        return np.asarray(np.linalg.cholesky(matrices), dtype=float)
     except np.linalg.LinAlgError:
         return np.full(matrices.shape, np.nan)
 

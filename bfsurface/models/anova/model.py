@@ -383,7 +383,7 @@ class Anova(Model):
             notes.append(
                 f"{lacking:,} of {data.subjects:,} subjects lack some within-subject cell. Their other rows count."
             )
-        if isinstance(data, Patterns) and (empty := np.count_nonzero(data.cell_counts == 0)):
+        if isinstance(data, Patterns) and (empty := int(np.count_nonzero(data.cell_counts == 0))):
             notes.append(f"The design has {counted(empty, 'empty cell')}, so the effect is judged from the others.")
         return tuple(notes)
 
