@@ -41,7 +41,7 @@ def draw(figure: Figure, charts: Mapping[float, Chart], display: Display, top: f
     for left, body in bodies.items():
         bottom = level - feet[left]
         for axes, (x, y, wide, tall) in body.boxes:
-            axes.set_position(np.divide((left + x, bottom + y, wide, tall), (*page, *page)))
+            axes.set_position(tuple(np.divide((left + x, bottom + y, wide, tall), (*page, *page))))
         if legend := printed.legend(figure, body.handles, width):
             bottom -= legend.get_window_extent().height + 2
             legend.set_bbox_to_anchor(np.divide((left + width / 2, bottom), page))

@@ -16,8 +16,7 @@ from bfsurface.web.studies import frame
 PASTE = Text("paste", "Or paste a result", limit=500)
 LOCAL = (
     "bfsurface is running on your own computer, so this link opens only here. To reach a reviewer, send the "
-    "supplement "
-    "from Export, or make the link on a public server."
+    "supplement from Export, or make the link on a public server."
 )
 
 

@@ -4,6 +4,7 @@ import io
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_pdf import PdfPages
@@ -108,7 +109,7 @@ class _Pages:
         return full
 
     def write(self, lines: Sequence[str], style: Type, x: float, top: float) -> None:
-        look = {"size": style.size, "color": style.colour, "weight": "bold" if style.bold else "normal"}
+        look: dict[str, Any] = {"size": style.size, "color": style.colour, "weight": "bold" if style.bold else "normal"}
         for index, line in enumerate(lines):
             baseline = top - index * style.leading - 1.05 * style.size
             self.figure.text(x / PAGE_WIDTH, baseline / PAGE_HEIGHT, line, family=MONO if style.mono else None, **look)
