@@ -72,14 +72,14 @@ def test_one_grouping_agrees_with_quadrature(data):
 
 
 def test_either_grouping_may_absorb_a_strong_effect():
-    """The values are `Dense.log_bfs` with 16 points for each SD and 5 for each correlation: too slow to run here.
+    """The values are from dense covariance matrices on a grid of 17 million points: too slow to run here.
 
-    A grid of 12 and 4 differs from them by up to 0.005, which is taken as their own error.
+    Each grouping had 16 intercept SDs, 32 slope SDs and 8 correlations. With 12, 24 and 6 they move by under 0.0001.
     """
     model = bfsurface.model("mixed", pd.DataFrame(simulate(1, 5, 5, effect=6, sds=(0.5, 0.1, 0.5, 0.1))), **TWO)
     unit, steps = model.inputs["default_scale"], np.array([1, 0.5, 2])
     found = model.evaluate(location=unit * np.array([0, -0.5, 0.5]), scale=unit * steps, sd_scale=steps)
-    assert (np.abs(found.log_bf - [11.048, 1.464, 10.469]) < 4 * found.error + 0.005).all()
+    assert (np.abs(found.log_bf - [11.0481, 1.4640, 10.4690]) < 4 * found.error).all()
     assert found.error.max() < 0.02
 
 
