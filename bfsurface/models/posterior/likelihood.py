@@ -13,6 +13,7 @@ from bfsurface.numerics.effect.priors import EVERYWHERE, Region, Student
 
 # Stretches beyond the last draw, in multiples of its distance from the median.
 TAIL_EDGES = np.array([1, 1.1, 1.25, 1.5, 2, 3, 5, 10, 100, 1e4, 1e8])
+PEAK_DEGREE, LARGEST_MISFIT, LEAST_FALL = 4, 2.0, 1.0  # The misfit is χ² for each bin, and the fall is in nats.
 ENDS = (slice(None, None, -1), slice(None))  # Each puts the bins in order towards one end.
 
 
@@ -81,6 +82,20 @@ class ImpliedLikelihood:
         return ReweightedMean(
             log_value, parts / raw[:, None], tail_share + np.abs(raw / total - 1), np.maximum(*shapes)
         )
+
+    def peak(self, region: Region) -> float | None:
+        """The largest log likelihood in a region that reaches 0, read from one smooth curve through all the bins.
+
+        None unless that curve fits, and the likelihood has clearly fallen by both ends of the draws.
+        """
+        draws, errors = self.draws, np.sqrt(self.variances)
+        x = np.arcsinh((draws.middles - draws.quantile(0.5)) / (2 * draws.spread))
+        fitted = np.polynomial.Chebyshev.fit(x, self.log_likelihoods, PEAK_DEGREE, w=1 / errors)(x)
+        misfit = np.mean(np.square((fitted - self.log_likelihoods) / errors))
+        if misfit > LARGEST_MISFIT or any(level > fitted.max() - LEAST_FALL for _, level, _ in self.tail_trends):
+            return None
+        # Where the peak is on the other side, nothing on this one is likelier than 0.
+        return float(fitted.max()) if region[0][0] < draws.middles[fitted.argmax()] < region[-1][1] else -np.inf
 
     @cached_property
     def _beyond(self) -> tuple[Floats, Floats, Floats]:

@@ -181,6 +181,12 @@ class Posterior(EffectModel):
         }
         return Evaluation(log_bf, error, doubts)
 
+    def ceiling(self, prior: Mapping[str, float]) -> float | None:
+        """An estimate, with about the Monte Carlo error of the anchor."""
+        if not (self._needs_anchor and self.anchor) or (peak := self.likelihood.peak(self.regions[0])) is None:
+            return None
+        return max(peak - self.anchor.log_value, 0)
+
     def _reweight(self, values: Mapping[str, Floats]) -> Floats:
         """Along a first axis: log BF, its error, the tail share, Pareto k and the error of the reweighting alone."""
         cells = np.broadcast_arrays(*values.values())

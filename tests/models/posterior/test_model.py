@@ -222,3 +222,18 @@ def test_any_link_is_refused_or_opens_cleanly(seed, bins, unit, scale, unevennes
     prior = surface.record.analysis.prior
     assert built.record.describe().data and built.record.charts(prior)
     assert built.record.diagnostics(prior, surface.record.grid, 3)
+
+
+@pytest.mark.parametrize("correlation", [0, 0.8])
+def test_the_ceiling_is_the_peak_of_the_likelihood_ratio(correlation):
+    for seed in range(10):
+        draws, known = table(seed=seed, correlation=correlation), {"anchor_log_bf": exact("normal", 0, 4)}
+        assert model(draws, **known).record.ceiling({}) == pytest.approx(1.5**2 / 2, abs=0.15)
+    assert model(side="less").record.ceiling({}) == 0
+
+
+def test_there_is_no_ceiling_unless_the_draws_show_one_peak_and_the_null():
+    two_peaks = table(0).assign(beta=lambda d: d.beta + np.resize([2.0, -2.0, 2.0], len(d)))
+    cut_short = model(table(3, scale=0.3), fitted_scale=0.3)
+    for fitted in (cut_short, model(two_peaks), model(table(8)), model(null_width=0.1)):
+        assert fitted.record.ceiling({}) is None
