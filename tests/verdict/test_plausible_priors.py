@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import bfsurface
 from bfsurface.analysis.opening import open_analysis, open_link
@@ -66,6 +66,16 @@ def _t_peak(t, df):
     return -found.fun - stats.t.logpdf(t, df)
 
 
+def _correlation_peak(r, n):
+    """From Hotelling's form of the density of r."""
+
+    def log_density(rho):
+        series = special.hyp2f1(0.5, 0.5, n - 0.5, (1 + rho * r) / 2)
+        return (n - 1) / 2 * math.log1p(-(rho**2)) - (n - 1.5) * math.log1p(-rho * r) + math.log(series)
+
+    return -optimize.minimize_scalar(lambda rho: -log_density(rho), bounds=(-1, 1)).fun - log_density(0)
+
+
 @pytest.mark.parametrize(
     ("link", "ceiling"),
     [
@@ -78,6 +88,9 @@ def _t_peak(t, df):
         ("/binomial?successes=7&trials=10&side=less", 0),
         ("/binomial?successes=7&trials=10&null_a=2&null_b=2", None),
         (f"{SLOPE}&side=less", 0),
+        ("/correlation?r=0.3&n=25", _correlation_peak(0.3, 25)),
+        ("/correlation?r=-0.9&n=5&side=less", _correlation_peak(-0.9, 5)),
+        ("/correlation?r=0.3&n=25&side=less", 0),
         ("/zellner-siow?n=40&p=2&r2=0.2", None),
     ],
 )

@@ -1,6 +1,6 @@
 """What the tests of one effect share: the prior's options and hyperparameters, their wording, marks and chart."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -54,6 +54,11 @@ def difference(name: str, baseline: str) -> str:
     """The direction of an effect between two groups, short enough for an axis unless that would hide which is which."""
     short = [each if len(each) <= LONGEST_NAME else each[: LONGEST_NAME - 1] + "…" for each in (name, baseline)]
     return " − ".join(short if short[0] != short[1] else (name, baseline))
+
+
+def where_changed(x: str, levels: Sequence[str] | None) -> str:
+    """What follows "higher y". The predictor is named, since values such as 0 and 1 say nothing alone."""
+    return f"where {x} is {levels[1]} rather than {levels[0]}" if levels else f"as {x} rises"
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ def summarise(outcome: Outcome, x: Floats, fitted: Floats, log_sd: float) -> dic
         edges = np.unique(np.quantile(x, np.arange(most) / most, method="higher"))
     group = edges.searchsorted(x, "right") - 1
     events, exposure, expected, squares = (
-        np.bincount(group, each) for each in (outcome.y, outcome.exposure, fitted, fitted**2)
+        np.bincount(group, each).astype(float) for each in (outcome.y, outcome.exposure, fitted, fitted**2)
     )
     if outcome.levels:
         low, high = exact_interval(events, exposure)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models._shared.curve import CurveEffect
-from bfsurface.models._shared.effect import Effect, difference, effect_options
+from bfsurface.models._shared.effect import Effect, difference, effect_options, where_changed
 from bfsurface.models._shared.every_term import each_term
 from bfsurface.models.base import DATA, Description, Example
 from bfsurface.models.base.roles import Suits
@@ -126,13 +126,17 @@ class GeneralisedLinear(CurveEffect):
         shared += ["standardised covariates' coefficients ~ Normal(0, SD 2.5)"] if given["n_covariates"] else []
         shared += ["1/√θ ~ half-normal(1)"] if family == "negative-binomial" else []
         measure = f"odds of {self._outcome}" if self.logistic else f"rate of {self._outcome}"
-        article, where = (
-            "" if self.logistic else "a ",
-            f"in {levels[1]} than in {levels[0]}" if levels else f"as {x} rises",
-        )
+        article, where = "" if self.logistic else "a ", where_changed(x, levels)
         description = self.description(data, join_words(shared), self._notes(f"{article}higher {measure} {where}"))
         h1 = f"an effect of {x} on the {measure}", *(f"{article}{way} {measure} {where}" for way in ("higher", "lower"))
         return self.reworded(description, (h1[0], h1[1], h1[2]), f"no effect of {x}")
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        if not (pearson := self.inputs["pearson"]):
+            return ()
+        excess = f"The counts vary {format_number(pearson)} times as much as Poisson allows"
+        return (f"{excess}, which misstates the evidence: use the negative binomial.",)
 
     def _notes(self, positive: str) -> tuple[str, ...]:
         notes = [f"β is the {self.effect.name} for {self._change}. A positive β means {positive}."]
@@ -140,11 +144,6 @@ class GeneralisedLinear(CurveEffect):
             notes.append(
                 "The data bound the effect on one side at most, as under separation, so there is no estimate to quote "
                 "and the prior's scale matters more than usual."
-            )
-        if pearson := self.inputs["pearson"]:
-            notes.append(
-                f"The counts vary {format_number(pearson)} times as much as a Poisson model expects, so it misstates "
-                "the evidence. Use the negative binomial family."
             )
         return *notes, f"The likelihood was integrated by importance sampling, with seed {self.inputs['fitted_seed']}."
 

@@ -11,7 +11,7 @@ from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models._shared.curve import CurveEffect
 from bfsurface.models._shared.densities import Span
-from bfsurface.models._shared.effect import Effect, difference, effect_options
+from bfsurface.models._shared.effect import Effect, difference, effect_options, where_changed
 from bfsurface.models._shared.every_term import each_term
 from bfsurface.models.base import DATA, Cost, Description, Domain, Evaluation, Example, Number
 from bfsurface.models.base.roles import Suits
@@ -163,7 +163,7 @@ class Mixed(CurveEffect):
         random = " + ".join(given["random_parts"])
         shared = f"random effects {random} with each SD/σ ~ half-normal(s)"
         shared += " and correlations ~ LKJ(2)" if "(1 + " in random else ""
-        where = f"in {levels[1]} than in {levels[0]}" if levels else f"as {x} rises"
+        where = where_changed(x, levels)
         h1 = f"an effect of {x} on {y}", f"higher {y} {where}", f"lower {y} {where}"
         return self.reworded(self.description(data, shared, self._notes()), h1, f"no average effect of {x}")
 

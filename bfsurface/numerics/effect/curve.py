@@ -216,7 +216,7 @@ class Curve:
         """Points all along the curve that close in on its peak, however narrow, and its values there."""
         x = self.nodes
         for _ in range(4):
-            best = self.at(x).argmax()
+            best = int(self.at(x).argmax())
             x = np.union1d(x, np.linspace(x[max(best - 1, 0)], x[min(best + 1, x.size - 1)], 65))
         steps = np.outer([-1, 1], np.geomspace(1e-9, 1, 300) * np.ptp(self.breaks))
         x = np.union1d(x, (x[self.at(x).argmax()] + steps).clip(*self.breaks[[0, -1]]))

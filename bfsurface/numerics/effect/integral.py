@@ -85,7 +85,7 @@ def _log_mean(prior: Prior, region: Region, integrals: dict[Interval, Floats]) -
         parts = np.array([integrals[each][0] + prior.log_ratio(prior.peak((each,)), peak) for each in region])
         total, errors = np.logaddexp.reduce(parts), np.array([integrals[each][1] for each in region])
         error = (np.exp(np.minimum(parts + errors - total, 0)) * errors).sum(axis=0)
-        means = sum(np.exp(part - total) * integrals[each][2:] for part, each in zip(parts, region, strict=True))
+        means = list((np.exp(parts - total)[:, None] * [integrals[each][2:] for each in region]).sum(axis=0))
     return np.array([total - prior.log_normaliser(region), error + 1e-9 + 8 * EPSILON * np.abs(total), *means])
 
 

@@ -96,7 +96,10 @@ def test_a_one_sided_test_asks_for_its_direction():
     one = bfsurface.model("glm", TRIAL, **RECOVERY, side="greater", success="yes", baseline="control")
     other = bfsurface.model("glm", TRIAL, **RECOVERY, side="less", success="no", baseline="control")
     assert one.log_bf() == pytest.approx(other.log_bf(), abs=1e-8)
-    assert "higher odds of recovered = yes in treated than in control" in one.surface(points=5).verdict().paragraph
+    assert (
+        "higher odds of recovered = yes where arm is treated rather than control"
+        in one.surface(points=5).verdict().paragraph
+    )
 
 
 def test_a_link_holds_the_curve_and_a_prior_beyond_it_is_masked():
@@ -145,3 +148,19 @@ def test_only_a_large_fit_is_too_long_for_a_request():
 def test_separation_leaves_no_estimate_to_quote():
     assert bfsurface.model("glm", SEPARATED, y="y", x="x").record.term_estimate is None
     assert bfsurface.model("glm", TRIAL, **RECOVERY).record.term_estimate.se == pytest.approx(0.35, abs=0.01)
+
+
+def test_poisson_on_overdispersed_counts_is_flagged_in_the_headline():
+    frame = pd.DataFrame({"y": [0, 3, 31, 1, 2, 60, 9, 0, 1, 45, 4, 17], "x": ARM})
+    for family, flagged in {"poisson": True, "negative-binomial": False}.items():
+        link = bfsurface.model("glm", frame, y="y", x="x", family=family).surface(points=3).link()
+        assert ("use the negative binomial" in bfsurface.load(link).verdict().headline) == flagged
+
+
+@pytest.mark.parametrize("family", ["logistic", "poisson"])
+def test_the_ceiling_is_the_peak_of_the_likelihood_ratio(family):
+    y = np.array([0, 1, 0, 1, 1, 1, 0, 0, 0, 1, 1, 1.0])
+    null, *others = dense.log_likelihoods(family, y, ARM, np.linspace(0, 4, 401))
+    frame, inputs = pd.DataFrame({"y": y, "x": ARM}), {"y": "y", "x": "x", "family": family}
+    found = [bfsurface.model("glm", frame, **inputs, side=side).record.ceiling({}) for side in ("two", "less")]
+    assert found == pytest.approx([max(others) - null, 0], abs=0.01)
