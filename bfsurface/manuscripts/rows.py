@@ -23,7 +23,7 @@ NEEDS = {
     "χ²": "the table of counts, which χ² does not determine; for a comparison of models, the data",
     "z": "the estimate and standard error that z comes from; for a rank test, the data",
     "rank": "the data, since this statistic does not determine it",
-    "F": "the data or the whole ANOVA table, for repeated measures or several factors",
+    "F": "both degrees of freedom, and the design",
     "fit": "the sample size, and the R² and number of predictors of both models",
 }
 PLAIN = Display()
@@ -59,8 +59,6 @@ class Reproduction:
 def study_row(test: ReportedTest) -> StudyRow:
     """The row for a test. All its words are the project's own."""
     readings = [(kind, each) for kind in map(models.find, models.names()) for each in _readings(kind, test)]
-    if readings and test.kind == "F" and "R²" not in test.label and not any(each.needs for _, each in readings):
-        readings.append((readings[0][0], Reading("Another design", {}, NEEDS["F"])))
     return replace(_Check(test, readings).row(), label=test.label)
 
 

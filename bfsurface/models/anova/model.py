@@ -7,7 +7,7 @@ covariates, whose slopes are N(0, g σ² (X'X/N)⁻¹) with one g between them.
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,9 +16,8 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError, quoted
-from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.densities import g_prior_chart
-from bfsurface.models.anova import from_summary, from_table, imbalance, sources
+from bfsurface.models.anova import from_summary, from_table, imbalance, reported, sources
 from bfsurface.models.anova.charts import means_chart
 from bfsurface.models.anova.design import AnovaTable, Term
 from bfsurface.models.anova.lattices import USUAL, ScaleGrid, ScaleInterpolator
@@ -108,10 +107,8 @@ class Anova(Model):
 
     @classmethod
     def readings(cls, text: str) -> tuple[Reading, ...]:
-        """The one-way designs that could have given the F tests reported in a text."""
-        return reported_results.distinct(
-            found for test in reported_results.results(text, "F", 2) for found in _one_way(test)
-        )
+        """The designs that could have given the F tests reported in a text."""
+        return reported.readings(text)
 
     @cached_property
     def data(self) -> AnovaTable | Patterns:
@@ -417,12 +414,3 @@ class Anova(Model):
 
 def _size_chart(label: str, scale: float, observed: float) -> Chart:
     return g_prior_chart(label, scale, max(observed, scale / 1000), f"observed: {format_number(observed, 2)}")
-
-
-def _one_way(test: reported_results.ReportedResult) -> Iterator[Reading]:
-    """F(k − 1, k (n − 1)) can come from k independent groups of n."""
-    if len(test.df) == 2 and test.value >= 0:
-        groups, spare = test.df[0] + 1, test.df[1] / (test.df[0] + 1)
-        if 2 <= groups <= sources.MAX_CELLS and spare >= 1 and groups % 1 == spare % 1 == 0:
-            inputs = {"f": test.value, "sizes": ",".join([f"{spare + 1:.0f}"] * int(groups))}
-            yield Reading(f"One-way ANOVA of {groups:.0f} independent groups of {spare + 1:,.0f} each", inputs)

@@ -202,9 +202,9 @@ def test_units_row_order_and_summaries_change_nothing(subjects):
 def test_a_pasted_f_and_a_typed_table_give_the_same_as_the_file():
     frame = sample([3], subjects=20)
     f = stats.f_oneway(*(own for _, own in frame.groupby("A").y)).statistic
-    (reading,) = Anova.readings(f"There was an effect, F(2, 57) = {f:.10f}, p < .05.")
+    reading, _ = Anova.readings(f"There was an effect, F(2, 57) = {f:.10f}, p < .05.")
     assert bfsurface.model("anova", **reading.inputs).log_bf() == pytest.approx(build(frame).log_bf(), abs=1e-6)
-    assert Anova.readings("F(2, 58) = 3.1") == Anova.readings("F(1.5, 57.5) = 3.1") == Anova.readings("F = 3") == ()
+    assert [bool(each.needs) for each in Anova.readings("F(2, 58) = 3.1; F(1.5, 57.5) = 3.2; F = 3")] == [True, True]
     assert Anova.readings("F(2; 57) = 3,1") == Anova.readings("F₂,₅₇ = 3.1") == Anova.readings("F(2, 57) = 3.1") != ()
     teeth = bfsurface.model("anova", EXAMPLES / "tooth_growth.csv", y="length", factors="supplement,dose")
     # As R prints summary(aov(len ~ supp * factor(dose), ToothGrowth)).
