@@ -8,7 +8,7 @@ _MONTH = r"([^\W\d_]{3})[^\W\d_]{0,7}\.?"
 # Each way to write a date, with its possible meanings as year-month-day.
 _FORMS = {
     r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)": (r"\1-\2-\3",),
-    r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|(?<=/)\d\d)": (r"\3-\2-\1", r"\3-\1-\2"),
+    r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|(?<=/)\d\d|(?<=\d\d\.\d\d\.)\d\d)": (r"\3-\2-\1", r"\3-\1-\2"),
     rf"(\d\d?)\.?[ -]?{_MONTH}[ -]?(\d{{4}}|(?<=-)\d\d)": (r"\3-\2-\1",),
     rf"{_MONTH} (\d\d?),? (\d{{4}})": (r"\3-\1-\2",),
 }
@@ -34,6 +34,7 @@ def read_days(cells: list[str]) -> np.ndarray:
     for meaning in _FORMS[form]:
         plain = texts.where(texts.str.match(form)).str.replace(f"^{form}", meaning, regex=True)
         plain = plain.str.replace(r"(?<=-)\D{3}(?=-)", lambda month: _MONTHS.get(month[0].lower(), "?"), regex=True)
+        plain = plain.str.replace(r"^(?=[0-3]\d-)", "20", regex=True)  # A later year could be of either century.
         dates = pd.to_datetime(plain, format="ISO8601", errors="coerce", utc=True)
         readings.append(((dates - pd.Timestamp(0, unit="s", tz="UTC")) / day).to_numpy())
     best, other = (sorted(readings, key=lambda days: np.isnan(days).sum()) * 2)[:2]

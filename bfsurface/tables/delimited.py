@@ -20,25 +20,13 @@ from bfsurface.tables.separator import ALIGNED, choose_separator, split, with_de
 from bfsurface.tables.table import Table
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -!#-~])"?[,;\t ]*(?=\n)', re.IGNORECASE)
-# Work is done in pieces of this many bytes or cells, so that it needs little memory.
+# Work is done in pieces of this many cells, so that it needs little memory.
 _PIECE = 2**19
-
-
-class _Stream(io.TextIOBase):
-    """A text from some place on, without the copy that StringIO would make."""
-
-    def __init__(self, text: str, start: int) -> None:
-        self._text, self._next = text, start
-
-    def read(self, size: int | None = -1, /) -> str:
-        piece = self._text[self._next : self._next + size if size and size > 0 else None]
-        self._next += len(piece)
-        return piece
 
 
 def read_delimited(raw: bytes, encoding: str | None) -> Table:
     """The table in a text file, in this encoding or else in the first of the usual ones that fits."""
-    count = _count_lines(raw) - 1
+    count = max(raw.count(b"\n"), raw.count(b"\r")) - 1  # Too long a file is refused before it is decoded.
     check_size(count, 1)
     try:
         return _read_text(*decode(raw, encoding), count)
@@ -64,12 +52,6 @@ def _read_text(text: str, encoding: str, count: int) -> Table:
     table = sheet_table(replace(header, skipped=(*comments, *header.skipped)), cells, encoding=encoding)
     _check_widths(table, cells, header.start, len(header.names) or width, aligned=separator in (ALIGNED, " "))
     return table
-
-
-def _count_lines(raw: bytes) -> int:
-    """Counted before anything is decoded, so that too long a file costs nothing."""
-    pieces = np.split(np.frombuffer(raw, np.uint8), range(_PIECE, len(raw), _PIECE))
-    return max(sum(int(np.count_nonzero(piece == end)) for piece in pieces) if end in raw else 0 for end in b"\n\r")
 
 
 def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
@@ -137,7 +119,7 @@ def _read_body(
     plain = written or {0}
     try:
         with pd.read_csv(
-            _Stream(text, offset),
+            io.BytesIO(text[offset:].encode()),
             sep=delimiter,
             names=range(fields),
             dtype=dict.fromkeys(written, object),

@@ -1,6 +1,8 @@
 """Numbers such as -99 and 999, and labelled ones such as 8 for "Don't know", which stand for a missing value."""
 
 import re
+from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
@@ -10,14 +12,14 @@ from bfsurface.tables.column import TableColumn
 from bfsurface.tables.options import ReadingOptions
 from bfsurface.text.grammar import join_words
 
-_LONG = [code for n in range(2, 8) for code in (int("7" * n), int("8" * n), *range(10**n - 3, 10**n))]
-_SENTINELS = {*_LONG, *(-code for code in _LONG), -9, -1, 9}
+_CODE = re.compile(r"-[1-9]|[89]|-?(?:77+|88+|9+[7-9]|9+\.9+)")
 _NO_ANSWER = re.compile(
     r"do(?: no|n.?)t know|refus|no answer|not applicable|prefer not|missing"
     r"|wei(?:ß|ss) nicht|keine angabe|ne sai[st] pas|no sabe",
     re.IGNORECASE,
 )
 _MANY = 1000  # So many categories are identifiers.
+_FEW = 20  # rows, among which a gap above -1 may be chance
 _SURELY_FAR = 10  # times the range of the other values
 
 
@@ -37,40 +39,43 @@ def without_codes(column: TableColumn, as_numbers: bool, options: ReadingOptions
         return column
     values, labels = column.numbers.values, column.value_labels
     sure, likely = [], _labelled_codes(column) if labels and as_numbers else []
-    if {np.fmin.reduce(values), np.fmax.reduce(values)} & _SENTINELS and (
+    if any(_is_code(extreme.reduce(values)) for extreme in (np.fmin, np.fmax)) and (
         as_numbers or not (labels or len(column.distinct[1]) > _MANY)
     ):
-        distinct, sizes = np.unique(values[np.isfinite(values)] / 2, return_counts=True)  # Halves cannot overflow.
-        coded = np.isin(2 * distinct, list(_SENTINELS - {-1, 9})) | np.isin(2 * distinct, _short_codes(2 * distinct))
-        rest = distinct[~coded]
-        for half, size in zip(distinct[coded], sizes[coded], strict=True) if len(rest) > 1 else ():
-            gap, spread, code = max(rest[0] - half, half - rest[-1]), rest[-1] - rest[0], 2 * float(half)
-            nines = is_sure_code(cell_text(code)) and -half not in distinct and not column.verbatim
-            if nines and (gap / _SURELY_FAR > spread or (rest[0] >= 0 and gap > spread)):
-                sure.append(cell_text(code))
-            elif (
-                (gap > spread and abs(code) > 9)
-                or (code <= -9 and rest[0] >= 0)
-                or (size > 1 and gap > max(spread / 3, 3 * np.diff(rest).max()))
-            ):
-                likely.append(code)
+        for code, far in _outlying_codes(*np.unique(values[np.isfinite(values)], return_counts=True)):
+            (sure if far and is_sure_code(cell_text(code)) and not column.verbatim else likely).append(code)
     if likely := sorted(set(likely)):
         shown = [cell_text(code) + (f" ({quoted(labels[code])})" if code in labels else "") for code in likely]
         raise ask_if_missing(column.name, list(map(cell_text, likely)), options, shown)
-    remarks += [f"In {column.name}, took {code} as missing. If it is real, give missing=none." for code in sure]
-    return column.without(sure) if sure else column
+    codes = list(map(cell_text, sure))
+    remarks += [f"In {column.name}, took {code} as missing. If it is real, give missing=none." for code in codes]
+    return column.without(codes) if codes else column
 
 
-def _short_codes(distinct: np.ndarray) -> list[int]:
-    """-1 and 9 are ordinary numbers, except as the only negative value and above a short scale."""
-    return [
-        code
-        for code, odd in (
-            (-1, (distinct < 0).sum() == 1),
-            (9, not ((distinct > 5) & (distinct < 9)).any() and distinct[-1] == 9),
-        )
-        if odd
-    ]
+def _is_code(value: float) -> bool:
+    return bool(_CODE.fullmatch(cell_text(float(value))))
+
+
+@np.errstate(over="ignore")
+def _outlying_codes(distinct: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[float, bool]]:
+    """The usual codes beyond a gap at either end of these rising values, and whether each is very far out."""
+    ends = [list(takewhile(_is_code, end)) for end in (distinct, distinct[::-1])]
+    ordinary = distinct[~np.isin(distinct, [code for end in ends for code in end if abs(code) >= 9])]
+    for sign, codes in zip((-1, 1), ends, strict=True):
+        for place, code in reversed(list(enumerate(codes))):
+            rest = ordinary[sign * ordinary < sign * code]
+            if len(rest) < 2 or sign * code < 0 or (-9 < code < 0 and sizes.sum() < _FEW):
+                continue
+            gap = abs(code - distinct[::-sign][place + 1])
+            spread, step, signed = np.ptp(rest), np.diff(rest).max(), code < 0 <= rest[0]
+            if (
+                (gap > spread and abs(code) > 9)
+                or (signed and (code <= -9 or (gap > step and not np.array_equal(distinct, -distinct[::-1]))))
+                or (gap > spread / (3 if sizes[::-sign][place] > 1 else 2) and gap + (codes[:2] == [9, 8]) > 3 * step)
+            ):
+                for own in map(float, codes[: place + 1]):
+                    yield own, -own not in distinct and abs(rest - own).min() > spread * (1 if signed else _SURELY_FAR)
+                break
 
 
 def _labelled_codes(column: TableColumn) -> list[float]:
@@ -81,5 +86,5 @@ def _labelled_codes(column: TableColumn) -> list[float]:
     scale = np.union1d(seen, [code for code in labels if not isinstance(code, str)])
     runs = np.split(scale, np.flatnonzero(np.diff(scale) > 1) + 1)
     apart = [run for run in runs if len(run) < len(scale) / 2 and all(code in labels for code in run)]
-    usual = {code for run in apart if all(c < 0 or c in (7, 8) or c in _SENTINELS for c in run) for code in run}
+    usual = {code for run in apart if all(c < 0 or c == 7 or _is_code(c) for c in run) for code in run}
     return [code for code in seen if code in usual or _NO_ANSWER.search(labels.get(code, ""))]

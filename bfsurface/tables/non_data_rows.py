@@ -9,7 +9,7 @@ import numpy as np
 from bfsurface.tables.cells import cell_text, folded, is_number, is_text
 from bfsurface.tables.column import TableColumn
 from bfsurface.tables.header import TOP_COLUMNS
-from bfsurface.tables.totals import breaks_pattern, find_totals, is_summary
+from bfsurface.tables.totals import find_totals, holds_statistics, is_summary
 
 _FOOTNOTE = re.compile(r"(?:notes?|sources?|n\.?b)(?:[:.]| -)|[*†‡]+ ?[^\W\d]|\(\d+ rows", re.IGNORECASE)
 _MOST_FOOTNOTES, _MOST_GAPS, _MOST_TITLES, _MOST_RESULTS = 100, 100, 3, 30
@@ -109,13 +109,23 @@ def _totals(columns: list[TableColumn], rows: np.ndarray) -> Iterator[SetAside]:
 
 
 def _results(columns: list[TableColumn], rows: np.ndarray) -> Iterator[SetAside]:
-    """A few rows below the last empty row, under new labels that name statistics or break the pattern above."""
-    for start in _after_gaps(rows)[-1:]:
-        if len(rows) - start > min(_MOST_RESULTS, start):
-            return
-        first = max(0, start - _MOST_GAPS)
-        labels = [folded(next(filter(None, _texts(columns, i)), "")) for i in range(first, len(rows))]
+    """A few closing rows that stand out by their labels, and follow an empty row or hold statistics of the others."""
+    first, gaps = max(0, len(rows) - _MOST_GAPS), _after_gaps(rows)[-1:]
+    leftmost = next((column for column in columns if column.text(first)), columns[0])
+    labels = [folded(leftmost.text(i)) for i in range(first, len(rows))]
+    for start in range(max(len(rows) - _MOST_RESULTS, (len(rows) + 1) // 2), len(rows)):
         above, below = labels[: start - first], labels[start - first :]
-        new = [label for label in below if is_text(label) and label not in above and below.count(label) == 1]
-        if any(is_summary(label) or breaks_pattern(label, above) for label in new):
+        if start in gaps:
+            below = [folded(next(filter(None, _texts(columns, i)), "")) for i in range(start, len(rows))]
+        new = [label for label in below if not label or (is_text(label) and below.count(label) == 1)]
+        odd = [label for label in new if label not in above and _breaks_pattern(label, above)]
+        parted = start in gaps and (odd or any(is_summary(label) and label not in above for label in new))
+        if parted or (odd == below and holds_statistics(columns, start)):
             yield SetAside(np.arange(start, len(rows)), "results below the table", "drop_rows")
+            return
+
+
+def _breaks_pattern(label: str, above: list[str]) -> bool:
+    """Whether a new label is empty, or stands below labels that recur, or has no digit where all the others do."""
+    numbered = [any(map(str.isdigit, text)) for text in (label, *above)]
+    return not label or 2 * len(set(above)) <= len(above) or (all(numbered[1:]) and not numbered[0])

@@ -13,7 +13,11 @@ from bfsurface.tables.options import ReadingOptions
 _CATEGORY = re.compile(
     r"(?:.+ )?(?:site|cent(?:er|re|ro)|clinic|hospital|school|lab|group[e]?|gr[ou]pp?[eo]|groep|arm|cond(?:ition)?"
     r"|treat(?:ment)?|trt|region|country|state|city|race|ethnicity|religion|marital(?: status)?|diagnosis|species"
-    r"|type?|tipo|category|batch|block|cohort|id|code|zentrum|standort|bedingung|sitio|группа)(?: ?(?:no|nr|id|code))?"
+    r"|type?|tipo|category|batch|block|cohort|id|code|subject|participant|rater|ward|team|location|occupation|strain"
+    r"|genotype|zentrum|standort|bedingung|klinik|schule|pays|pa[ií]s|sitio|группа)(?: ?(?:no|nr|num|id|code)| of .+)?"
+)
+_QUANTITY = re.compile(
+    r"\b(?:dos[ei]s?|age|time|(?:year|month|week|day|hour)s?|score|rating|size|n|number of)\b(?! (?:group|category))"
 )
 _MOST_DECLARED, _MOST_CODES, _MOST_COMPARED = 12, 100, 30
 _LACK_OF_FIT = 0.005  # the p value below which codes are plainly no straight line
@@ -22,7 +26,7 @@ _LACK_OF_FIT = 0.005  # the p value below which codes are plainly no straight li
 def is_categorical(
     column: TableColumn,
     needs_numbers: bool,
-    outcome: TableColumn | None,
+    outcome: np.ndarray | None,
     table: Iterable[TableColumn],
     options: ReadingOptions,
 ) -> bool:
@@ -37,9 +41,10 @@ def is_categorical(
         return True
     else:
         evidence = f"is declared as {column.measure}" if column.measure else ""
-    named = _CATEGORY.fullmatch(name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)))
+    name = name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name))
+    named = _CATEGORY.fullmatch(name)
     if (
-        not evidence
+        not (evidence or _QUANTITY.search(name))
         and (named or not needs_numbers)
         and 2 < len(column.whole_values) <= min(_MOST_CODES, len(column.cells) / 2)
     ):
@@ -55,21 +60,21 @@ def is_categorical(
     return False
 
 
-def _coded_by_values(column: TableColumn, outcome: TableColumn | None, table: Iterable[TableColumn]) -> str:
-    """The evidence, in any language, that a column numbered from 0 or 1 is codes; or nothing."""
+def _coded_by_values(column: TableColumn, outcome: np.ndarray | None, table: Iterable[TableColumn]) -> str:
+    """The evidence, in any language, that a column of a few whole numbers is codes; or nothing."""
     from scipy.special import fdtrc
 
     levels, codes = column.whole_values, column.distinct[0]
-    if levels[0] not in (0, 1) or np.ptp(levels) >= len(levels) or len(levels) > _MOST_DECLARED:
+    if len(levels) > _MOST_DECLARED:
         return ""
     for other in [other for other in table if not other.is_numeric][:_MOST_COMPARED]:
         pairs = set(zip(codes[:1000].tolist(), other.cells[:1000].tolist(), strict=True))
         if len(pairs) == len(set(codes[:1000].tolist())) == len({label for _, label in pairs}):
             return f"each goes with one label of {quoted(other.name)}"
-    if outcome is None:
+    if outcome is None or np.ptp(levels) >= len(levels):  # Doses such as 10, 20, 50 are seldom a straight line either.
         return ""
-    complete = np.isfinite(column.numbers.values + outcome.numbers.values)
-    x, y = (column.numbers.values[complete] - levels[0]).astype(int), outcome.numbers.values[complete]
+    complete = np.isfinite(column.numbers.values + outcome)
+    x, y = (column.numbers.values[complete] - levels[0]).astype(int), outcome[complete]
     sizes = np.bincount(x)
     if (groups := np.count_nonzero(sizes)) < 3 or len(x) <= groups:
         return ""
@@ -77,4 +82,4 @@ def _coded_by_values(column: TableColumn, outcome: TableColumn | None, table: It
     misfit = means - y.mean() - centred * (centred @ means) / (centred @ centred)
     ratio = (misfit @ misfit / (groups - 2)) / (np.sum((y - means) ** 2) / (len(x) - groups))
     bent = fdtrc(groups - 2, len(x) - groups, ratio) < _LACK_OF_FIT
-    return f"they run from {levels[0]:.0f} and {quoted(outcome.name)} does not follow them in a line" if bent else ""
+    return f"they count up from {levels[0]:.0f} and the outcome does not follow them in a line" if bent else ""

@@ -49,7 +49,7 @@ class Selector:
         self.labels: dict[str, Labels] = {}
         self.questions: list[Question] = []
         self.used = np.ones(len(rows), bool)
-        self.outcome: TableColumn | None = None
+        self.outcome: np.ndarray | None = None
 
     def add(self, name: str, column: TableColumn, categorical: bool | None, needs_numbers: bool, lenient: bool) -> None:
         """Read a column. A question about it is kept for later, so that the record covers the other columns."""
@@ -70,7 +70,10 @@ class Selector:
             return
         if not categorical:
             self.numbers[name] = self._checked_numbers(column, finite=not lenient)
-            self.outcome = self.outcome or (column if needs_numbers else None)
+        if len(self.numbers) + len(self.labels) == 1 and not self.questions:  # The first column is the outcome.
+            self.outcome = self.numbers.get(name)
+            if categorical and len((found := self.labels[name]).levels) == 2:
+                self.outcome = np.where(found.codes < 0, np.nan, found.codes)
         if not lenient:
             missing = self.labels[name].codes < 0 if categorical else np.isnan(self.numbers[name])
             if missing.all():

@@ -21,7 +21,6 @@ _STATISTIC = re.compile(
 _EDGE = 200
 _WIDTH, _MOST_CLOSING = 30, 12
 _UNLIKELY = 1e-3  # The chance, at most, that a row of data would equal the means.
-_ODD_LABEL = 0.003  # The chance that its label would also break the pattern.
 
 
 def is_total(text: str) -> bool:
@@ -34,10 +33,17 @@ def is_summary(text: str) -> bool:
     return bool(_TOTAL.fullmatch(text) or _STATISTIC.fullmatch(text))
 
 
-def breaks_pattern(label: str, above: list[str]) -> bool:
-    """Whether a row's label is new among labels that recur, or has no digit among labels that all do."""
-    numbered = [any(map(str.isdigit, text)) for text in (label, *above)]
-    return label not in above and (2 * len(set(above)) <= len(above) or (all(numbered[1:]) and not numbered[0]))
+def holds_statistics(columns: list[TableColumn], start: int) -> bool:
+    """Whether some row from `start` on has nothing but usual statistics of the rows above, to the digits shown."""
+    agree = []
+    for values in (own.numbers.values for own in columns[:_WIDTH] if own.is_numeric and not own.is_time):
+        above, claimed = values[:start][np.isfinite(values[:start])], values[start:]
+        if len(above) > 2 and np.ptp(above):
+            with np.errstate(all="ignore"):
+                usual = above.mean(), above.std(ddof=1), np.median(above), above.min(), above.max(), len(above)
+                close = [(abs(np.subtract(usual, own)) <= _tolerance(own)).any() for own in claimed]
+            agree.append(np.where(np.isnan(claimed), np.nan, close))
+    return bool(agree) and bool((np.fmin.reduce(agree) == 1).any())
 
 
 def find_totals(columns: list[TableColumn]) -> tuple[np.ndarray, np.ndarray]:
@@ -50,7 +56,7 @@ def find_totals(columns: list[TableColumn]) -> tuple[np.ndarray, np.ndarray]:
             if column.has_text and (others := [other for other in numeric if other is not column]):
                 _mark_labelled(column, others, certain, doubtful)
         if numeric and not (certain[-1] or doubtful[-1]):
-            _mark_by_numbers(columns[0], numeric, certain, doubtful)
+            _mark_by_numbers(numeric, certain, doubtful)
     return certain, doubtful & ~certain
 
 
@@ -94,16 +100,12 @@ def _sums_up(values: np.ndarray, marked: np.ndarray, averages: np.ndarray) -> np
     return found & (claimed != 0)
 
 
-def _mark_by_numbers(
-    labels: TableColumn, numeric: list[TableColumn], certain: np.ndarray, doubtful: np.ndarray
-) -> None:
+def _mark_by_numbers(numeric: list[TableColumn], certain: np.ndarray, doubtful: np.ndarray) -> None:
     """Mark the end of the table from a row that holds each column's sum or mean, under any label or none."""
     kept = np.flatnonzero(~certain) if certain.any() else slice(None)
     count = len(certain) - int(certain.sum())
     starts = np.arange(max(3, count - _MOST_CLOSING, count // 2), count)
-    last = [cell_text(cell) for cell in labels.cells[kept][-_EDGE:]] if labels.has_text else []
-    odd = [bool(last) and breaks_pattern(last[start - count], last[: starts[0] - count]) for start in starts]
-    sums, chance = np.zeros(len(starts), int), np.where(odd, _ODD_LABEL, 1)
+    sums, chance = np.zeros(len(starts), int), np.ones(len(starts))
     for column in numeric:
         values = column.numbers.values[kept]
         if not len(starts) or np.isnan(chance).all():

@@ -53,9 +53,14 @@ def _workbook(file: io.BytesIO, request: dict[str, Any]) -> Iterator[dict[str, A
 
 
 def _hidden_rows(file: io.BytesIO, name: str, height: int) -> list[int]:
-    """The numbers of a sheet's hidden and filtered rows, of which calamine says nothing. Only .xlsx and .ods tell."""
-    archive = zipfile.ZipFile(file) if zipfile.is_zipfile(file) else None
-    if archive and "xl/workbook.xml" in archive.namelist():
+    """The numbers of a sheet's hidden and filtered rows, of which calamine says nothing."""
+    if not file.getvalue().startswith(b"PK"):
+        import xlrd
+
+        old = xlrd.open_workbook(None, sys.stderr, file_contents=file.getvalue(), formatting_info=True, on_demand=True)
+        return [index + 1 for index, row in old.sheet_by_name(name).rowinfo_map.items() if row.hidden]
+    archive = zipfile.ZipFile(file)
+    if "xl/workbook.xml" in archive.namelist():
         book, links = (
             ElementTree.XML(archive.read(f"xl/{part}")) for part in ("workbook.xml", "_rels/workbook.xml.rels")
         )
@@ -66,7 +71,7 @@ def _hidden_rows(file: io.BytesIO, name: str, height: int) -> list[int]:
         return [int(number) for tag in tags for number in re.findall(rb' r="(\d+)"', tag)]
     hidden: list[int] = []
     row, inside = 1, False
-    text = archive.read("content.xml") if archive and "content.xml" in archive.namelist() else b""
+    text = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
     for is_row, tag in re.findall("<table:table(-row)?(?=[ >])([^<>]*)", text.decode()):
         if not is_row:
             inside = f'table:name="{name}"' in html.unescape(tag)

@@ -10,7 +10,7 @@ from bfsurface.errors import Answer, InputError, Question, quoted
 from bfsurface.tables.cells import name_key
 from bfsurface.tables.column import TableColumn
 
-_COUNT = re.compile(r"n|counts?|freq\w*|cases|anzahl|häufigkeit|effectifs?|frecuencia|aantal|частота|度数|频数")
+_COUNT = re.compile(r"n|counts?|freq\w*|cases|nombre|anzahl|häufigkeit|effectifs?|frecuencia|aantal|частота|度数|频数")
 _MOST_ROWS, _MOST_COLUMNS = 10_000, 12  # of a table of counts
 _FILLED = 0.75  # the share of all combinations that shows a table to be a cross-tabulation
 NO_WEIGHTS = Answer("Each row is one case", {"weights": "none"})
@@ -40,8 +40,6 @@ def check_not_counts(picked: Collection[TableColumn], table: Collection[TableCol
     if not picked or len(table) > _MOST_COLUMNS or not 1 < (count := len(next(iter(picked)).cells)) <= _MOST_ROWS:
         return
     repeating = [column for column in table if 2 * (len(column.distinct[1]) - 1) <= count + 1]
-    if len(picked) > 1 and not all(column in repeating for column in picked):
-        return
     unused = [column for column in table if column not in picked and len(column.whole_values)]
     for column in sorted(unused, key=lambda column: not _COUNT.fullmatch(name_key(column.name))):
         values, named = column.whole_values, _COUNT.fullmatch(name_key(column.name))
@@ -49,10 +47,11 @@ def check_not_counts(picked: Collection[TableColumn], table: Collection[TableCol
         if values[0] < 0 or values[-1] < 2 or len(set(zip(*(codes for codes, _ in factors), strict=True))) < count:
             continue
         sizes = [len(cells) - 1 for _, cells in factors if len(cells) > 2]
-        counter = len(values) == count == np.ptp(values) + 1
-        crossed = len(sizes) > 1 and count >= max(4, _FILLED * math.prod(sizes)) and set(picked) <= set(repeating)
+        repeats = np.bincount(column.distinct[0] + 1)[1:]
+        numbering = len(values) == np.ptp(values) + 1 and not np.ptp(repeats)  # as of rows, or of a design's blocks
+        crossed = len(sizes) > 1 and count >= max(4, _FILLED * math.prod(sizes))
         listed = len(table) <= 3 and not any(own.is_numeric and not len(own.whole_values) for own in picked)
-        if (crossed and not counter) or (named and (listed or set(picked) <= set(repeating))):
+        if (crossed and not numbering) or (named and (listed or set(picked) <= set(repeating))):
             text = f"This looks like a table of counts. Does {quoted(column.name)} count the cases in each row?"
             raise Question(
                 text, "weights", [Answer(f"{column.name} counts cases", {"weights": column.name}), NO_WEIGHTS]

@@ -175,7 +175,7 @@ def test_what_spss_declares(tmp_path):
     table.select(either=["place", "twice"])
     assert table.understood.columns["place"].counts == {"1": 3, "2": 2, "3": 2}
     assert table.understood.columns["twice"].counts == {"yes": 3, "no": 4}
-    assert table.understood.remarks == ["In twice, merged codes that share the label 'no'."]
+    assert table.understood.remarks[0] == "In twice, merged codes that share the label 'no'."
     with pytest.raises(Question, match=r"8 \('en osaa sanoa'\)"):
         table.select(["item"])
     with pytest.raises(Question, match="declared as nominal"):

@@ -17,9 +17,6 @@ from bfsurface.tables import ReadingOptions, parse_table, read_table, stack_tabl
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"
 CASES = [json.loads(line) for line in (INPUTS / "cases.jsonl").read_text().splitlines()]
-# The others turn on what a model does with the columns.
-ABOUT_READING = {"last_is_sum", "summary_block", "coded_sites", "dates", "filtered", "missing_code", "genotypes"}
-ABOUT_READING |= {"labelled_scale", "value_labels", "counts", "weighted", "survey", "named_once"}
 
 
 def read(text):
@@ -38,7 +35,7 @@ def readings(table, *numbers, **others):
     return caught.value, [told(table, **answer.words).select(numbers, **others) for answer in caught.value.answers]
 
 
-@pytest.mark.parametrize("case", [c for c in CASES if Path(c["file"]).stem in ABOUT_READING], ids=lambda c: c["note"])
+@pytest.mark.parametrize("case", [c for c in CASES if c["model"] != "heavy-tails"], ids=lambda c: c["note"])
 def test_everyday_files(case):
     def log_bf(*more):
         words = dict(word.split("=") for word in (*case["words"], *more))
@@ -67,6 +64,9 @@ def test_everyday_files(case):
         ("g,y\na,1.5\nb,2\na,4\nb,3\nMean,2.625\nSkew,0.3\n", [4, 5]),
         ("g,y\na,1\nb,2\n\nStudy two\ng,y\na,3.5\n", [2, 3]),
         ("name,y\nAnn,1\nBo,2\n\nMax,2\n", [2, 3]),
+        ("g;y\nP1;11,5\nP2;20\nP3;4\nP4;30\nÉcart-type;11,19\nMédiane;15,75\n", [4, 6]),
+        ("no,y\n1,11.5\n2,20\n3,4\n4,30\n,16.4\n,11.2\n", [4, 6]),
+        ("g,y\na,11.5\nb,20\na,4\nb,30\nSuurin,30\n", [4, 5]),
     ],
 )
 def test_rows_that_may_be_data(text, counts):
@@ -103,6 +103,31 @@ def test_numbers_that_may_be_codes(values, code):
 @pytest.mark.parametrize("values", [[-1, 0, 1], [-1, 1], [0, 3, 6, 9], [1, 3, 9], [80, 91, 95, 99], [*range(1, 10)]])
 def test_ordinary_numbers_are_not_questioned(values):
     assert read("y,z\n" + "".join(f"{y},0.5\n" for y in values * 3)).select(["y"]).count == 3 * len(values)
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        *((range(1, 6), codes) for codes in ([-1], [-1, -2], [-8, -9], [8, 9], [999.9], [999_999_999])),
+        (range(18, 66), [99]),
+        ([0, 1], [9]),
+        ([7, 8, 9], [999]),
+        ([-5, -4, -3], [99]),
+    ],
+)
+def test_codes_beyond_a_scale(values, codes):
+    table = read("y,z\n" + "".join(f"{y},0.5\n" for y in [*codes, *[*values] * 5]))
+    assert readings(table, "y")[1][0].numbers["y"].tolist() == [*values] * 5
+
+
+@pytest.mark.parametrize("values", [range(-3, 4), range(-9, 10), [-2, -1, 1, 2], range(-1, 5), range(60, 100)])
+def test_whole_scales_are_not_questioned(values):
+    assert read("y,z\n" + "".join(f"{y},0.5\n" for y in [*values] * 9)).select(["y"]).count == 9 * len(values)
+
+
+def test_hidden_rows_in_the_old_excel_format():
+    _, (dropped, kept) = readings(read_table(INPUTS.parent / "hidden_rows.xls"), "y")
+    assert (dropped.numbers["y"].tolist(), kept.count) == ([1.5, 4, 3], 4)
 
 
 def test_answers_add_to_what_was_said_and_hold_for_one_column():
@@ -147,6 +172,26 @@ def test_category_codes_are_questioned_on_evidence(table):
     name = table.columns[0]
     _, (categories, numbers) = readings(table, "y", either=[name])
     assert categories.labels[name].levels == ("1", "2", "3") and name in numbers.numbers
+
+
+@pytest.mark.parametrize("name", ["dose", "Years of school"])
+def test_a_named_quantity_may_have_a_curved_effect(name):
+    assert name in coded(name, [0, 3, 3]).select(["y"], either=[name]).numbers
+
+
+def test_codes_are_noticed_beside_an_outcome_with_two_values():
+    frame = pd.DataFrame({"q7": [1, 2, 3] * 20, "y": ["no", "yes", "no"] * 18 + ["yes", "no", "yes"] * 2})
+    assert "q7" in readings(read_table(frame), labels=["y"], either=["q7"])[1][0].labels
+
+
+def test_counts_of_ratings_that_not_every_group_gave():
+    table = read("g,y,lkm\na,1,9\na,2,12\na,3,7\na,4,3\nb,2,5\nb,3,9\nb,4,12\nb,5,8\n")
+    assert [each.count for each in readings(table, "y", labels=["g"])[1]] == [65, 8]
+
+
+def test_a_latin_square_is_no_table_of_counts():
+    table = read("line,g,place\n" + "".join(f"{i},{'abcd'[j]},{(i + j) % 4 + 1}\n" for i, j in np.ndindex(4, 4)))
+    assert table.select(["line"], ["g"]).count == 16
 
 
 def test_small_whole_numbers_are_no_evidence():
@@ -200,6 +245,8 @@ def test_the_order_of_categories():
         (["1970-01-03", "1970-02-01 12:00"], [2, 31.5]),
         (["03.01.1970", "31.01.1970"], [2, 30]),
         (["1/3/1970", "1/31/1970"], [2, 30]),
+        (["1/3/00", "1/31/00"], [10959, 10987]),
+        (["03.01.00", "31.01.00"], [10959, 10987]),
         (["03-Jan-1970", "1 February 1970"], [2, 31]),
         (["Jan 3, 1970", "February 1, 1970"], [2, 31]),
         (["6:00:00", "36:00:00"], [0.25, 1.5]),
