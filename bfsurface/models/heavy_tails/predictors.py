@@ -4,35 +4,31 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bfsurface.arrays import Floats
+from bfsurface.arrays import Floats, Integers
 from bfsurface.errors import Answer, InputError, Question, quoted
 from bfsurface.models.heavy_tails.limits import MAX_PREDICTORS, MAX_ROWS
-from bfsurface.terms import CodedVariable
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
 
 
 def read_columns(table: "Table", y: str, chosen: tuple[str, ...]) -> tuple[Floats, tuple[str, ...]]:
-    """Each predictor's values in turn and then the outcome's, with notes. Categories are coded as contrasts."""
+    """Each predictor's values in turn and then the outcome's, with notes."""
     passed_over: list[str] = []
     if chosen == ("none",) and "none" not in table.columns:
         chosen = ()
     elif not chosen:
         chosen, passed_over = _all_others(table, y)
     rows = table.select(numbers=[y], either=chosen)
-    sizes = {name: len(labels.levels) - 1 for name, labels in rows.labels.items()}
-    if sizes and (sum(sizes.values()) > MAX_PREDICTORS or rows.count > MAX_ROWS):
+    sizes = {name: len(labels.levels) for name, labels in rows.labels.items()}
+    if sizes and (
+        sum(size if size > 2 else size - 1 for size in sizes.values()) > MAX_PREDICTORS or rows.count > MAX_ROWS
+    ):
         widest = max(sizes, key=sizes.__getitem__)
-        found = f"{quoted(widest)} has {sizes[widest] + 1:,} categories in {rows.count:,} rows"
+        found = f"{quoted(widest)} has {sizes[widest]:,} categories in {rows.count:,} rows"
         raise InputError(f"{found}; the limits are {MAX_PREDICTORS} columns and {MAX_ROWS:,} rows.", "predictors")
-    used = [name for name in chosen if (sizes[name] if name in sizes else np.ptp(rows.numbers[name]))]
-    blocks = [
-        CodedVariable(rows.labels[name].codes, rows.labels[name].levels).columns().T
-        if name in sizes
-        else rows.numbers[name]
-        for name in (*used, y)
-    ]
+    used = [name for name in chosen if (sizes[name] > 1 if name in sizes else np.ptp(rows.numbers[name]))]
+    blocks = [_indicators(rows.labels[name].codes) if name in sizes else rows.numbers[name] for name in (*used, y)]
     notes = [*rows.notes, *passed_over, f"Predictors: {', '.join(used) or 'none'}."]
     notes += [
         f"The predictor {quoted(name)} has the same value in every row, and is left out."
@@ -40,6 +36,15 @@ def read_columns(table: "Table", y: str, chosen: tuple[str, ...]) -> tuple[Float
         if name not in used
     ]
     return np.vstack(blocks), tuple(notes)
+
+
+def _indicators(codes: Integers) -> Floats:
+    """A row for each category, as they first appear; two need only one.
+
+    Each coefficient is shrunk on its own, so under any set of contrasts the categories' order would change the prior.
+    """
+    firsts = np.sort(np.unique(codes, return_index=True)[1])
+    return (codes == codes[firsts[1:] if len(firsts) == 2 else firsts, None]).astype(float)
 
 
 def _all_others(table: "Table", y: str) -> tuple[tuple[str, ...], list[str]]:
