@@ -20,8 +20,8 @@ CASES = {
     "zellner-siow": (DATA / "slope.csv", {"y": "response", "predictors": "dose,age"}),
     "ttest": (EXAMPLES / "tooth_growth.csv", {"y": "length", "group": "supplement"}),
     "binomial": (DATA / "repeated.csv", {"y": "cue"}),
-    "two-proportions": (DATA / "repeated.csv", {"y": "cue", "group": "load"}),
-    "contingency": (DATA / "repeated.csv", {"x": "load", "y": "cue"}),
+    "two-proportions": (DATA / "repeated.csv", {"y": "cue", "group": "load", "subject": "none"}),
+    "contingency": (DATA / "repeated.csv", {"x": "load", "y": "cue", "subject": "none"}),
     "heavy-tails": (DATA / "slope.csv", {"y": "response", "method": "jpr"}),
     "runs": (EXAMPLES / "noisy_runs.csv", {"surrogate": "gp", "kernel": "matern"}),
 }

@@ -7,6 +7,8 @@ from scipy import stats
 
 import bfsurface
 from bfsurface.errors import InputError, Question
+from bfsurface.models.heavy_tails.predictors import read_columns
+from bfsurface.tables import read_table
 
 
 @pytest.fixture
@@ -257,3 +259,37 @@ def test_groups_named_on_their_first_row_only_are_blamed(saved, size):
     frame = long_file(list(range(size * 2))).assign(Klasse=[f"K{i}" if i % size == 0 else "" for i in range(size * 4)])
     with pytest.raises(InputError, match="'Klasse' names each group on its first row only"):
         bfsurface.model("hierarchical", saved(frame), y="y", x="g", group="Klasse")
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs"),
+    [("two-proportions", {"group": "time"}), ("contingency", {"x": "time"}), ("mann-whitney", {"group": "time"})],
+)
+def test_pairs_are_not_taken_for_independent_rows(name, inputs):
+    frame = pd.DataFrame({"Proband": [f"P{i:02}" for i in range(9)] * 2, "time": np.repeat([1, 2], 9)})
+    frame, inputs = frame.assign(y=[0] * 7 + [1] * 9 + [0] * 2), inputs | {"y": "y"}
+    with pytest.raises(Question, match=r"'Proband'.*one value for each subject") as asked:
+        bfsurface.model(name, frame, **inputs)
+    (answer,) = asked.value.answers
+    plain = bfsurface.model(name, frame.drop(columns="Proband"), **inputs)
+    assert bfsurface.model(name, frame, **inputs, **answer.words).log_bf() == plain.log_bf()
+    with pytest.raises(InputError, match="same 'Proband'"):
+        bfsurface.model(name, frame, **inputs, subject="Proband")
+
+
+@pytest.mark.parametrize(("effect", "se"), [("exp(coef)", "se"), ("Risque relatif", "se"), ("d", "s2"), ("d", "SD")])
+def test_each_answer_about_a_misnamed_column_of_studies_gives_a_result(effect, se):
+    frame = pd.DataFrame({effect: [0.5, 0.62, 0.41], se: [0.04, 0.09, 0.06]})
+    with pytest.raises(Question) as asked:
+        bfsurface.model("meta", frame, effect=effect, se=se)
+    for answer in asked.value.answers:
+        assert np.isfinite(bfsurface.model("meta", frame, **{"effect": effect, "se": se, **answer.words}).log_bf())
+
+
+def test_renaming_categories_leaves_the_predictors_of_heavy_tails_alone():
+    codes, y = np.array([0, 1, 2, 2, 1, 0, 2]), np.arange(7) / 3
+    first, second = (
+        read_columns(read_table(pd.DataFrame({"g": np.array([*names])[codes], "y": y})), "y", ("g",))[0]
+        for names in ("abc", "zbk")
+    )
+    assert first.tolist() == second.tolist() == [*np.eye(3)[codes].T.tolist(), y.tolist()]

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bfsurface.arrays import Integers
-from bfsurface.errors import Answer, Question, quoted
+from bfsurface.errors import Answer, InputError, Question, quoted
 from bfsurface.models._shared.unused_columns import unused_columns
+from bfsurface.models.base import Column
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -19,18 +20,37 @@ FEWEST_SUBJECTS = 6  # Fewer values that each fill many rows are more likely ano
 MOST_OFFERED = 3
 _ITEMS = {"item", "stimulus", "stim", "word", "sentence"}
 _CLUSTERS = {"school", "classroom", "clinic", "hospital", "cluster", "family", "household", "litter", "animal", "mouse"}
+FOR_PAIRS = "For pairs with two outcomes, test those that changed, in one way against the other, with binomial."
+ONE_ROW_EACH = Column(
+    "subject", "Subject", "Checked to have one row each.", optional=True, holds="anything", none="Independent rows"
+)
 
 
-def check_independent(table: "Table", y: str, group: str) -> None:
-    """Ask about a column that pairs the rows of the two groups, or gives each of many subjects several rows."""
+def check_independent(table: "Table", y: str, group: str, instead: str = "") -> None:
+    """Ask about a column that pairs the rows of the two groups, or gives each of many subjects several rows.
+
+    A model that cannot allow for subjects says what to do `instead`, and then offers none.
+    """
     conditions = table.column(group).distinct[0]
     candidates = [column for column in unused_columns(table, [y, group]) if _ties_rows(column, conditions)]
     candidates.sort(key=lambda column: (not is_identifier(column), -len(column.distinct[1])))
     if candidates:
-        answers = [Answer(f"{own.name} is the subject", {"subject": own.name}) for own in candidates[:MOST_OFFERED]]
+        offered = [] if instead else candidates[:MOST_OFFERED]
+        answers = [Answer(f"{own.name} is the subject", {"subject": own.name}) for own in offered]
         text = f"Rows share their value of {quoted(candidates[0].name)}, as pairs or repeated trials do."
         independent = Answer("All rows are independent", {"subject": "none"})
-        raise Question(f"{text} Are they from the same subject?", "subject", [*answers, independent])
+        raise Question(f"{text} {instead or 'Are they from the same subject?'}", "subject", [*answers, independent])
+
+
+def check_one_row_each(table: "Table", y: str, group: str, subject: str | None, instead: str) -> None:
+    """For a test of independent rows: check the column given as `ONE_ROW_EACH`, or else look for one that repeats."""
+    instead = f"This test needs one value for each subject. {instead}"
+    if not (subject or table.weights):
+        check_independent(table, y, group, instead)
+    elif subject and subject.casefold() != "none":
+        codes = table.column(table.find(subject, "subject")).distinct[0]
+        if (np.bincount(codes[codes >= 0]) > 1).any():
+            raise InputError(f"Some rows have the same {quoted(subject)}. {instead}", "subject")
 
 
 def repeating_columns(table: "Table", used: Iterable[str | None]) -> dict[str, bool]:

@@ -8,6 +8,7 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.errors import Answer, InputError, Question, quoted
 from bfsurface.models._shared.counts import select_counts
+from bfsurface.models._shared.independence import FOR_PAIRS, ONE_ROW_EACH, check_one_row_each
 from bfsurface.models.base import Column, Number, Reduction, Source, Text, whole
 from bfsurface.models.contingency.typed import LARGEST_COUNT, MOST_CATEGORIES, MOST_CELLS, Cells
 from bfsurface.text.grammar import short_name
@@ -25,6 +26,7 @@ def reduce_cases(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     rows = table.select(labels=[x, y], expand=False)
     for name in "xy":
         _check_categories(table, rows, inputs[name], name)
+    check_one_row_each(table, y, x, inputs["subject"], FOR_PAIRS)
     first, second = rows.labels[x], rows.labels[y]
     shape = len(first.levels), len(second.levels)
     _check_shape(*shape)
@@ -192,6 +194,7 @@ CASES = Source(
     (
         Column("x", "Row variable", "Its categories are the table's rows.", holds="anything"),
         Column("y", "Column variable", "Its categories are the table's columns.", holds="anything"),
+        ONE_ROW_EACH,
     ),
     reduce_cases,
 )

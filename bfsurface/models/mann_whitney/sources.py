@@ -9,7 +9,7 @@ from bfsurface.arrays import Floats, Integers
 from bfsurface.errors import Answer, InputError, Question, quoted
 from bfsurface.models._shared.curve import CURVE_INPUTS, curve_inputs
 from bfsurface.models._shared.groups import choose_label, rows_with, two_labels
-from bfsurface.models._shared.independence import check_independent
+from bfsurface.models._shared.independence import ONE_ROW_EACH, check_one_row_each
 from bfsurface.models.base import Column, Domain, Number, Numbers, Reduction, Source, Text, whole
 from bfsurface.models.base.directions import FAILURE_AND_SUCCESS
 from bfsurface.models.mann_whitney import charts
@@ -61,15 +61,10 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
 def _select(table: "Table", inputs: Mapping[str, Any]) -> "Selection":
     """The complete rows, if they are independent. The outcome is numbers unless it has labels."""
     y, group, column = inputs["y"], inputs["group"], table.column(inputs["y"])
-    subject = [] if (inputs["subject"] or "none").casefold() == "none" else [inputs["subject"]]
     said = column.name in [table.find(name, "categorical") for name in table.options.categorical]
     numbers = column.is_numeric and not (inputs["order"] or said)
-    rows = table.select([y] * numbers, [*[y] * (not numbers), group, *subject], expand=False)
-    if subject and len(rows.labels[subject[0]].levels) < rows.count:
-        problem = f"Some rows have the same {quoted(subject[0])}, but this test needs one value for each subject."
-        raise InputError(f"{problem} For pairs or repeated trials, use ttest or mixed.", "subject")
-    if not (inputs["subject"] or table.weights):
-        check_independent(table, y, group)
+    rows = table.select([y] * numbers, [*[y] * (not numbers), group], expand=False)
+    check_one_row_each(table, y, group, inputs["subject"], "For pairs or repeated trials, use ttest or mixed.")
     return rows
 
 
@@ -132,14 +127,7 @@ TABLE = Source(
             optional=True,
             describes=("y",),
         ),
-        Column(
-            "subject",
-            "Subject",
-            "Checked to have one row each.",
-            optional=True,
-            holds="anything",
-            none="Independent rows",
-        ),
+        ONE_ROW_EACH,
     ),
     reduce,
 )

@@ -16,19 +16,20 @@ if TYPE_CHECKING:
     from bfsurface.tables.column import TableColumn
 
 ARE_DIFFERENCES = Answer("They are differences or log ratios", {"difference": "true"})
-_RATIO = re.compile(rf"(?:.+ )?(?:{RATIOS}|ratio)(?: .+)?", re.IGNORECASE)
+_RATIO = re.compile(rf"(?:.+ )?(?:{RATIOS}|ratio|odds|hazard|ris[kq]\w*|exp ?\(.+\))(?: .+)?", re.IGNORECASE)
 _DIFFERENCE = re.compile(r"(?:.+ )?(?:[bdgz]|s?md|beta|diff\w*|(?:cohen|hedge|log|ln)\S*)(?: .+)?")
 _SPREADS = {
-    "variance": re.compile(r"(?:.+ )?(?:vi?|var|varian\w+)(?: .+)?"),
+    "variance": re.compile(r"(?:.+ )?(?:v[dgiz]?|var[dgiz]?|varian\w+|(?:se?|sigma)\^?[2²])(?: .+)?"),
     "se": re.compile(r"(?:.+ )?(?:sei?|stderr|(?:std|standard) ?(?:err\w*|fehler))(?: .+)?"),
 }
+_NO_SPREAD = re.compile(r"sd|std ?dev\w*|standard deviation|weights?|ni?|p(?:.?val\w*)?")
 _STUDY = re.compile(r"(?:study|studie|[ée]tude|estudi?o|paper|article|authors?|trial)(?: ?(?:id|name|no|nr))?")
 MOST_COMPARED = 30
 
 
 def lie_around_one(effects: Floats) -> bool:
     """Whether the effects are all positive and near 1, where ratios lie and standardised differences seldom do."""
-    return bool(effects.size > 3 and effects.min() > 0 and effects.max() > 0.95 and 0.75 <= np.median(effects) <= 2)
+    return bool(effects.size > 2 and effects.min() > 0 and effects.max() > 0.95 and 0.75 <= np.median(effects) <= 2)
 
 
 def check_differences(table: "Table", given: Mapping[str, str], effects: Floats) -> None:
@@ -39,9 +40,11 @@ def check_differences(table: "Table", given: Mapping[str, str], effects: Floats)
         return
     limits, skewed = _limits(table, effect, limits)
     if skewed or (not _DIFFERENCE.fullmatch(name) and (_RATIO.fullmatch(name) or lie_around_one(effects))):
-        words = dict.fromkeys(given, "") | {"ratio": effect}
-        words |= dict(zip(("ci_low", "ci_high"), limits or (), strict=False))
         text = f"Column {quoted(effect)} seems to hold ratios, but effect is tested against 0, and not 1."
+        if not limits:
+            advice = "If they are ratios, add their confidence limits to the file, or give their logs."
+            raise Question(f"{text} {advice}", "effect", [ARE_DIFFERENCES])
+        words = dict.fromkeys(given, "") | {"ratio": effect, "ci_low": limits[0], "ci_high": limits[1]}
         raise Question(f"{text} Which are they?", "effect", [Answer("They are ratios", words), ARE_DIFFERENCES])
 
 
@@ -67,6 +70,11 @@ def check_spread(table: "Table", given: str, column: str, effect: str) -> None:
     values, effects = (table.column(name).numbers.values for name in (column, effect))
     if said_numeric(table, column) or _SPREADS[given].fullmatch(_key(table, column)):
         return
+    kinds = {"se": "standard errors", "variance": "variances"}
+    as_given = table.options.adding(f"They are {kinds[given]}", "numeric", column)
+    if _NO_SPREAD.fullmatch(_key(table, column)):
+        text = f"Going by its name, column {quoted(column)} does not hold the effects' {kinds[given]}."
+        raise Question(f"{text} If so, pick another.", given, [as_given])
     evidence = "its name" if _SPREADS[other].fullmatch(_key(table, column)) else ""
     errors = {"se": values, "variance": values**0.5}
     for own in (own for own in unused_columns(table, [column, effect]) if own.is_numeric and not evidence):
@@ -75,9 +83,7 @@ def check_spread(table: "Table", given: str, column: str, effect: str) -> None:
         if beside or (_implies(own, effects, errors[other]) and not _implies(own, effects, errors[given])):
             evidence = f"column {quoted(own.name)}"
     if evidence:
-        kinds = {"se": "standard errors", "variance": "variances"}
-        answers = [Answer(f"They are {kinds[other]}", {given: "", other: column})]
-        answers.append(table.options.adding(f"They are {kinds[given]}", "numeric", column))
+        answers = [Answer(f"They are {kinds[other]}", {given: "", other: column}), as_given]
         text = f"Column {quoted(column)} is given as {given}, but going by {evidence} it holds {kinds[other]}."
         raise Question(f"{text} Which are they?", given, answers)
 

@@ -189,8 +189,9 @@ class TTest(IntegratedEffect):
             problem = "null_margin needs means or a file, since a t statistic has no units"
             raise InputError(f"{problem}. Give null_width, in SDs, instead.", "null_margin")
         if margin and not SPREAD.low <= self.null_width <= STANDARDISED.high:
-            sds = format_number(self.null_width)
-            raise InputError(f"null_margin must come to between 10⁻⁵⁰ and 10⁶ SDs, not {sds}.", "null_margin")
+            sds, size = format_number(self.null_width), "wide" if self.null_width > 1 else "narrow"
+            problem = f"null_margin comes to {sds} SDs, which is too {size}"
+            raise InputError(f"{problem}. Is it in the outcome's units?", "null_margin")
         if width > WIDEST_NULL and self.source == MEANS and not self.inputs["wide_null"]:
             shown, raw = format_number(width, 6), format_number(width * self.pooled_sd)
             raise InputError(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.counts import OUTCOME, SUCCESS, TOTALS, choose_success, select_counts, tally
 from bfsurface.models._shared.groups import choose_label, order_labels, rows_with, two_labels
+from bfsurface.models._shared.independence import FOR_PAIRS, ONE_ROW_EACH, check_one_row_each
 from bfsurface.models.base import Column, Number, Reduction, Source, Text, whole
 from bfsurface.text.grammar import short_name
 
@@ -19,6 +20,8 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     """The successes and trials in each of the two groups that a column names."""
     group = inputs["group"]
     found, groups = tally(table, inputs, group), []
+    if not (inputs["failures"] or inputs["trials"]):
+        check_one_row_each(table, inputs["y"], group, inputs["subject"], FOR_PAIRS)
     for label in choose_label(table, group, two_labels(found.rows, group, "group"), "baseline", inputs["baseline"]):
         own = rows_with(found.rows, group, label)
         groups.append((label, found.successes[own].sum(), found.trials[own].sum()))
@@ -67,7 +70,7 @@ BASELINE = Text(
     "baseline", "Baseline group", "If empty, the earlier of the two.", optional=True, describes=("group", "counts")
 )
 GROUP = Column("group", "Groups", "Two independent groups.", holds="anything")
-TABLE = Source("table", "Your file", (OUTCOME, SUCCESS, GROUP, BASELINE, *TOTALS), reduce)
+TABLE = Source("table", "Your file", (OUTCOME, SUCCESS, GROUP, BASELINE, *TOTALS, ONE_ROW_EACH), reduce)
 COLUMNS = Source(
     "columns",
     "File, groups in columns",

@@ -35,7 +35,7 @@ def test_a_margin_follows_the_outcomes_units():
         ({"data": ARMS, "y": "score", "null_width": 2.5}, "null_margin=2.5"),
         ({**SCORES, "null_width": 0.2, "null_margin": 3}, "not both"),
         ({"t": 2, "n1": 20, "null_margin": 3}, "needs means or a file"),
-        ({**SCORES, "null_margin": 1e20}, "null_margin must come to"),
+        ({**SCORES, "null_margin": 1e20}, "null_margin comes to .* too wide"),
     ],
 )
 def test_a_margin_in_the_wrong_units_is_refused(inputs, message):

@@ -74,9 +74,10 @@ def test_cases_and_weighted_cells_give_the_same_table():
     cases = cells.loc[cells.index.repeat(cells.n), ["arm", "result"]]
     assert model(cases, x="arm", y="result").log_bf() == pytest.approx(EXPECTED)
     assert model(cells, x="arm", y="result", weights="n").log_bf() == pytest.approx(EXPECTED)
-    assert model(pd.crosstab(cases.arm, cases.result, margins=True, margins_name="Total")).log_bf() == pytest.approx(
-        EXPECTED
-    )
+    crossed = pd.crosstab(cases.arm, cases.result, margins=True, margins_name="Total")
+    with pytest.raises(Question, match="drop_rows=4"):  # A DataFrame loses no row unasked.
+        model(crossed)
+    assert model(crossed, drop_rows=4).log_bf() == pytest.approx(EXPECTED)
     with pytest.raises(Question, match="count the cases"):
         model(cells, x="arm", y="result")
 
