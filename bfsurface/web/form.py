@@ -93,7 +93,7 @@ def _inputs(page: Page, shown: Mapping[str, Mapping[str, Any]]) -> list[Any]:
         )
     found, in_use = folds.pop(""), {item.fold for item in items if item.name in page.inputs}
     found += [
-        html.Details([html.Summary(title), *inside], key=title, **({"open": True} if title in in_use else {}))
+        html.Details([html.Summary(title), *inside], key=title, open=title in in_use or None)
         for title, inside in folds.items()
     ]
     found += [controls.select("options", item, menus[item.name]) for item in page.kind.options if item.name in menus]
