@@ -166,3 +166,10 @@ def test_a_long_name_is_cut_after_a_word():
     reply = picked(pd.read_csv(TRIAL).rename(columns={"score": name}), y=name, x="age")
     for each in (view(state=reply["state"], switch="correlation"),):
         assert "all things considered, with the…" in str(each["parts"]["heading"])
+
+
+def test_three_conditions_for_each_subject_are_offered_anova():
+    frame = pd.DataFrame({"subject": np.repeat(np.arange(12), 3), "dose": ["low", "mid", "high"] * 12})
+    frame["y"] = np.random.default_rng(1).normal(size=36)
+    reply = press(picked(frame, y="y", x="dose"), f"Use “{models.find('anova').title}”")
+    assert log_bf(reply) == exact("anova", frame, y="y", factors="dose", subject="subject")

@@ -19,7 +19,7 @@ FEWEST_PAIRS = 3
 FEWEST_SUBJECTS = 6  # Fewer values that each fill many rows are more likely another factor.
 MOST_OFFERED = 3
 _ITEMS = {"item", "stimulus", "stim", "word", "sentence"}
-_CLUSTERS = {"school", "classroom", "clinic", "hospital", "cluster", "family", "household", "litter", "animal", "mouse"}
+_CLUSTERS = {"school", "classroom", "clinic", "hospital", "site", "centre", "center", "cluster", "family", "household"}
 FOR_PAIRS = "For pairs with two outcomes, test those that changed, in one way against the other, with binomial."
 ONE_ROW_EACH = Column(
     "subject", "Subject", "Checked to have one row each.", optional=True, holds="anything", none="Independent rows"
@@ -60,6 +60,8 @@ def repeating_columns(table: "Table", used: Iterable[str | None]) -> dict[str, b
     """
     one_condition, found = np.zeros(table.count, dtype=np.intp), {}
     for column in unused_columns(table, used):
+        if not column.has_text and (np.diff(column.cells) > 0).all():  # The rows' numbers, seen without sorting.
+            continue
         name = re.sub(r"[ _.]?(id|no|nr)$", "", column.name.casefold())
         sure = is_identifier(column) or name in _ITEMS
         # A name with few values, such as a site's ID, may as well be a factor's.

@@ -10,11 +10,11 @@ from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.dependence import find_twins
 from bfsurface.models._shared.design import transformed_values
-from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models._shared.linear import ALIASED
 from bfsurface.models.anova.sources import MAX_COVARIATES
 from bfsurface.models.base import Column
 from bfsurface.terms import CodedVariable, DesignMatrix, Parser, Term, Variable
+from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Selection, Table
@@ -52,7 +52,7 @@ class Covariates:
     @property
     def names(self) -> list[str]:
         """Their names as a link holds them."""
-        return [str(term)[:NAME_LENGTH] for term in self.terms]
+        return [short_name(str(term)) for term in self.terms]
 
     def whitened(self, rows: "Selection") -> Floats:
         """By covariate and row: centred, uncorrelated and with a mean square of 1, so that X'X/N is I."""

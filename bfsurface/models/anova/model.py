@@ -58,6 +58,7 @@ class Anova(Model):
     name = "anova"
     title = "ANOVA"
     question = "Do means differ?"
+    compares_repeated_categories = True
     sources = (from_table.TABLE, from_table.WIDE, sources.CELLS, sources.F_VALUE, sources.SUMS, sources.PATTERNS)
     options = (
         Text(
