@@ -1,5 +1,7 @@
 """No cell of a column that identifies people reaches a link, shared data or an export."""
 
+import base64
+import gzip
 import re
 from urllib.parse import unquote
 
@@ -67,6 +69,10 @@ def test_no_identifying_cell_is_published(kind, tmp_path):
     surface = model.surface(vary={next(iter(model.defaults)): None}, points=3)
     published = {"link": unquote(surface.link()), "shared": SHARED.get(links.store(model.record)).decode()}
     published |= {suffix: export(surface.record, suffix).decode() for suffix in (".json", ".html", ".csv", ".svg")}
+    packed = re.findall(r'application/gzip">([^<]*)', published[".html"])
+    unpacked = " ".join(gzip.decompress(base64.b64decode(part)).decode() for part in packed)
+    published["figures"] = re.sub(r'"bdata":"[^"]*"', "", unpacked)
+    published[".html"] = re.sub(r'application/gzip"[^>]*>[^<]*', "", published[".html"])
     published["downloads"] = repr(model.record.downloads(surface.prior, 3))
     for where, text in published.items():
         assert not MARK.search(re.sub(r"base64,[\w+/=\s]+", "", text)), where
