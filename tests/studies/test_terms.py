@@ -108,3 +108,8 @@ def test_ten_terms_fit_a_url_that_holds_no_row(tmp_path):
     for extension in ("json", "csv"):
         study.save(path := tmp_path / f"study.{extension}")
         assert "1.234567" not in path.read_text() and "row 7" not in path.read_text()
+
+
+def test_a_slope_beside_its_square_says_where_it_is_taken(trial):
+    rows = bfsurface.model("regression", trial, formula="score ~ age + age^2").study().table()
+    assert "is that at 0" in rows.remark[0]

@@ -8,7 +8,6 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
-from bfsurface.models._shared.groups import NAME_LENGTH
 from bfsurface.models.base import Column, Input, Reduction, Source, Text
 from bfsurface.terms import (
     MAX_DESIGN_COLUMNS,
@@ -21,7 +20,7 @@ from bfsurface.terms import (
     Variable,
     null_terms,
 )
-from bfsurface.text.grammar import join_words
+from bfsurface.text.grammar import NAME_LENGTH, join_words, short_name
 from bfsurface.text.numbers import format_exact
 
 if TYPE_CHECKING:
@@ -120,18 +119,34 @@ class Design:
 
     def names(self, terms: Sequence[Term]) -> list[str] | None:
         """The terms' names as a link holds them, or None for more than are worth naming."""
-        return [str(term)[:NAME_LENGTH] for term in terms] if len(terms) <= MOST_NAMED else None
+        return [short_name(str(term)) for term in terms] if len(terms) <= MOST_NAMED else None
 
     @property
     def y_name(self) -> str:
         """The outcome's name as a link holds it."""
-        return str(self.formula.outcome)[:NAME_LENGTH]
+        return short_name(str(self.formula.outcome))
+
+    @property
+    def x_name(self) -> str:
+        """The one tested term's name as a link holds it. An interaction has no `x_levels`, so it gives its own sign."""
+        (term,) = self.tested
+        pairs = [self.matrix.variables[variable].levels for variable in term.variables]
+        steps = [" − ".join(map(short_name, pair[::-1])) for pair in pairs if pair and not self.x_levels]
+        return short_name(short_name(str(term)) + (f" ({'; '.join(steps)})" if steps else ""), 4 * NAME_LENGTH)
 
     def why_constant(self, term: Term) -> str:
         """Which of the term's variables never varies, as a sentence, or "" if all do."""
         for variable in term.variables:
             if not self.matrix.variables[variable].sd:
                 return f"The column {quoted(variable)} has the same value in every row, so there is nothing to test."
+        return ""
+
+    def why_slope_at_zero(self, term: Term) -> str:
+        """A sentence if a power of this column is in H0, which ties its slope to where its zero lies, or else ""."""
+        column = term.variables[0].column
+        for other in self.null if term.is_column else ():
+            if any(each.column == column and each.power > 1 for each in other.variables):
+                return f"{quoted(other)} is in both hypotheses, so the slope of {quoted(term)} is that at 0."
         return ""
 
     def why_not_one_effect(self, term: Term) -> str:
@@ -192,6 +207,8 @@ def read_terms(
     numeric = [] if labelled_outcome and not outcome.transformed else [outcome.column]
     numeric += [variable.column for variable in variables if variable.transformed] + [*map(table.find, numbers)]
     groups = [*map(table.find, labels), *(group for part in formula.random for group in part.groups)]
+    # A term may help to name groups, as in (1 | block:variety). It is then read once, as a term.
+    groups = [group for group in groups if all(group != variable.column for variable in variables)]
     either = [each.column for each in (outcome, *variables) if each.column not in numeric]
     rows = table.select([*dict.fromkeys(numeric)], [*dict.fromkeys(groups)], [*dict.fromkeys(either)])
     said = {table.find(name, "numeric") for name in table.options.numeric}
@@ -309,10 +326,7 @@ def _remarks(design: Design, one_effect: bool) -> tuple[str, ...]:
     for term in design.tested[:MOST_NAMED]:
         if held := [other for other in design.covariates if other.contains(term)]:
             notes.append(f"{quoted(held[0])} is in both hypotheses, so {quoted(term)} is tested at the others' means.")
-        column = term.variables[0].column
-        powers = [other for other in null if any(each.column == column and each.power > 1 for each in other.variables)]
-        if term.is_column and powers:
-            notes.append(f"{quoted(powers[0])} is in both hypotheses, so the slope of {quoted(term)} is that at 0.")
+        notes += filter(None, [design.why_slope_at_zero(term)])
     for variable in design.tested[0].variables if one_effect else ():
         if levels := design.matrix.variables[variable].levels:
             notes.append(f"The effect of {quoted(variable)} is {quoted(levels[1])} minus {quoted(levels[0])}.")

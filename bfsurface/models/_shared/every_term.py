@@ -66,7 +66,7 @@ def _remark(design: Design) -> str:
             sentences.append(f"{quoted(variable)} is {quoted(levels[1])} minus {quoted(levels[0])}.")
     if left_out := [other for other in design.formula.terms if other != term and other.contains(term)]:
         sentences.append(f"Both hypotheses leave out {join_words(map(quoted, left_out))}.")
-    return " ".join(sentences)
+    return " ".join(filter(None, [*sentences, design.why_slope_at_zero(term)]))
 
 
 def _baseline(design: Design, given: Mapping[str, Any]) -> dict[str, str]:

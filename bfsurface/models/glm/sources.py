@@ -77,7 +77,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "default_scale": unit,
         "y_name": design.y_name,
         "y_levels": [short_name(level) for level in outcome.levels],
-        "x_name": short_name(str(term)),
+        "x_name": design.x_name,
         "x_levels": [short_name(level) for level in design.x_levels],
         "exposure_name": inputs["exposure"] and short_name(table.find(inputs["exposure"])),
         "n_covariates": len(design.null),

@@ -42,15 +42,6 @@ def read_random_parts(table: "Table", design: Design, inputs: Mapping[str, Any])
     return found
 
 
-def check_not_also_a_term(design: Design, groups: list[str], name: str) -> None:
-    """A grouping column is read as labels, which would silently change what a term made of it means."""
-    used = {design.formula.outcome.column, *(variable.column for variable in design.matrix.variables)}
-    if twice := [group for group in groups if group in used]:
-        raise InputError(
-            f"Column {quoted(twice[0])} is picked twice: as a grouping, and as a term or the outcome.", name
-        )
-
-
 def _default_parts(table: "Table", design: Design, inputs: Mapping[str, Any]) -> list[RandomPart]:
     if not inputs["groups"]:
         raise InputError("Name the grouping columns in groups, or add a random part such as (1 | subject).", "groups")
@@ -78,7 +69,8 @@ def _typed_parts(design: Design, inputs: Mapping[str, Any]) -> list[RandomPart]:
 
 
 def _grouping(design: Design, part: RandomPart, name: str) -> Grouping:
-    check_not_also_a_term(design, list(part.groups), name)
+    if len(part.groups) == 1 and any(variable.column in part.groups for variable in design.matrix.variables):
+        raise InputError(f"Column {quoted(part.groups[0])} is picked twice: as a grouping and as a term.", name)
     slopes = (_slope(design, part, term) for term in part.slopes)
     grouping = Grouping(_codes(design, part.groups), np.column_stack([np.ones(design.count), *slopes]))
     label = quoted(":".join(part.groups))
@@ -108,8 +100,10 @@ def _slope(design: Design, part: RandomPart, term: Term) -> Floats:
 def _codes(design: Design, groups: tuple[str, ...]) -> Integers:
     """A number for each combination of these columns' values that occurs."""
     codes = np.zeros(design.count, dtype=np.intp)
-    for labels in (design.rows.labels[group] for group in groups):
-        codes = np.unique(codes * len(labels.levels) + labels.codes, return_inverse=True)[1]
+    for group in groups:
+        labels = design.rows.labels.get(group)
+        own = labels.codes if labels else np.unique(design.rows.numbers[group], return_inverse=True)[1]
+        codes = np.unique(codes * (int(own.max()) + 1) + own, return_inverse=True)[1]
     return codes
 
 

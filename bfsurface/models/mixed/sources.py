@@ -74,7 +74,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "draws": fit.draws,
         "default_scale": scale,
         "y_name": design.y_name,
-        "x_name": short_name(str(term)),
+        "x_name": design.x_name,
         "x_levels": [short_name(level) for level in design.x_levels],
         "n_covariates": len(design.null),
         "covariate_names": design.names(design.null),

@@ -32,7 +32,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "covariates_r2": min(by_covariates / sum(squares), 1 - EPSILON) if fit.covariates else None,
         "x_mean": x_mean,
         "y_mean": fit.y_mean,
-        "x_name": short_name(str(term)),
+        "x_name": design.x_name,
         "x_levels": [short_name(level) for level in design.x_levels],
         "y_name": design.y_name,
         "covariate_names": design.names(design.null),

@@ -164,3 +164,10 @@ def test_the_ceiling_is_the_peak_of_the_likelihood_ratio(family):
     frame, inputs = pd.DataFrame({"y": y, "x": ARM}), {"y": "y", "x": "x", "family": family}
     found = [bfsurface.model("glm", frame, **inputs, side=side).record.ceiling({}) for side in ("two", "less")]
     assert found == pytest.approx([max(others) - null, 0], abs=0.01)
+
+
+@pytest.mark.parametrize(("baseline", "step"), [("control", "treated − control"), ("treated", "control − treated")])
+def test_a_link_says_which_way_an_interaction_runs(baseline, step):
+    inputs = {"formula": "recovered ~ arm*age", "test": "arm:age", "success": "yes", "side": "greater"}
+    link = bfsurface.model("glm", TRIAL, **inputs, baseline=baseline).surface(points=3).link()
+    assert f"as arm:age ({step}) rises" in bfsurface.load(link).verdict().paragraph
