@@ -117,7 +117,7 @@ def test_every_export_downloads_and_a_saved_surface_opens_again(visitor, tmp_pat
     starts = {"html": b"<!", "pdf": b"%PDF", "svg": b"<?xml", "png": b"\x89PNG", "csv": b"mu,phi,log_bf", "json": b"{"}
     for extension, start in ({"supplement.pdf": b"%PDF"} | starts).items():
         with visitor.page.expect_download() as download:
-            visitor.page.click(f"[data-format='{extension}']")
+            visitor.page.click(f"#exports [data-format='{extension}']")
         download.value.save_as(tmp_path / f"surface.{extension}")
         assert (tmp_path / f"surface.{extension}").read_bytes().startswith(start)
     assert download.value.suggested_filename == saved_name(bfsurface.model("regression").surface().record.analysis)
