@@ -10,7 +10,7 @@ import numpy as np
 
 from bfsurface import models
 from bfsurface.errors import InputError, quoted
-from bfsurface.models._shared.design import Design, _parse, read_terms
+from bfsurface.models._shared.design import Design, parse_terms, read_terms
 from bfsurface.models._shared.independence import repeating_columns
 from bfsurface.models.base import Model
 from bfsurface.models.base.declarations import is_given, read_all
@@ -64,7 +64,7 @@ class Picks:
         self.kind, self.suits, self.settled, self.inputs = kind, kind.suits, settled, read_all(source.inputs, given)
         self.table = table.read_as(ReadingOptions(**read_all(READING_INPUTS, given)))
         self.parser = Parser(table.columns, table.find)
-        self.formula, self.covariates, _ = _parse(self.parser, self.inputs)
+        self.formula, self.covariates, _ = parse_terms(self.parser, self.inputs)
         self.column = self.table.column(self.formula.outcome.column)
         self.outcome_key = f"outcome:{self.column.name}"
 

@@ -164,7 +164,7 @@ def test_a_corrected_file_keeps_a_term_that_was_made():
 def test_a_long_name_is_cut_after_a_word():
     name = "How satisfied were you, all things considered, with the treatment that you received?"
     reply = picked(pd.read_csv(TRIAL).rename(columns={"score": name}), y=name, x="age")
-    for each in (view(state=reply["state"], switch="correlation"),):
+    for each in (reply, view(state=reply["state"], switch="correlation")):
         assert "all things considered, with the…" in str(each["parts"]["heading"])
 
 

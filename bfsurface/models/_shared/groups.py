@@ -14,8 +14,6 @@ from bfsurface.text.grammar import counted
 if TYPE_CHECKING:
     from bfsurface.tables import Selection, Table
 
-NAME_LENGTH = 60
-
 
 def two_labels(rows: "Selection", column: str, name: str) -> tuple[str, str]:
     """The column's two labels in their order: as declared, or else numerical, or else alphabetical."""
