@@ -115,7 +115,7 @@ def results(visitor, folder):
 
     def download(extension):
         with visitor.page.expect_download():
-            visitor.page.dispatch_event(f"#exports [data-format={extension}]", "click")
+            visitor.page.dispatch_event(f"#exports [data-format='{extension}']", "click")
 
     for extension in FORMATS:
         file = folder / f"out.{extension}"
