@@ -1,5 +1,5 @@
 // A figure's legend and colour key, as text around it. Plotly's own are slow to draw, and resize the plot.
-const DASHES = { dot: "2 2", dash: "6 3", dashdot: "6 2 2 2", longdash: "10 3" };
+const DASHES = { dot: "2 2", dash: "6 3", dashdot: "6 2 2 2", longdash: "10 3", longdashdot: "11 2 3 2" };
 const MARKERS = {
   circle: "M7 5a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
   square: "M7.5 1.5h7v7h-7z",

@@ -14,8 +14,11 @@ from numpy.typing import ArrayLike
 from bfsurface.arrays import Floats
 
 # What a layer stands for, which decides its colour and dash. The numbered tones tell like things apart.
-Tone = Literal["main", "prior", "author", "data", "faint", "boundary", "first", "second", "third", "fourth"]
+Tone = Literal[
+    "main", "prior", "author", "data", "faint", "boundary", "first", "second", "third", "fourth", "fifth", "sixth"
+]
 SERIES: tuple[Tone, ...] = ("first", "second", "third", "fourth")
+RIVALS: tuple[Tone, ...] = (*SERIES, "fifth", "sixth")  # A model has up to six automatic Bayes factors.
 Side = Literal["left", "right", "down", "up"]
 STANDARD_ERROR = "Standard error of ln BF"
 

@@ -26,7 +26,13 @@ INK, SMALL, TICK, LABEL = LIGHT.tones["main"], 7, 7.5, 8
 POINTS_A_PIXEL = 0.6
 PALER = 0.75  # than on screen, so that lines stay clear on the darkest band in grey
 FAR_BANDS, FAR_HEIGHT = 4, 0.55  # Beyond the evidence classes, on each side; and their relative height on the bar.
-DASHES = {"dash": (4, 2), "dot": (0.8, 1.7), "dashdot": (5, 1.6, 1, 1.6), "longdash": (9, 2.5)}
+DASHES = {
+    "dash": (4, 2),
+    "dot": (0.8, 1.7),
+    "dashdot": (5, 1.6, 1, 1.6),
+    "longdash": (9, 2.5),
+    "longdashdot": (10, 2, 2.5, 2),
+}
 MARKERS = {"circle": "o", "diamond": "D", "square": "s", "triangle-up": "^", "x": "X"}
 POINTERS = {"left": "<", "right": ">", "down": "v", "up": "^"}
 # In grey the two ends of the colour scale look alike, so H0's side is hatched, and masked cells are cross-hatched.

@@ -43,6 +43,8 @@ STROKES = {
     "second": Stroke(1.8, "dot", "triangle-up"),
     "third": Stroke(1.8, "dashdot", "diamond"),
     "fourth": Stroke(1.8, "longdash", "x"),
+    "fifth": Stroke(1.8, "longdashdot"),
+    "sixth": Stroke(1.4),
 }
 
 
@@ -80,7 +82,18 @@ LIGHT = Theme(
     grid="#e9ecf0",
     masked="#b4b9c1",
     tones=_tones(
-        "#18212e", "#c2185b", "#18212e", "#6b7a90", "#7b8594", "#39424f", "#00603f", "#5b21b6", "#7a3b00", "#0b5cad"
+        "#18212e",
+        "#c2185b",
+        "#18212e",
+        "#6b7a90",
+        "#7b8594",
+        "#39424f",
+        "#00603f",
+        "#5b21b6",
+        "#7a3b00",
+        "#0b5cad",
+        "#86198f",
+        "#5f6b00",
     ),
     evidence=(
         *("#b5512c", "#cb652e", "#de7d35", "#ea9547", "#f0a75f", "#f7c489", "#fbe7cb"),
@@ -95,7 +108,18 @@ DARK = Theme(
     grid="#2a313c",
     masked="#596170",
     tones=_tones(
-        "#eef2f7", "#ff79ae", "#eef2f7", "#93a1b5", "#8792a3", "#d5dbe4", "#6ff0bd", "#d6c2ff", "#ffe08a", "#8cc4ff"
+        "#eef2f7",
+        "#ff79ae",
+        "#eef2f7",
+        "#93a1b5",
+        "#8792a3",
+        "#d5dbe4",
+        "#6ff0bd",
+        "#d6c2ff",
+        "#ffe08a",
+        "#8cc4ff",
+        "#f0abfc",
+        "#cde86b",
     ),
     evidence=(
         *("#d08c32", "#c47926", "#b3671e", "#9f5a1d", "#8b501e", "#6a4121", "#403228"),

@@ -13,7 +13,7 @@ from bfsurface.analysis import surface as surfaces
 from bfsurface.analysis.axis import Axis
 from bfsurface.analysis.surface import Surface
 from bfsurface.arrays import Floats
-from bfsurface.charts import SERIES, Band, Chart, Field, Layer, Line, Points, Rule, Scale, Tag, Tone, over_axes
+from bfsurface.charts import RIVALS, Band, Chart, Field, Layer, Line, Points, Rule, Scale, Tag, Tone, over_axes
 from bfsurface.errors import InputError
 from bfsurface.models.base.evaluation import ABSOLUTE_ERROR
 from bfsurface.plots.contours import Plane, label_places
@@ -82,7 +82,7 @@ def _plane(surface: Surface, author: Prior | None) -> Chart:
     plane, (x, y) = Plane(analysis.axes, surface.grid.values()), analysis.axes
     named, chosen = list(named_priors(analysis)), markers(analysis, author)
     layers = _evidence_map(surface, z, _occupied(analysis, named + chosen))
-    for (name, value), tone in zip(analysis.rivals(surface.mesh).items(), cycle(SERIES)):
+    for (name, value), tone in zip(analysis.rivals(surface.mesh).items(), cycle(RIVALS)):
         if np.any(z < value) and np.any(z > value):
             (line,) = plane.trace(z - value, [0])
             layers.append(Line(*plane.values(line), f"Equals {name}", tone))
@@ -132,7 +132,7 @@ def _curve(curve: Surface, author: Prior | None) -> Chart:
     for level in display.boundaries if height.limits[1] - height.limits[0] < 60 else [0]:
         name = display.evidence_class(level)
         layers.append(Rule(y=level, label=name if level and roomy else "", tone="faint" if level else "boundary"))
-    for (name, value), tone in zip(analysis.rivals(curve.mesh).items(), cycle(SERIES)):
+    for (name, value), tone in zip(analysis.rivals(curve.mesh).items(), cycle(RIVALS)):
         layers.append(Line(x, np.broadcast_to(value, x.shape), name, tone))
     if len(analysis.model.hyperparameters) == 1 and (design := analysis.model.design()):
         layers.append(Points(design[axis.name], design["log_bf"], "Runs"))

@@ -41,8 +41,8 @@ from bfsurface.models.base import (
 )
 from bfsurface.models.ttest import reported
 from bfsurface.models.ttest.from_table import reduce
-from bfsurface.models.ttest.likelihood import t_likelihood
 from bfsurface.numerics.effect.likelihood_table import Likelihood
+from bfsurface.numerics.effect.likelihoods import t_likelihood
 from bfsurface.text.numbers import format_number
 
 T, SD = Domain(-1e9, 1e9), Domain(0, 1e100)

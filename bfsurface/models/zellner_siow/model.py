@@ -17,6 +17,9 @@ from bfsurface.models.base.roles import Suits
 from bfsurface.models.base.term_hooks import Estimate, TermTest
 from bfsurface.models.zellner_siow import reported
 from bfsurface.models.zellner_siow.sources import COEFFICIENT, SOURCES
+from bfsurface.numerics.effect.likelihoods import t_likelihood
+from bfsurface.numerics.effect.peak import peak_log_ratio
+from bfsurface.numerics.effect.priors import EVERYWHERE
 from bfsurface.numerics.linear import automatic
 from bfsurface.numerics.linear.g_prior import log_zellner_siow
 from bfsurface.numerics.special import EPSILON
@@ -115,6 +118,18 @@ class ZellnerSiow(Model):
         log_bf, error = log_zellner_siow(n, p, r2, 1 - r2, values["scale"])
         null, null_error = log_zellner_siow(n, p0, r2_0, 1 - r2_0, values["scale"]) if p0 else (0, 0)
         return exact(log_bf - null, error + null_error + EPSILON * np.abs(log_bf))
+
+    def ceiling(self, prior: Mapping[str, float]) -> float | None:
+        """For one tested column, the peak in its standardised slope, whose likelihood is a noncentral t's.
+
+        Covariates share its g, and the peak rises with g. So its limit is taken, which no scale exceeds.
+        """
+        n, p, r2, p0, r2_0 = self.fits
+        if p - p0 > 1:
+            return None
+        t = float(np.sqrt((n - 2) * (r2 - (r2_0 or 0)) / (1 - r2)))
+        with np.errstate(all="ignore"):
+            return peak_log_ratio(t_likelihood(t, n - 2, n), EVERYWHERE)
 
     def marks(self) -> tuple[Mark, ...]:
         return SCALE_MARKS

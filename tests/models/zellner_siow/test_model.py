@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import bfsurface
 from bfsurface import models
@@ -141,3 +142,22 @@ def test_a_coefficients_t_gives_what_its_r_squared_does():
     )
     assert by_t.log_bf() == pytest.approx(by_r2.log_bf())
     assert by_t.rivals() == pytest.approx(by_r2.rivals())
+
+
+@pytest.mark.parametrize(("t", "df"), [(1.2, 38), (-3, 4), (0, 10)])
+def test_one_slope_has_the_ceiling_of_a_noncentral_t(t, df):
+    peak = stats.nct.logpdf(t, df, t + np.linspace(-1, 1, 2001)).max() - stats.t.logpdf(t, df)
+    assert bfsurface.model("zellner-siow", t=t, df=df).record.ceiling({}) == pytest.approx(peak, abs=1e-6)
+
+
+@given(st.integers(1, 30), st.integers(1, 500), st.floats(0, 0.999), st.floats(0, 0.999))
+def test_no_scale_passes_the_ceiling_of_one_added_column(p0, df, r2_0, partial):
+    inputs = {"n": p0 + 2 + df, "p": p0 + 1, "r2": r2_0 + partial * (1 - r2_0), "p0": p0, "r2_0": r2_0}
+    model = bfsurface.model("zellner-siow", **inputs)
+    assert model.log_bf(scale=np.geomspace(1e-4, 1e4, 17)).max() <= model.record.ceiling({}) + 1e-6
+
+
+def test_each_automatic_bayes_factor_is_drawn_in_its_own_way():
+    surface = bfsurface.model("zellner-siow", n=40, p=2, r2=0.2).surface(points=5)
+    lines = [trace.line for trace in surface.plot().data if trace.name in surface.record.analysis.rivals({})]
+    assert len(lines) == len({line.dash for line in lines}) == 6
