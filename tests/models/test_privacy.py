@@ -16,12 +16,12 @@ from bfsurface.models.base.sources import EXAMPLES
 from bfsurface.report import export
 from bfsurface.storage.stores import SHARED
 
-MARK = re.compile("zqxj|7305[0-9]{4}9137", re.IGNORECASE)
+MARK = re.compile("zqxjvkwy|7305[0-9]{4}9137", re.IGNORECASE)
 TERMS = {"y": "y", "x": "x", "covariates": "site"}
 CASES = {
     "anova": {"y": "y", "factors": "time", "subject": "name"},
     "binomial": {"y": "cured"},
-    "contingency": {"x": "time", "y": "cured"},
+    "contingency": {"x": "time", "y": "cured", "subject": "none"},
     "correlation": {"y": "y", "x": "x"},
     "glm": TERMS | {"y": "cured"},
     "heavy-tails": {"y": "y", "predictors": "x,site", "method": "jpr", "draws": 400},
@@ -32,7 +32,7 @@ CASES = {
     "mixed": {"formula": "y ~ x + (1 | site)"},
     "regression": TERMS,
     "ttest": {"y": "y", "group": "time", "subject": "name"},
-    "two-proportions": {"y": "cured", "group": "time"},
+    "two-proportions": {"y": "cured", "group": "time", "subject": "none"},
     "zellner-siow": {"y": "y", "predictors": "x,site"},
 }
 KINDS = [kind for kind in map(models.find, models.names()) if any(source.reduce for source in kind.sources)]
@@ -41,7 +41,7 @@ KINDS = [kind for kind in map(models.find, models.names()) if any(source.reduce 
 def patients():
     rng, person = np.random.default_rng(0), np.arange(48) // 2
     frame = pd.DataFrame({"time": ["pre", "post"] * 24, "x": rng.normal(size=48), "y": rng.normal(size=48)})
-    frame = frame.assign(se=0.3, cured=rng.integers(2, size=48), site=[f"Zqxj clinic {i % 4}" for i in person])
+    frame = frame.assign(se=0.3, cured=rng.integers(2, size=48), site=[f"Zqxjvkwy clinic {i % 4}" for i in person])
     frame.loc[5, "site"] = frame.site[5].upper()
     frame.loc[8:9, "y"] = np.nan
     return frame
@@ -49,7 +49,7 @@ def patients():
 
 def marked(frame):
     """With names, one of them misspelt, and record numbers."""
-    names = [f"Ann Zqxj {i // 2}" for i in range(len(frame))]
+    names = [f"Ann Zqxjvkwy {i // 2}" for i in range(len(frame))]
     names[3] = names[3].upper()
     return frame.assign(name=names, ID=[f"7305{i:04}9137" for i in range(len(frame))])
 
@@ -62,7 +62,7 @@ def test_no_identifying_cell_is_published(kind, tmp_path):
         example = next(example for example in kind.examples if example.file)
         frame, inputs = pd.read_csv(EXAMPLES / example.file, comment="#"), example.settings
         frame = frame[:60] if kind.name == "runs" else frame
-    marked(frame).drop(index=[20] * (kind.name == "ttest")).to_csv(path := tmp_path / "zqxj.csv", index=False)
+    marked(frame).drop(index=[20] * (kind.name == "ttest")).to_csv(path := tmp_path / "zqxjvkwy.csv", index=False)
     model = bfsurface.model(kind.name, path, **inputs)
     if {"site", "name"} & model.understood.columns.keys():
         assert MARK.search(" ".join(model.notes))
