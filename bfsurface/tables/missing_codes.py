@@ -38,7 +38,8 @@ def without_codes(column: TableColumn, as_numbers: bool, options: ReadingOptions
     if "none" in options.missing_in(column.name) or not column.is_numeric or column.is_time:
         return column
     values, labels = column.numbers.values, column.value_labels
-    sure, likely = [], _labelled_codes(column) if labels and as_numbers else []
+    sure: list[float] = []
+    likely = _labelled_codes(column) if labels and as_numbers else []
     if any(_is_code(extreme.reduce(values)) for extreme in (np.fmin, np.fmax)) and (
         as_numbers or not (labels or len(column.distinct[1]) > _MANY)
     ):

@@ -71,7 +71,8 @@ def _coded_by_values(column: TableColumn, outcome: np.ndarray | None, table: Ite
         pairs = set(zip(codes[:1000].tolist(), other.cells[:1000].tolist(), strict=True))
         if len(pairs) == len(set(codes[:1000].tolist())) == len({label for _, label in pairs}):
             return f"each goes with one label of {quoted(other.name)}"
-    if outcome is None or np.ptp(levels) >= len(levels):  # Doses such as 10, 20, 50 are seldom a straight line either.
+    # Quantities such as 10, 20, 50 or 3, 4, 5 are seldom a straight line either.
+    if outcome is None or levels[0] not in (0, 1) or np.ptp(levels) >= len(levels):
         return ""
     complete = np.isfinite(column.numbers.values + outcome)
     x, y = (column.numbers.values[complete] - levels[0]).astype(int), outcome[complete]
