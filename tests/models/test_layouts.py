@@ -293,3 +293,16 @@ def test_renaming_categories_leaves_the_predictors_of_heavy_tails_alone():
         for names in ("abc", "zbk")
     )
     assert first.tolist() == second.tolist() == [*np.eye(3)[codes].T.tolist(), y.tolist()]
+
+
+def test_anova_asks_for_the_subjects_of_a_long_file():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"pp": [*range(101, 113)] * 2, "time": np.repeat(["pre", "post"], 12)})
+    frame, inputs = (
+        frame.assign(y=np.tile(rng.normal(0, 5, 12), 2) + rng.normal(size=24)),
+        {"y": "y", "factors": "time"},
+    )
+    paired, apart = (answered("anova", frame, inputs, {"subject": word}) for word in ("pp", "none"))
+    assert paired.understood.columns["time"].choices["varies"] == "within subjects"
+    expected = bfsurface.model("ttest", frame, y="y", group="time", subject="none").log_bf()
+    assert apart.log_bf() == pytest.approx(expected, abs=1e-5)

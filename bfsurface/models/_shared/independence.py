@@ -26,13 +26,13 @@ ONE_ROW_EACH = Column(
 )
 
 
-def check_independent(table: "Table", y: str, group: str, instead: str = "") -> None:
+def check_independent(table: "Table", y: str, group: str, instead: str = "", besides: Iterable[str] = ()) -> None:
     """Ask about a column that pairs the rows of the two groups, or gives each of many subjects several rows.
 
     A model that cannot allow for subjects says what to do `instead`, and then offers none.
     """
     conditions = table.column(group).distinct[0]
-    candidates = [column for column in unused_columns(table, [y, group]) if _ties_rows(column, conditions)]
+    candidates = [column for column in unused_columns(table, [y, group, *besides]) if _ties_rows(column, conditions)]
     candidates.sort(key=lambda column: (not is_identifier(column), -len(column.distinct[1])))
     if candidates:
         offered = [] if instead else candidates[:MOST_OFFERED]

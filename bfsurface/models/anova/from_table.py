@@ -10,6 +10,7 @@ import numpy as np
 from bfsurface.arrays import Floats, Integers
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.design import OUTCOME
+from bfsurface.models._shared.independence import check_independent
 from bfsurface.models._shared.linear import check_magnitude
 from bfsurface.models.anova.covariates import COVARIATES, Covariates
 from bfsurface.models.anova.design import FactorialDesign
@@ -33,12 +34,15 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     y, factors, subject = inputs["y"], inputs["factors"], inputs["subject"]
     if not 1 <= len(factors) <= 3:
         raise InputError(f"factors must name one to three columns, not {len(factors)}.", "factors")
+    subject = None if (subject or "").casefold() == "none" else subject
     categories = [*factors, subject] if subject else factors
     covariates = Covariates.parse(table, inputs["covariates"], [y, *categories])
     rows = table.select(numbers=[y], labels=categories, either=covariates.columns)
     labels = {table.find(name): rows.labels[name] for name in factors}
     _check_outcome(rows.numbers[y], table.find(y))
     _check_cells(labels)
+    if not (inputs["subject"] or table.weights):
+        check_independent(table, y, factors[0], besides=[*factors, *covariates.columns])
     numbers = rows.labels[subject].codes if subject else np.arange(rows.count)
     if subject and not numbers.any():
         raise InputError(f"The column {quoted(subject)} must name more than one subject.", "subject")
@@ -162,7 +166,14 @@ TABLE = Source(
     (
         OUTCOME,
         Column("factors", "Factors", "One to three columns of categories.", many=True, holds="anything"),
-        Column("subject", "Subject", "For repeated measures: whose row it is.", optional=True, holds="anything"),
+        Column(
+            "subject",
+            "Subject",
+            "For repeated measures: whose row it is.",
+            optional=True,
+            holds="anything",
+            none="Independent rows",
+        ),
         Column(
             "within",
             "Within subjects",

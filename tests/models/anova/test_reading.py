@@ -59,7 +59,7 @@ def test_within_and_between_must_fit_the_file():
     frame, inputs = trial("hand", same_people=True), {"y": "y", "factors": "hand,besuch"}
     assert answers(frame, **inputs, subject="nr", within="besuch") == [{"between": "hand"}, {"within": "hand,besuch"}]
     for more, message in (
-        ({"within": "hand"}, "Give subject"),
+        ({"within": "hand", "subject": "none"}, "Give subject"),
         ({"subject": "nr", "within": "hand", "between": "hand"}, "both"),
         ({"subject": "nr", "between": "y"}, "among the factors"),
     ):
@@ -115,7 +115,7 @@ def test_a_lone_factor_of_a_summary_is_a_or_group():
 
 @pytest.mark.parametrize("test", ["besuch x hand", "hand × besuch", "Hand X Besuch", "hand by besuch"])
 def test_terms_are_offered_and_described(test):
-    record = anova(trial("hand"), y="y", factors="hand,besuch", test=test).record
+    record = anova(trial("hand"), y="y", factors="hand,besuch", subject="none", test=test).record
     assert record.choices() == {"test": {"hand": "hand", "besuch": "besuch", "hand:besuch": "hand × besuch"}}
     assert record.describe().h1 == "an interaction of hand × besuch on y"
 

@@ -49,7 +49,7 @@ def test_a_direction_is_asked_for_and_named():
 
 def test_pairs_are_not_taken_for_independent_groups():
     frame = pd.DataFrame({"id": np.arange(20) // 2, "arm": [*"ab"] * 10, "score": np.arange(20) * 7 % 11 + 0.5})
-    with pytest.raises(Question, match="same subject"):
+    with pytest.raises(Question, match="as pairs"):
         model(frame)
     with pytest.raises(bfsurface.InputError, match="one value for each subject"):
         model(frame, subject="id")
