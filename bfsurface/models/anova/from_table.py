@@ -23,7 +23,7 @@ from bfsurface.models.base import DATA
 from bfsurface.models.base.declarations import Column, Text
 from bfsurface.models.base.sources import Reduction, Source
 from bfsurface.numerics.special import EPSILON
-from bfsurface.text.grammar import join_words
+from bfsurface.text.grammar import join_words, short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Labels, Table
@@ -134,7 +134,7 @@ def _summary(
         "means": origin[-1] + design.by_factor(data.cell_means[:, :, -1]),
         **{f"levels_{f}": np.array(label.levels) for f, label in enumerate(labels)},
     }
-    named = {"y_name": variables[-1][:60]} | ({"covariates": variables[:-1]} if data.covariates else {})
+    named = {"y_name": short_name(variables[-1])} | ({"covariates": variables[:-1]} if data.covariates else {})
     return Reduction(statistics | pack(data) | named, notes, drawn)
 
 
@@ -180,6 +180,7 @@ TABLE = Source(
             "By default, as the subjects' labels show.",
             many=True,
             default=(),
+            describes=("factors", "subject"),
             holds="anything",
         ),
         Column(
@@ -188,6 +189,7 @@ TABLE = Source(
             "Needed if the subjects' labels start again in each group.",
             many=True,
             default=(),
+            describes=("factors", "subject"),
             holds="anything",
         ),
         COVARIATES,
