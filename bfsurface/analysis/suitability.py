@@ -16,7 +16,7 @@ from bfsurface.models.base import Model
 from bfsurface.models.base.declarations import is_given, read_all
 from bfsurface.models.base.reading_inputs import READING_INPUTS
 from bfsurface.models.base.roles import Suits
-from bfsurface.terms import Parser
+from bfsurface.terms import TermParser
 from bfsurface.text.grammar import join_words
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Picks:
         source = models.choose_source(kind, [name for name in given if is_given(given[name])], with_table=True)
         self.kind, self.suits, self.settled, self.inputs = kind, kind.suits, settled, read_all(source.inputs, given)
         self.table = table.read_as(ReadingOptions(**read_all(READING_INPUTS, given)))
-        self.parser = Parser(table.columns, table.find)
+        self.parser = TermParser(table.columns, table.find)
         self.formula, self.covariates, _ = parse_terms(self.parser, self.inputs)
         self.column = self.table.column(self.formula.outcome.column)
         self.outcome_key = f"outcome:{self.column.name}"

@@ -28,7 +28,7 @@ _GARBLED = re.compile(rf"{reported_results.START}(?:[tFr]|χ2) ?[(\[]\d[\d,.; ]{
 
 
 @dataclass(frozen=True)
-class Statistic:
+class PrintedStatistic:
     """A name with its value, or with a bound on it."""
 
     kind: str
@@ -69,21 +69,21 @@ def notations(text: str) -> tuple[Notation, Notation]:
     return (COMMA, POINT) if commas > points else (POINT, COMMA)
 
 
-def find_statistics(text: str, preferred: tuple[Notation, ...]) -> tuple[list[Statistic], list[int]]:
+def find_statistics(text: str, preferred: tuple[Notation, ...]) -> tuple[list[PrintedStatistic], list[int]]:
     """The statistics in order, and the places of those whose value cannot be read."""
-    found: list[Statistic] = []
+    found: list[PrintedStatistic] = []
     for kind, (names, degrees) in KINDS.items():
-        own: dict[int, Statistic] = {}
+        own: dict[int, PrintedStatistic] = {}
         for notation in preferred:
             pattern = reported_results.statistic_pattern(names, degrees, notation, "[=<>≤≥]")
             for match in re.finditer(pattern, text, re.ASCII):
-                new, old = _classified(Statistic(kind, match, notation)), own.get(match.start())
+                new, old = _classified(PrintedStatistic(kind, match, notation)), own.get(match.start())
                 if new and (not old or len(new.df) > len(old.df)):
                     own[match.start()] = new
                 if len(found) + len(own) > MOST_STATISTICS:
                     raise InputError(f"The text has more than {MOST_STATISTICS:,} statistics. Check it in parts.")
         found += own.values()
-    apart: list[Statistic] = []
+    apart: list[PrintedStatistic] = []
     for statistic in sorted(found, key=lambda each: each.match.start()):
         if not apart or statistic.match.start() >= apart[-1].match.end():
             apart.append(statistic)
@@ -91,7 +91,7 @@ def find_statistics(text: str, preferred: tuple[Notation, ...]) -> tuple[list[St
     return apart, [match.start() for match in _GARBLED.finditer(text) if match.start() not in read]
 
 
-def _classified(statistic: Statistic) -> Statistic | None:
+def _classified(statistic: PrintedStatistic) -> PrintedStatistic | None:
     """Nothing for a torn number or a prior's scale, and a rank test for a correlation that is not Pearson's."""
     match = statistic.match
     before = match.string[max(0, match.start() - 45) : match.start()]
@@ -100,5 +100,5 @@ def _classified(statistic: Statistic) -> Statistic | None:
     if statistic.kind == "r" and not statistic.df and _PRIOR_SCALE.search(before):
         return None
     if reported_results.is_qualified(match):
-        return Statistic("rank", match, statistic.notation) if statistic.kind in ("r", "rank") else None
+        return PrintedStatistic("rank", match, statistic.notation) if statistic.kind in ("r", "rank") else None
     return statistic

@@ -28,7 +28,7 @@ class NamedPrior:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class ModelReading:
     """A complete reading of a test by one model, for one side."""
 
     kind: type[Model]
@@ -110,11 +110,11 @@ def overlap(low: Floats, high: Floats, meaning: Meaning, gap: float = 0) -> Mask
     return (low - gap <= meaning.high) & (high + gap >= meaning.low)
 
 
-def reproducing_members(kind: type[Model], reading: Reading, side: str, meaning: Meaning) -> list[Design]:
+def reproducing_members(kind: type[Model], reading: Reading, side: str, meaning: Meaning) -> list[ModelReading]:
     """Of a reading's `rescalings`, those that give the Bayes factor: at the default prior first, the last first."""
     if not (family := reading.rescalings):
         return []
-    base = Design(kind, family.base, side)
+    base = ModelReading(kind, family.base, side)
     scales = np.outer([prior.value for prior in base.named_priors], family.factors[::-1])
     hits = np.nonzero(overlap(*base.limits(scales), meaning, family.gap))[1]
-    return [Design(kind, family.member(-1 - index), side) for index in [*dict.fromkeys(hits.tolist())][:4]]
+    return [ModelReading(kind, family.member(-1 - index), side) for index in [*dict.fromkeys(hits.tolist())][:4]]

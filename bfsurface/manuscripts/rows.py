@@ -10,7 +10,7 @@ from bfsurface import models
 from bfsurface.analysis.analysis import analyse
 from bfsurface.errors import InputError
 from bfsurface.manuscripts.factors import Meaning
-from bfsurface.manuscripts.recomputing import Design, NamedPrior, reproducing_members
+from bfsurface.manuscripts.recomputing import ModelReading, NamedPrior, reproducing_members
 from bfsurface.manuscripts.wording import ReportedTest
 from bfsurface.models.base import Model, Reading
 from bfsurface.studies.records import MOST_ANSWERS, StudyRow
@@ -34,7 +34,7 @@ _OPPOSITE = {"greater": "less", "less": "greater"}
 class Reproduction:
     """A design and a named prior that give the printed Bayes factor, in one of its meanings."""
 
-    design: Design
+    design: ModelReading
     prior: NamedPrior
     meaning: Meaning
 
@@ -81,10 +81,10 @@ class _Check:
         return ["two", *_OPPOSITE] if factor.side == "two" and self.test.may_be_one_sided else [factor.side]
 
     @cached_property
-    def _built(self) -> tuple[list[Design], list[str]]:
+    def _built(self) -> tuple[list[ModelReading], list[str]]:
         designs, errors = [], []
         for kind, reading in self.readings:
-            design = Design(kind, reading, self._sides(kind)[0])
+            design = ModelReading(kind, reading, self._sides(kind)[0])
             try:
                 designs += [design] if not reading.needs and design.model else []
             except InputError as error:
@@ -92,11 +92,11 @@ class _Check:
         return designs, errors
 
     @property
-    def designs(self) -> list[Design]:
+    def designs(self) -> list[ModelReading]:
         """Those that can be computed."""
         return self._built[0]
 
-    def _reproductions(self, designs: Sequence[Design], sides: Sequence[str] = ()) -> list[Reproduction]:
+    def _reproductions(self, designs: Sequence[ModelReading], sides: Sequence[str] = ()) -> list[Reproduction]:
         """Only those that assume least: a program's default before another prior, and two sides before one."""
         meanings = self.test.factor.meanings if self.test.factor else ()
         sided = [
@@ -117,7 +117,7 @@ class _Check:
         return self._reproductions(self.designs)
 
     @cached_property
-    def completions(self) -> list[Design]:
+    def completions(self) -> list[ModelReading]:
         """Ways to supply what is missing: those listed, and those of very many that give the printed value."""
         factor, designs = self.test.factor, []
         for kind, reading in self.readings:
@@ -163,7 +163,7 @@ class _Check:
         other = f" Any other needs {'; or '.join(needs)}." if needs else ""
         return StudyRow("", question=f"Which design is it?{other}", answers=tuple(answers))
 
-    def _ask_scale(self, design: Design) -> StudyRow:
+    def _ask_scale(self, design: ModelReading) -> StudyRow:
         """An estimate in its own units has no default prior. The answers are the powers of ten around it."""
         assert design.scale.view
         low, high = map(math.log10, design.scale.view)
@@ -246,12 +246,12 @@ class _Check:
                 yield "A one-sided test, which the text does not mention, would reproduce it."
 
 
-def _design_of(design: Design) -> str:
+def _design_of(design: ModelReading) -> str:
     """A reading's label without the statistic that it opens with."""
     label = design.reading.label
     _, _, after = label.partition(" = ")
     return after.partition(" ")[2].removeprefix("as ").removeprefix("for ") or label
 
 
-def _request(design: Design, scale: float | None = None) -> StudyRow:
+def _request(design: ModelReading, scale: float | None = None) -> StudyRow:
     return StudyRow.of(analyse(design.model, {} if scale is None else {design.scale.name: scale}), "")

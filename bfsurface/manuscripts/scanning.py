@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from bfsurface.errors import InputError
 from bfsurface.manuscripts.cleaning import BREAK, clean
 from bfsurface.manuscripts.factors import MENTION, PrintedFactor, printed_factors
-from bfsurface.manuscripts.printed_statistics import Statistic, find_statistics, notations
+from bfsurface.manuscripts.printed_statistics import PrintedStatistic, find_statistics, notations
 from bfsurface.manuscripts.wording import ReportedTest, worded
 from bfsurface.studies import MOST_ROWS
 
@@ -45,7 +45,7 @@ _FOLLOWERS = {
 
 
 @dataclass(frozen=True)
-class Scan:
+class ScannedText:
     """The tests, and how many statistics were `garbled` and how many Bayes factors are `strays`."""
 
     tests: tuple[ReportedTest, ...]
@@ -57,7 +57,7 @@ class Scan:
 class _Result:
     """Statistics that are printed as one result. Its own text runs to `end`."""
 
-    statistics: list[Statistic]
+    statistics: list[PrintedStatistic]
     end: int = 0
     factor: PrintedFactor | None = None
     firm: bool = False  # Whether the factor is surely this result's.
@@ -67,7 +67,7 @@ class _Result:
         self.start = self.statistics[0].match.start()
 
 
-def scan(manuscript: str) -> Scan:
+def scan(manuscript: str) -> ScannedText:
     """Every test, in order."""
     text = clean(manuscript)
     preferred = notations(text)
@@ -98,7 +98,7 @@ def scan(manuscript: str) -> Scan:
         previous = result.end
     printed = max(len(factors), len(MENTION.findall(text)))
     strays = printed - sum(result.factor is not None for result in results)
-    return Scan(tuple(tests), len(garbled), strays)
+    return ScannedText(tuple(tests), len(garbled), strays)
 
 
 def _next(places: list[int], place: int) -> int:
@@ -117,7 +117,7 @@ def _adjoin(text: str, end: int, start: int) -> bool:
     return start <= end or _end_of_numbers(text, end, start) == start
 
 
-def _grouped(text: str, statistics: list[Statistic]) -> list[_Result]:
+def _grouped(text: str, statistics: list[PrintedStatistic]) -> list[_Result]:
     results: list[_Result] = []
     for index, statistic in enumerate(statistics):
         following = statistics[index + 1].match.start() if index + 1 < len(statistics) else len(text)
@@ -128,7 +128,7 @@ def _grouped(text: str, statistics: list[Statistic]) -> list[_Result]:
     return results
 
 
-def _continues(text: str, earlier: list[Statistic], statistic: Statistic, following: int) -> bool:
+def _continues(text: str, earlier: list[PrintedStatistic], statistic: PrintedStatistic, following: int) -> bool:
     """Whether a statistic is part of the result before it. After a p value only an effect size can be."""
     (start, end), last = statistic.match.span(), earlier[-1].match.end()
     if not _adjoin(text, last, start) or statistic.name in (each.name for each in earlier):

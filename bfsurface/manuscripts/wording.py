@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bfsurface.manuscripts.factors import PrintedFactor
-from bfsurface.manuscripts.printed_statistics import Statistic
+from bfsurface.manuscripts.printed_statistics import PrintedStatistic
 from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.reported_results import PrintedNumber
 
@@ -33,7 +33,7 @@ class ReportedTest:
 
 
 def worded(
-    statistics: Sequence[Statistic],
+    statistics: Sequence[PrintedStatistic],
     lead: str,
     end: int,
     factor: PrintedFactor | None,
@@ -67,8 +67,8 @@ def worded(
 
 
 def _parts(
-    statistics: Sequence[Statistic], beside: Mapping[str, PrintedNumber], own: str, end: int
-) -> tuple[Statistic, list[str]]:
+    statistics: Sequence[PrintedStatistic], beside: Mapping[str, PrintedNumber], own: str, end: int
+) -> tuple[PrintedStatistic, list[str]]:
     """The statistic that carries the test, and the text of all that are needed to compute it."""
     by_kind = {each.kind: each for each in reversed(statistics)}
     main = next((each for each in statistics if each.kind not in _EFFECT_SIZES), statistics[0])
@@ -99,7 +99,7 @@ def _parts(
     return estimate, [_text(estimate)]
 
 
-def _counts_behind(statistic: Statistic, lead: str) -> list[str]:
+def _counts_behind(statistic: PrintedStatistic, lead: str) -> list[str]:
     """Two counts out of totals, if their 2 × 2 table gives this χ², with or without Yates's correction."""
     if statistic.kind != "χ²" or statistic.df not in ((), (1,)) or len(found := reported_results.fractions(lead)) != 2:
         return []
@@ -112,12 +112,12 @@ def _counts_behind(statistic: Statistic, lead: str) -> list[str]:
     return [f"{a}/{first}", f"{b}/{second}"] if fits else []
 
 
-def _text(statistic: Statistic, df: Sequence[str] = ()) -> str:
+def _text(statistic: PrintedStatistic, df: Sequence[str] = ()) -> str:
     degrees = f"({', '.join(df)})" if df else ""
     return f"{statistic.name}{degrees} {statistic.relation} {statistic.value.digits}"
 
 
-def _interval(statistic: Statistic, end: int) -> str:
+def _interval(statistic: PrintedStatistic, end: int) -> str:
     if not (found := reported_results.interval(statistic.match, end, statistic.notation)):
         return ""
     level = f"{found['level'].digits}% " if "level" in found else ""

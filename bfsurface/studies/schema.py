@@ -5,11 +5,11 @@ from typing import Literal
 from pydantic import ValidationError
 
 from bfsurface.errors import InputError, quoted
-from bfsurface.models.saved.fields import Part
+from bfsurface.models.saved.fields import StrictRecord
 from bfsurface.studies.records import Study, StudyRow
 
 
-class StudyDocument(Part):
+class StudyDocument(StrictRecord):
     """The fields of a saved study."""
 
     format: Literal["bfsurface-study"]

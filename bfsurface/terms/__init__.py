@@ -1,7 +1,7 @@
 """Terms, formulas, contrasts and design matrices, for regressions and ANOVA alike. No text is ever evaluated."""
 
 from bfsurface.terms.coding import MAX_DESIGN_COLUMNS, CodedVariable, DesignMatrix, contrasts, row_products
-from bfsurface.terms.parser import MAX_FORMULA_LENGTH, Parser
+from bfsurface.terms.parser import MAX_FORMULA_LENGTH, TermParser
 from bfsurface.terms.term import Formula, RandomPart, Term, Variable, null_terms
 
 __all__ = [
@@ -10,9 +10,9 @@ __all__ = [
     "CodedVariable",
     "DesignMatrix",
     "Formula",
-    "Parser",
     "RandomPart",
     "Term",
+    "TermParser",
     "Variable",
     "contrasts",
     "null_terms",

@@ -41,7 +41,7 @@ _HINTS = {
 _ONE, _ZERO = Term(()), Term((Variable(""),))
 
 
-class Parser:
+class TermParser:
     """Reads terms and formulas about these columns. `find` gives the column for a loose spelling, or raises."""
 
     def __init__(self, columns: Collection[str], find: Callable[[str, str], str]) -> None:

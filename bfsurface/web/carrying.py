@@ -9,7 +9,7 @@ from bfsurface.analysis.settings import SWITCHES, THRESHOLD
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base import Choice, Column, Model, Source
 from bfsurface.models.base.reading_inputs import ENCODING, READING_INPUTS
-from bfsurface.terms import Parser
+from bfsurface.terms import TermParser
 from bfsurface.text.grammar import join_words
 from bfsurface.web import data, resets
 from bfsurface.web.answers import LIST
@@ -69,7 +69,7 @@ def _roles(state: State, spell_out: bool) -> Roles:
         with suppress(InputError):
             key = data.TableKey.of(state)
             assert key
-            parser = Parser(data.table(key).columns, data.table(key).find)
+            parser = TermParser(data.table(key).columns, data.table(key).find)
             formula = parser.formula(words["formula"])
             roles |= {"outcome": [str(formula.outcome)], "predictors": [*map(parser.write, formula.terms)]}
             roles |= {"groups": [name for part in formula.random for name in part.groups]} if formula.random else {}

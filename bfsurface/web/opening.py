@@ -15,7 +15,7 @@ from bfsurface.errors import InputError
 from bfsurface.models.base import DATA, FILE, Choice, Column, Input, Model, Source
 from bfsurface.models.base.declarations import is_given
 from bfsurface.storage.stores import UPLOADS
-from bfsurface.terms import Parser
+from bfsurface.terms import TermParser
 from bfsurface.text.numbers import format_exact
 from bfsurface.web import data, resets
 from bfsurface.web.answers import LIST
@@ -116,7 +116,7 @@ def _has_all(state: State, picked: set[str]) -> bool:
         raise InputError(column, name)
 
     try:
-        Parser(columns, lacking).terms([*picked - columns], "")
+        TermParser(columns, lacking).terms([*picked - columns], "")
     except InputError:
         return False
     return True

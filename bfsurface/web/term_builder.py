@@ -9,7 +9,7 @@ from dash import html
 from bfsurface import models
 from bfsurface.errors import InputError
 from bfsurface.models.base import Column, Input
-from bfsurface.terms import Formula, Parser, Term, Variable
+from bfsurface.terms import Formula, Term, TermParser, Variable
 from bfsurface.text.grammar import counted
 from bfsurface.web import controls, data
 from bfsurface.web.answers import LIST
@@ -85,7 +85,7 @@ def words_with_term(state: State, use: str) -> dict[str, str]:
     key, kind, words = data.TableKey.of(state), models.find(state.request.model), state.words()
     if not (key and kind.suits and (term := _term(state, data.outline(key)))):
         return {}
-    parser, replaces = Parser(data.table(key).columns, data.table(key).find), bool(term.variables[0].function)
+    parser, replaces = TermParser(data.table(key).columns, data.table(key).find), bool(term.variables[0].function)
     text, columns = parser.write(term), [variable.column for variable in term.variables]
     if _has_formula(state):
         if not words.get("formula"):
@@ -128,7 +128,7 @@ def start_formula(state: State, before: State) -> None:
     items = {kind.roles.get(item.name): item for item in source_of(before).inputs if isinstance(item, Column)}
     with suppress(InputError):
         if "predictors" in items and words.get(items["outcome"].name) and words.get(items["predictors"].name):
-            parser = Parser(data.table(key).columns, data.table(key).find)
+            parser = TermParser(data.table(key).columns, data.table(key).find)
             outcome = parser.variable(words[items["outcome"].name], "")
             formula = Formula(outcome, parser.terms(_picked(items["predictors"], words), ""))
             state.put(before.words(source_of(state).inputs) | {"formula": parser.write_formula(formula)})

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bfsurface import InputError
-from bfsurface.terms import Formula, Parser, RandomPart, Term, Variable, null_terms
+from bfsurface.terms import Formula, RandomPart, Term, TermParser, Variable, null_terms
 
 
 def parser(*columns):
@@ -16,7 +16,7 @@ def parser(*columns):
             return found[0]
         raise InputError(f"no column {column}", name)
 
-    return Parser(columns, find)
+    return TermParser(columns, find)
 
 
 def names(terms):

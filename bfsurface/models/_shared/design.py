@@ -15,8 +15,8 @@ from bfsurface.terms import (
     CodedVariable,
     DesignMatrix,
     Formula,
-    Parser,
     Term,
+    TermParser,
     Variable,
     null_terms,
 )
@@ -194,7 +194,7 @@ def read_terms(
     labels: Sequence[str] = (),
 ) -> Design:
     """The first half of `read_design`: the terms parsed and coded, with all tested unless `test` names some."""
-    formula, covariates, tested = parse_terms(Parser(table.columns, table.find), inputs)
+    formula, covariates, tested = parse_terms(TermParser(table.columns, table.find), inputs)
     if formula.random and not random:
         raise InputError(
             "The formula has a random part, such as (1 | subject), which needs the model mixed.", "formula"
@@ -255,7 +255,7 @@ def _terms_input(inputs: Mapping[str, Any]) -> str:
     return next((name for name in ("formula", "x") if inputs.get(name)), "predictors")
 
 
-def parse_terms(parser: Parser, inputs: Mapping[str, Any]) -> tuple[Formula, tuple[Term, ...], tuple[Term, ...]]:
+def parse_terms(parser: TermParser, inputs: Mapping[str, Any]) -> tuple[Formula, tuple[Term, ...], tuple[Term, ...]]:
     """The formula, the covariates and the tested terms."""
     name = _terms_input(inputs)
     if name == "formula":

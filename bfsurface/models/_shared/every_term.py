@@ -10,7 +10,7 @@ from bfsurface.models._shared.design import Design, read_terms, with_baseline
 from bfsurface.models.base.declarations import is_given, read_all
 from bfsurface.models.base.reading_inputs import READING_INPUTS
 from bfsurface.models.base.term_hooks import TermTest
-from bfsurface.terms import Parser
+from bfsurface.terms import TermParser
 from bfsurface.text.grammar import join_words
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def each_term(
 
     The options are those of `read_design`.
     """
-    design, parser = given_design(table, given, random, labelled_outcome), Parser(table.columns, table.find)
+    design, parser = given_design(table, given, random, labelled_outcome), TermParser(table.columns, table.find)
     terms = sorted((*design.formula.terms, *design.covariates), key=lambda term: len(term.variables))
     shared = {name: value for name, value in given.items() if name not in _TERM_INPUTS}
     shared["formula"] = parser.write_formula(replace(design.formula, terms=tuple(terms)))

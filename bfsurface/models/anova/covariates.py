@@ -13,7 +13,7 @@ from bfsurface.models._shared.design import transformed_values
 from bfsurface.models._shared.linear import ALIASED
 from bfsurface.models.anova.sources import MAX_COVARIATES
 from bfsurface.models.base import Column
-from bfsurface.terms import CodedVariable, DesignMatrix, Parser, Term, Variable
+from bfsurface.terms import CodedVariable, DesignMatrix, Term, TermParser, Variable
 from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Covariates:
     @classmethod
     def parse(cls, table: "Table", given: Sequence[str], taken: Sequence[str]) -> "Covariates":
         """The covariates that were typed or picked. The columns in `taken` have other roles."""
-        found = cls(Parser(table.columns, table.find).terms(given, "covariates"))
+        found = cls(TermParser(table.columns, table.find).terms(given, "covariates"))
         if len(found.terms) > MAX_COVARIATES:
             raise InputError(f"There can be {MAX_COVARIATES} covariates, not {len(found.terms)}.", "covariates")
         if twice := [name for name in map(table.find, taken) if name in found.columns]:

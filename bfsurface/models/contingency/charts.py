@@ -16,7 +16,7 @@ from bfsurface.numerics.special import log_beta_density
 SPREAD = 0.5  # Of one group's points, in the distance between groups.
 
 
-class Variable(NamedTuple):
+class TableSide(NamedTuple):
     """One side of a table: its name, which may be empty, and its categories."""
 
     name: str
@@ -37,7 +37,7 @@ def numbered(noun: str, count: int) -> tuple[str, ...]:
     return tuple(f"{noun} {number}" for number in range(1, count + 1))
 
 
-def share_chart(counts: Floats, groups: Variable, outcomes: Variable, concentration: float) -> Chart:
+def share_chart(counts: Floats, groups: TableSide, outcomes: TableSide, concentration: float) -> Chart:
     """For the cell that is furthest from independence, H1's prior on its share of its row, against the likelihood."""
     expected = expected_counts(counts)
     misfit = np.abs(counts - expected) / np.sqrt(np.maximum(expected, 1e-300)) - (expected == 0)
@@ -55,7 +55,7 @@ def share_chart(counts: Floats, groups: Variable, outcomes: Variable, concentrat
     return replace(chart, caption=f"The cell furthest from H₀, which expects the overall share. {chart.caption}")
 
 
-def table_chart(counts: Floats, groups: Variable, outcomes: Variable) -> Chart:
+def table_chart(counts: Floats, groups: TableSide, outcomes: TableSide) -> Chart:
     """Each row's shares: as points with intervals if they are few, and else as colours."""
     sizes = counts.sum(axis=1, keepdims=True)
     shares = counts / np.where(sizes > 0, sizes, np.nan)

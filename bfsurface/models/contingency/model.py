@@ -23,7 +23,7 @@ from bfsurface.models.base import (
     exact,
 )
 from bfsurface.models.contingency import reported
-from bfsurface.models.contingency.charts import Variable, numbered, share_chart, table_chart
+from bfsurface.models.contingency.charts import TableSide, numbered, share_chart, table_chart
 from bfsurface.models.contingency.gunel_dickey import expected_counts, half_deviance, log_bayes_factor
 from bfsurface.models.contingency.sources import CASES, COUNTS, TWO_WAY
 from bfsurface.models.contingency.typed import without_margins
@@ -188,7 +188,7 @@ class Contingency(Model):
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
         """Shares are taken within the rows, or within the columns if their totals were fixed."""
         axes = [
-            Variable(self.inputs[f"{axis}_name"] or "", self.inputs[f"{axis}_levels"] or numbered(noun, size))
+            TableSide(self.inputs[f"{axis}_name"] or "", self.inputs[f"{axis}_levels"] or numbered(noun, size))
             for axis, noun, size in zip("xy", ("row", "column"), self.counts.shape, strict=True)
         ]
         counts, (groups, outcomes) = (

@@ -8,12 +8,12 @@ from scipy import special
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart, Line, Points, Scale
 from bfsurface.models._shared.counts import exact_interval
-from bfsurface.models.glm.outcome import Outcome
+from bfsurface.models.glm.outcome import CodedOutcome
 
 MOST_BINS, FEWEST_IN_A_BIN = 10, 4
 
 
-def summarise(outcome: Outcome, x: Floats, fitted: Floats, log_sd: float) -> dict[str, Floats]:
+def summarise(outcome: CodedOutcome, x: Floats, fitted: Floats, log_sd: float) -> dict[str, Floats]:
     """The observed rate with its 95% interval, and the fitted rate, in groups of rows with similar `x`."""
     edges = np.unique(x)
     if edges.size > (most := int(np.clip(x.size // FEWEST_IN_A_BIN, 2, MOST_BINS))):

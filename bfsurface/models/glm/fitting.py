@@ -8,7 +8,7 @@ import numpy as np
 from bfsurface import progress
 from bfsurface.arrays import Floats, Mask
 from bfsurface.models.glm.laplace import Mode, Path
-from bfsurface.models.glm.problem import Problem
+from bfsurface.models.glm.problem import GlmProblem
 from bfsurface.models.glm.sampling import Draws, Proposal
 from bfsurface.numerics.effect.curve import DEGREE, Curve, lay_breaks, nodes_between
 
@@ -21,20 +21,20 @@ NODES, DRAWS_TO_LAY_A_NODE = 80, 100  # Roughly, for judging how long a fit will
 
 
 @dataclass(frozen=True)
-class Fit:
+class GlmFit:
     """`best` is the mode at the curve's peak."""
 
     curve: Curve
     best: Mode
 
 
-def _draw_seconds(problem: Problem) -> float:
+def _draw_seconds(problem: GlmProblem) -> float:
     """Roughly what one draw costs at one node. Work is planned from this, never from a clock."""
     columns, rows = problem.design.shape
     return (rows * (3 + columns / 10) + 60 + 15 * columns) * (2e-9 if problem.family.dispersed else 1e-9)
 
 
-def fit(problem: Problem, seed: int) -> Fit:
+def fit(problem: GlmProblem, seed: int) -> GlmFit:
     """Lays nodes along Laplace's approximation, and corrects it at each by importance sampling."""
     seconds = NODES * DRAWS_TO_LAY_A_NODE * _draw_seconds(problem)
     progress.expect(seconds)
@@ -48,7 +48,7 @@ def fit(problem: Problem, seed: int) -> Fit:
     proposals = [Proposal.at(problem, path.mode(effect)) for effect in nodes_between(breaks).tolist()]
     replicates = _sample(proposals, breaks, np.random.default_rng(seed))
     curve = Curve.of(breaks, replicates.mean(axis=0), replicates)
-    return Fit(curve, path.mode(curve.peak))
+    return GlmFit(curve, path.mode(curve.peak))
 
 
 def _sample(proposals: list[Proposal], breaks: Floats, random: np.random.Generator) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError
-from bfsurface.models.glm.problem import Problem
+from bfsurface.models.glm.problem import GlmProblem
 
 MOST_STEPS, MOST_HALVINGS, MOST_DETOURS = 30, 30, 40
 CONVERGED = 1e-10  # The squared distance from the peak, in standard deviations, for each row.
@@ -40,7 +40,7 @@ class Mode:
 class Path:
     """Finds modes one after another, each starting from the nearest that is known."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: GlmProblem) -> None:
         self.problem = problem
         self.modes: dict[float, Mode] = {}
         self._compared: set[tuple[Mode, Mode]] = set()
@@ -82,12 +82,12 @@ class Path:
         return False
 
 
-def given_dispersion(problem: Problem, mode: Mode, log_sd: float) -> Mode:
+def given_dispersion(problem: GlmProblem, mode: Mode, log_sd: float) -> Mode:
     """The peak of the coefficients with the dispersion held at another value, or `mode` if none is found."""
     return _climb(problem, mode.effect, mode.coefficients, log_sd, MOST_STEPS, held=True) or mode
 
 
-def _leap(problem: Problem, near: Mode, effect: float, second: Mode | None = None) -> Mode | None:
+def _leap(problem: GlmProblem, near: Mode, effect: float, second: Mode | None = None) -> Mode | None:
     """Climbs from where the tangent at `near` leads, bent to agree with a `second` mode that is not too close."""
     step, tangent, log_sd = effect - near.effect, near.tangent, near.log_sd
     if second and abs(share := step / (second.effect - near.effect)) < 4:
@@ -101,7 +101,7 @@ def _no_fit() -> InputError:
 
 
 def _climb(
-    problem: Problem, effect: float, coefficients: Floats, log_sd: float, steps: int, held: bool = False
+    problem: GlmProblem, effect: float, coefficients: Floats, log_sd: float, steps: int, held: bool = False
 ) -> Mode | None:
     """Newton's method with halved steps. None if it has not arrived after this many."""
 
@@ -129,7 +129,7 @@ def _climb(
 
 
 def _look(
-    problem: Problem, effect: float, coefficients: Floats, log_sd: float, height: float, held: bool
+    problem: GlmProblem, effect: float, coefficients: Floats, log_sd: float, height: float, held: bool
 ) -> tuple[Mode, Floats, float, float]:
     """The mode if it were here, the Newton steps of the coefficients and of log_sd, and their squared length."""
     precision, sums = np.eye(coefficients.size), np.zeros((3, coefficients.size))

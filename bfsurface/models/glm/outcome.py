@@ -19,7 +19,7 @@ LARGEST_COUNT, WIDEST_EXPOSURES = 10**9, 1e12
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class CodedOutcome:
     """For a logistic model `y` is 0 or 1, and `levels` has the values that those stand for."""
 
     family: str
@@ -28,7 +28,7 @@ class Outcome:
     levels: tuple[str, ...] = ()
 
 
-def read_outcome(table: "Table", design: Design, inputs: Mapping[str, Any]) -> Outcome:
+def read_outcome(table: "Table", design: Design, inputs: Mapping[str, Any]) -> CodedOutcome:
     """Unless `family` says otherwise, two values are logistic and counts are negative binomial."""
     column = design.formula.outcome.column
     if labels := design.rows.labels.get(column):
@@ -48,10 +48,12 @@ def read_outcome(table: "Table", design: Design, inputs: Mapping[str, Any]) -> O
         raise InputError(f"success is for an outcome with two values, but {quoted(column)} is a count.", "success")
     needs = f"two values, or counts from 0 to {LARGEST_COUNT:,} (for measurements, use regression)"
     _refuse(design, column, y, (y < 0) | (y > LARGEST_COUNT) | (y != np.floor(y)), needs, "y")
-    return Outcome(family, y, _exposure(table, design, inputs["exposure"]))
+    return CodedOutcome(family, y, _exposure(table, design, inputs["exposure"]))
 
 
-def _successes(table: "Table", column: str, later: Mask, levels: tuple[str, str], inputs: Mapping[str, Any]) -> Outcome:
+def _successes(
+    table: "Table", column: str, later: Mask, levels: tuple[str, str], inputs: Mapping[str, Any]
+) -> CodedOutcome:
     if inputs["exposure"]:
         raise InputError(
             f"exposure is for counts, but {quoted(column)} has two values and is taken as logistic. Leave it out, or "
@@ -60,7 +62,9 @@ def _successes(table: "Table", column: str, later: Mask, levels: tuple[str, str]
         )
     success, failure = order_labels(inputs["success"], (levels[1], levels[0]), "success")
     table.note_choice(column, "success", success)
-    return Outcome("logistic", (later == (success == levels[1])).astype(float), np.ones(later.size), (failure, success))
+    return CodedOutcome(
+        "logistic", (later == (success == levels[1])).astype(float), np.ones(later.size), (failure, success)
+    )
 
 
 def _exposure(table: "Table", design: Design, name: str | None) -> Floats:

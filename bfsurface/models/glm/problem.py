@@ -13,7 +13,7 @@ ROWS, TERMS = 4096, 2**15  # Rows, and numbers, handled at a time, so that they 
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class GlmProblem:
     """η = offset + effect × x + coefficients @ design.
 
     The user's own effect is `sign` times this one, and `index` says which row here stands for each of theirs.
@@ -27,7 +27,7 @@ class Problem:
     index: Integers
 
     @classmethod
-    def of(cls, family: str, y: Floats, x: Floats, covariates: Floats, exposure: Floats) -> "Problem":
+    def of(cls, family: str, y: Floats, x: Floats, covariates: Floats, exposure: Floats) -> "GlmProblem":
         """From a centred `x` and coded `covariates` (rows × columns).
 
         The coefficients are turned to axes that the data alone decide. So renaming categories, or listing covariates
@@ -48,7 +48,7 @@ class Problem:
         return cls(FAMILIES[family](y, cases), sign * x, design, offset, sign, index)
 
     @cached_property
-    def blocks(self) -> list["Problem"]:
+    def blocks(self) -> list["GlmProblem"]:
         """The rows in parts of at most `ROWS`."""
         family, parts = self.family, (slice(start, start + ROWS) for start in range(0, self.x.size, ROWS))
         return [

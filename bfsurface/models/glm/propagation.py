@@ -7,13 +7,13 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.models.glm.laplace import Mode
-from bfsurface.models.glm.problem import Problem
+from bfsurface.models.glm.problem import GlmProblem
 
 SWEEPS, DAMPING = 8, 0.6
 _GRID = np.linspace(-5, 5, 26)[:, None]
 
 
-def moments(problem: Problem, mode: Mode) -> tuple[Floats, Floats]:
+def moments(problem: GlmProblem, mode: Mode) -> tuple[Floats, Floats]:
     """The coefficients' mean and covariance at the mode's dispersion, standardised by Laplace's approximation.
 
     Each row's likelihood is stood in for by exp(pull × t − precision × t²/2), where t is its η less that at the mode.

@@ -7,7 +7,7 @@ from scipy import special
 
 from bfsurface.arrays import Floats
 from bfsurface.models.glm.laplace import Mode, given_dispersion
-from bfsurface.models.glm.problem import Problem
+from bfsurface.models.glm.problem import GlmProblem
 from bfsurface.models.glm.propagation import moments
 
 HEAVIEST = 0.1
@@ -52,7 +52,7 @@ class Dispersion:
     travel: Floats
 
     @classmethod
-    def of(cls, problem: Problem, mode: Mode, heaviness: float) -> "Dispersion":
+    def of(cls, problem: GlmProblem, mode: Mode, heaviness: float) -> "Dispersion":
         """The posterior along a line through the mode, with tails made longer by `heaviness`."""
         points = mode.log_sd + min(mode.spread, 1) * _PROFILE
         points = np.r_[_PRIOR[points[0] - 0.1 > _PRIOR], points, _PRIOR[points[-1] + 0.1 < _PRIOR]]
@@ -99,7 +99,7 @@ class Proposal:
     t is a normal vector drawn out along its radius, by `heaviness`, into tails that are longer than any posterior's.
     """
 
-    problem: Problem
+    problem: GlmProblem
     mode: Mode
     heaviness: float
     dispersion: Dispersion | None
@@ -107,7 +107,7 @@ class Proposal:
     shape: Floats
 
     @classmethod
-    def at(cls, problem: Problem, mode: Mode) -> "Proposal":
+    def at(cls, problem: GlmProblem, mode: Mode) -> "Proposal":
         """With few rows the joint mode understates the dispersion, so the proposal is then built around its median."""
         proposal = cls._around(problem, mode)
         if proposal.dispersion:
@@ -117,7 +117,7 @@ class Proposal:
         return proposal
 
     @classmethod
-    def _around(cls, problem: Problem, mode: Mode) -> "Proposal":
+    def _around(cls, problem: GlmProblem, mode: Mode) -> "Proposal":
         """Laplace's approximation, with heavier tails the more the rows' information changes within it."""
         dimensions, kurtosis = len(mode.root), 0.0
         for block in problem.blocks:

@@ -23,7 +23,7 @@ from bfsurface.models._shared.seed import SEED
 from bfsurface.models.base import DATA, Choice, Column, Domain, Number, Reduction, Source, Text, whole
 from bfsurface.models.glm import charts, fitting
 from bfsurface.models.glm.outcome import read_outcome
-from bfsurface.models.glm.problem import Problem
+from bfsurface.models.glm.problem import GlmProblem
 from bfsurface.numerics.shortening import rounded
 from bfsurface.text.grammar import short_name
 
@@ -66,7 +66,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     unit = 1.0 if design.x_levels else 1 / (2 * float(x.std(ddof=1)))
     if not 1e-30 < unit < 1e30:
         raise InputError(f"The values of {term} are too large or too small to work with. Rescale them.")
-    problem = Problem.of(outcome.family, outcome.y, x * unit, covariates, outcome.exposure)
+    problem = GlmProblem.of(outcome.family, outcome.y, x * unit, covariates, outcome.exposure)
     fit = fitting.fit(problem, inputs["seed"])
     eta = problem.eta(fit.best.effect, fit.best.coefficients)
     statistics = {
@@ -101,7 +101,7 @@ def _check_size(rows: int, columns: int) -> None:
         raise InputError(f"With {columns} columns of covariates at most {most:,} rows fit, but there are {rows:,}.")
 
 
-def _pearson(problem: Problem, eta: Floats, columns: int) -> float | None:
+def _pearson(problem: GlmProblem, eta: Floats, columns: int) -> float | None:
     """The counts' variance over what a Poisson model expects, if it is too large to be chance."""
     family, mean = problem.family, np.maximum(np.exp(eta), 1e-12)
     if (df := family.cases.sum() - columns - 2) < 1:

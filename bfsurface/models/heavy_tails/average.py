@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from bfsurface.arrays import Floats
-from bfsurface.models.heavy_tails.curve import LOWEST, Curve, nu_at
+from bfsurface.models.heavy_tails.curve import LOWEST, TailCurve, nu_at
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(8)
 PANEL = 5.0  # in peak widths
@@ -45,7 +45,7 @@ class QuadratureRule:
     slack: Floats
 
 
-def panels(curve: Curve, shape: float) -> Floats:
+def panels(curve: TailCurve, shape: float) -> Floats:
     """The panels' ends in u, for priors up to this shape. Beyond the last, B is 1."""
     steps = np.linspace(curve.positions[1:-1], curve.positions[2:], 8, endpoint=False)
     u = np.log(np.concatenate([[LOWEST], nu_at(steps.T.ravel()[:0:-1]), curve.nu[1] * np.geomspace(1, 1e5, 60)]))
@@ -58,7 +58,7 @@ def panels(curve: Curve, shape: float) -> Floats:
 class Averager:
     """A curve, ready to be averaged over many priors."""
 
-    def __init__(self, curve: Curve) -> None:
+    def __init__(self, curve: TailCurve) -> None:
         self.curve = curve
         self.rule = lru_cache(self._rule)
 

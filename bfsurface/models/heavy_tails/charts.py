@@ -9,13 +9,13 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.charts import Band, Chart, Line, Points, Rule, Scale
 from bfsurface.models.base.model import Model
-from bfsurface.models.heavy_tails.curve import Curve
+from bfsurface.models.heavy_tails.curve import TailCurve
 from bfsurface.models.heavy_tails.problem import CONVERGED
 
 NU_SCALE = Scale("Degrees of freedom (ν)", log=True)
 
 
-def evidence(curve: Curve, nu_range: tuple[float, float]) -> Chart:
+def evidence(curve: TailCurve, nu_range: tuple[float, float]) -> Chart:
     """The curve B(ν), with a band of two standard errors and any slack."""
     nu = np.geomspace(*nu_range, 160)
     log_b = curve.at(nu)
@@ -31,7 +31,7 @@ def evidence(curve: Curve, nu_range: tuple[float, float]) -> Chart:
     )
 
 
-def prior(shape: float, rate: float, curve: Curve | None, nu_range: tuple[float, float]) -> Chart:
+def prior(shape: float, rate: float, curve: TailCurve | None, nu_range: tuple[float, float]) -> Chart:
     """The gamma prior on ν, over the likelihood if a curve was fitted."""
     near = np.clip(shape / rate * np.exp(np.linspace(-4, 4, 61) / np.sqrt(max(shape, 1))), *nu_range)
     nu = np.union1d(np.geomspace(*nu_range, 120), near)

@@ -25,7 +25,7 @@ def nu_at(position: ArrayLike) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class TailCurve:
     """Arrays over at least five rungs, from the Gaussian (ν = ∞, where the rest are 0) down to `LOWEST`.
 
     Errors build up along the ladder. `se` is the Monte Carlo standard error of `log_b`, and `slack` is how far

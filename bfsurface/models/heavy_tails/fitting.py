@@ -9,7 +9,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.models.heavy_tails.bridge import Rung
-from bfsurface.models.heavy_tails.curve import LOWEST, Curve, heaviness, nu_at
+from bfsurface.models.heavy_tails.curve import LOWEST, TailCurve, heaviness, nu_at
 from bfsurface.models.heavy_tails.ladder import CHAINS, Ladder, Sampler
 from bfsurface.models.heavy_tails.problem import CONVERGED, GAUSSIAN, LOG_LIKELIHOOD, USUAL_WORK, Problem
 
@@ -24,7 +24,7 @@ NEGLIGIBLE = 10  # Rungs this far below the peak of log B are not worth a detour
 class CurveFit:
     """The curve, the R-hat and effective draws of each rung, each one's overlap with the next, and the work done."""
 
-    curve: Curve
+    curve: TailCurve
     r_hat: Floats
     effective_draws: Floats
     overlap: Floats
@@ -53,9 +53,9 @@ def fit_curve(problem: Problem, draws: int, seed: int, budget: float, report: Ca
     )
 
 
-def _curve(ladder: Ladder) -> Curve:
+def _curve(ladder: Ladder) -> TailCurve:
     nu = np.array([np.inf, *(rung.position for rung in ladder.rungs[1:])])
-    return Curve(nu, ladder.log_ratios(), np.sqrt(ladder.variances()), ladder.slacks())
+    return TailCurve(nu, ladder.log_ratios(), np.sqrt(ladder.variances()), ladder.slacks())
 
 
 def _relevant_rungs(ladder: Ladder) -> int:
@@ -63,7 +63,7 @@ def _relevant_rungs(ladder: Ladder) -> int:
     return int(np.flatnonzero(ladder.log_ratios() > DECISIVE)[-1]) + 2
 
 
-def _poorly_interpolated(curve: Curve) -> np.ndarray:
+def _poorly_interpolated(curve: TailCurve) -> np.ndarray:
     """The steps where interpolation adds more error than the curve's noise, or its height, would excuse."""
     magnitudes = np.minimum(np.abs(curve.log_b[1:]), np.abs(curve.log_b[:-1]))
     noise = np.sqrt(np.diff(curve.se**2)) + np.diff(curve.slack)
@@ -77,7 +77,7 @@ def _round_middle(lighter: float, heavier: float) -> float:
     return round(middle, -math.floor(math.log10(2 * (middle - nearby))))
 
 
-def _anchored(ladder: Ladder) -> Curve:
+def _anchored(ladder: Ladder) -> TailCurve:
     """The curve, with the rungs beyond a jump of the posterior tied to the Gaussian by another route.
 
     An outlier with extreme predictors is either fitted or ignored, and no chain passes between those modes. The slack
@@ -99,7 +99,7 @@ def _anchored(ladder: Ladder) -> Curve:
     variances = np.cumsum([0, *steps])
     variances += tied * (detour.variances()[-1] + variances[anchor] - variances[tied.argmax()])
     log_b = curve.log_b + tied * (detour.log_ratios()[-1] - curve.log_b[anchor])
-    return Curve(curve.nu, log_b, np.sqrt(variances), np.minimum(slack, curve.slack))
+    return TailCurve(curve.nu, log_b, np.sqrt(variances), np.minimum(slack, curve.slack))
 
 
 def _detour(sampler: Sampler, gaussian: Rung, anchor: Rung) -> Ladder:

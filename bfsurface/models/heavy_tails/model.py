@@ -19,7 +19,7 @@ from bfsurface.models.base import Cost, Description, Domain, Evaluation, Example
 from bfsurface.models.base.sources import EXAMPLES
 from bfsurface.models.heavy_tails import charts
 from bfsurface.models.heavy_tails.average import LARGEST_SHAPE, Averager, panels
-from bfsurface.models.heavy_tails.curve import LARGEST_CUT, LOWEST, Curve
+from bfsurface.models.heavy_tails.curve import LARGEST_CUT, LOWEST, TailCurve
 from bfsurface.models.heavy_tails.limits import check_jpr, refusing_exact_fits
 from bfsurface.models.heavy_tails.problem import Problem, sweep_seconds
 from bfsurface.models.heavy_tails.sources import CURVE, JPR_RATES, ROWS, TABLE
@@ -56,11 +56,13 @@ class HeavyTails(Model):
         return self.source is CURVE
 
     @cached_property
-    def curve(self) -> Curve:
+    def curve(self) -> TailCurve:
         """The fitted B(ν), with the Gaussian rung put first."""
         given = self.inputs
         slack = given["log_b_slack"] if given["log_b_slack"].size else np.zeros_like(given["nu"])
-        return Curve(np.r_[np.inf, given["nu"]], np.r_[0, given["log_b"]], np.r_[0, given["log_b_se"]], np.r_[0, slack])
+        return TailCurve(
+            np.r_[np.inf, given["nu"]], np.r_[0, given["log_b"]], np.r_[0, given["log_b_se"]], np.r_[0, slack]
+        )
 
     @cached_property
     def average(self) -> Averager:

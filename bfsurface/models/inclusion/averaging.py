@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from bfsurface.arrays import Floats, Integers
-from bfsurface.models.inclusion.histogram import Histogram
+from bfsurface.models.inclusion.histogram import SubsetHistogram
 from bfsurface.models.inclusion.subsets import Candidates, Subsets
 from bfsurface.numerics.linear.g_prior import TAIL, lattice_step, log_fixed_g, log_zellner_siow
 
@@ -35,7 +35,7 @@ class SubsetSums:
     @classmethod
     def of(cls, candidates: Candidates, tested: int, n: int, covariates: int) -> Self:
         """Enumerate the subsets."""
-        histogram, count = Histogram(candidates, tested, n), candidates.count
+        histogram, count = SubsetHistogram(candidates, tested, n), candidates.count
         best = histogram.best()
         log_g = _lattice(n, covariates + sum(candidates.widths), best.unexplained.min())
         g, log_sums = np.exp(log_g), np.full((2, count + 1, len(log_g)), -np.inf)

@@ -43,7 +43,7 @@ class WeightedClass:
 
 
 @dataclass(frozen=True)
-class Histogram:
+class SubsetHistogram:
     """Two passes over the subsets: the first finds each class's best, and the second measures the rest from them."""
 
     candidates: Candidates

@@ -21,7 +21,7 @@ from bfsurface.models.inclusion.sources import SOURCES, read_candidates
 from bfsurface.models.inclusion.subsets import DEPENDENT, Candidates, sweep_work
 from bfsurface.numerics.special import EPSILON
 from bfsurface.storage.cache import remember, remembers
-from bfsurface.terms import Parser
+from bfsurface.terms import TermParser
 from bfsurface.text.grammar import counted, join_words
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Inclusion(Model):
     @classmethod
     def term_tests(cls, table: "Table", given: Mapping[str, Any]) -> tuple[TermTest, ...]:
         """The covariates are in every model, so only the candidates are tested."""
-        parser, terms = Parser(table.columns, table.find), given_design(table, given).formula.terms
+        parser, terms = TermParser(table.columns, table.find), given_design(table, given).formula.terms
         return tuple(TermTest(str(term), {**given, "test": [parser.write(term)]}) for term in terms)
 
     @cached_property

@@ -28,7 +28,7 @@ def log_share_of_orders(counts: Floats) -> float:
 
 
 @dataclass(frozen=True)
-class Interval:
+class BlockRange:
     """Blocks whose scores all lie between two ends. Arrays have the groups along their first axis.
 
     `low` and `high` are the ends less each group's mean, and `log_mass` is one score's chance to fall between them.
@@ -40,7 +40,7 @@ class Interval:
     log_mass: Floats
 
     @classmethod
-    def of(cls, counts: Floats, delta: Floats, low: Floats, high: Floats) -> "Interval":
+    def of(cls, counts: Floats, delta: Floats, low: Floats, high: Floats) -> "BlockRange":
         """For one block's two counts, or a column of them for each entry along the ends' last axis."""
         present = counts.reshape(2, -1).any(axis=1)
         means = np.multiply.outer(_MEANS[present], delta)

@@ -14,7 +14,7 @@ from numpy.polynomial import chebyshev, legendre, polynomial
 from scipy import linalg
 
 from bfsurface.arrays import Floats
-from bfsurface.models.mann_whitney.blocks import Interval
+from bfsurface.models.mann_whitney.blocks import BlockRange
 from bfsurface.models.mann_whitney.tops import Tops, newton_gap, outer_end
 from bfsurface.numerics.special import LOG_2PI, deviance, stirling_error
 
@@ -85,7 +85,7 @@ def log_probability(
         positions, to_powers = _interpolation(resolution.crowded_points if crowded[k] else resolution.points)
         t = centre + half * positions
         if density is None:
-            values = Interval.of(counts[:, k], delta, -outer_end(delta) + 0 * t, t).log_density()
+            values = BlockRange.of(counts[:, k], delta, -outer_end(delta) + 0 * t, t).log_density()
         else:
             gap = _likely_gap(t - centre, *(each[:, k - 1, None] for each in (gaps, shapes, precisions)))
             values = _next_values(density, counts[:, k], delta, t, gap, misfits[:, k - 1], resolution)
@@ -98,7 +98,7 @@ def log_probability(
     offsets, log_weights = _stretched_rule(np.array(-2 * TAIL), 2 * TAIL, 4 * resolution.nodes)
     sd = tops.sd[:, -1:]
     s = density.centre + sd * offsets
-    last = Interval.of(counts[:, -1], delta, s, outer_end(delta) + 0 * s)
+    last = BlockRange.of(counts[:, -1], delta, s, outer_end(delta) + 0 * s)
     return total + _log_sum(density.at(s) + last.log_probability() + log_weights + np.log(sd))
 
 
@@ -127,7 +127,7 @@ def _next_values(
             gaps, unit = mean[..., None] * multiples, mean
         s = top[..., None] - gaps
         terms = own.at(s) + log_weights
-        terms += Interval.of(block, delta[rows, None], s, top[..., None]).log_density()
+        terms += BlockRange.of(block, delta[rows, None], s, top[..., None]).log_density()
         values[rows] = _log_sum(terms) + np.log(unit)
     return values
 
@@ -135,7 +135,7 @@ def _next_values(
 def _centre_gap(density: _LogDensity, block: Floats, delta: Floats, t: Floats, gap: Floats) -> tuple[Floats, Floats]:
     """The gap's mean and SD, roughly, by Newton steps on the integrand itself."""
     for _ in range(CENTRING_STEPS):
-        slope, _, bend, *_ = Interval.of(block, delta, t - gap, t).slopes()
+        slope, _, bend, *_ = BlockRange.of(block, delta, t - gap, t).slopes()
         bend = np.maximum(bend - density.at(t - gap, 2), 1)
         step = (1 / gap - slope - density.at(t - gap, 1)) / (bend + gap**-2)
         gap, before = newton_gap(gap, step), gap

@@ -11,7 +11,7 @@ from scipy import optimize, special
 from scipy.linalg import lapack
 
 from bfsurface.arrays import Floats
-from bfsurface.models.mann_whitney.blocks import Interval
+from bfsurface.models.mann_whitney.blocks import BlockRange
 
 BEYOND = 40.0  # SDs past both means, where no score lies.
 MOST_STEPS, MOST_HALVINGS = 200, 30
@@ -81,8 +81,8 @@ def _start(counts: Floats, delta: Floats) -> Floats:
 def _shape(counts: Floats, delta: Floats, tops: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """The log density, its slope, and its curvature on and beside the diagonal."""
     end, gaps = outer_end(delta), np.diff(tops)
-    lower = Interval.of(counts[:, :-1], delta, np.hstack([-end, tops[:, :-1]]), tops)
-    last = Interval.of(counts[:, -1], delta, tops[:, -1:], end)
+    lower = BlockRange.of(counts[:, :-1], delta, np.hstack([-end, tops[:, :-1]]), tops)
+    last = BlockRange.of(counts[:, -1], delta, tops[:, -1:], end)
     height = lower.log_density().sum(axis=1) + last.log_probability()[:, 0] + np.log(gaps).sum(axis=1)
     low, high, bend_low, bend_high, cross = map(np.hstack, zip(lower.slopes(), last.slopes(0), strict=True))
     push = np.pad(1 / gaps, ((0, 0), (1, 1)))

@@ -124,7 +124,7 @@ class Layout:
         return 5e-6 + 1e-10 * self.products + self.blocks * per_block
 
 
-class Problem:
+class MixedProblem:
     """The sums of products that a mixed model needs. `null` has H0's independent, centred columns."""
 
     def __init__(self, layout: Layout, y: Floats, x: Floats, null: Floats) -> None:

@@ -12,7 +12,7 @@ from bfsurface.arrays import Floats
 from bfsurface.models._shared.curve import curve_evaluation
 from bfsurface.models.base import Evaluation
 from bfsurface.models.mixed.curves import ERROR_NODES, LOG_SCALES, Curves
-from bfsurface.models.mixed.elimination import Conditionals, Layout, Problem
+from bfsurface.models.mixed.elimination import Conditionals, Layout, MixedProblem
 from bfsurface.models.mixed.mixture import Mixture
 from bfsurface.models.mixed.modes import Rays, find_mode
 from bfsurface.models.mixed.pilot import Pilot
@@ -35,14 +35,14 @@ LOCATIONS, SCALES = np.array([-0.5, 0, 0.5]), np.array([0.5, 1, 2])  # The plaus
 
 
 @dataclass(frozen=True)
-class Fit:
+class MixedFit:
     """The curves, and the size of the sample."""
 
     curves: Curves
     draws: int
 
 
-def fit(problem: Problem, seed: int) -> Fit:
+def fit(problem: MixedProblem, seed: int) -> MixedFit:
     """Each seed gives another sample, and so another error."""
     random = np.random.default_rng(seed)
     mode, covariance = find_mode(problem, np.zeros(problem.coordinates.count), None, 1)
@@ -52,14 +52,14 @@ def fit(problem: Problem, seed: int) -> Fit:
     breaks = _lay_breaks(rays, peak, width)
     effects, pilot = nodes_between(breaks), Pilot(problem, mode, covariance, random)
     shares = _cover(pilot, effects, _wanted_effects(rays, effects, peak, width))
-    sample = Sample(problem, pilot.mixture, shares, breaks, random)
+    sample = ImportanceSample(problem, pilot.mixture, shares, breaks, random)
     count = max(BATCH, 2 ** int(np.ceil(np.log2(3 * len(shares)))))
     while True:
         sample.extend(count)
         curves = sample.curves()
         doubled = seconds(problem.layout, 2 * count * REPLICATES)
         if count >= MOST_POINTS or not _wants_more(curves, doubled):
-            return Fit(curves, count * REPLICATES)
+            return MixedFit(curves, count * REPLICATES)
         progress.expect(doubled / 2)
         count *= 2
 
@@ -113,14 +113,14 @@ def _cover(pilot: Pilot, effects: Floats, wanted: Floats) -> Floats:
     return shares + (1 - shares.sum()) / shares.size
 
 
-class Sample:
+class ImportanceSample:
     """Independently scrambled Sobol sequences, whose first coordinate picks the mixture's component.
 
     For each effect and scale it keeps the largest log weight, and each replicate's sum of weights in units of that.
     """
 
     def __init__(
-        self, problem: Problem, mixture: Mixture, shares: Floats, breaks: Floats, random: np.random.Generator
+        self, problem: MixedProblem, mixture: Mixture, shares: Floats, breaks: Floats, random: np.random.Generator
     ) -> None:
         from scipy.stats import qmc
 

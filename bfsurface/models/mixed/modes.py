@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from bfsurface.arrays import Floats
-from bfsurface.models.mixed.elimination import Conditionals, Problem
+from bfsurface.models.mixed.elimination import Conditionals, MixedProblem
 from bfsurface.numerics.effect.curve import DEGREE, nodes_between
 from bfsurface.numerics.lagrange import lagrange_weights
 
@@ -16,7 +16,7 @@ _LENGTHS = np.array([1.6, 1, 0.4, 0.1])[:, None]
 RAY, RAY_PANELS = (-2.0, 7.0), 3  # The steps in a log SD.
 
 
-def find_mode(problem: Problem, start: Floats, effect: float | None, sd_scale: float) -> tuple[Floats, Floats]:
+def find_mode(problem: MixedProblem, start: Floats, effect: float | None, sd_scale: float) -> tuple[Floats, Floats]:
     """The mode uphill of `start` and the covariance there, by Newton's method on central differences."""
     axes, point = STEP * np.eye(start.size), start
     first, second = np.array([*combinations(range(start.size), 2)], dtype=np.intp).reshape(-1, 2).T
@@ -52,7 +52,7 @@ class Rays:
     conditionals: Conditionals
 
     @classmethod
-    def of(cls, problem: Problem, mode: Floats, spacing: float) -> "Rays":
+    def of(cls, problem: MixedProblem, mode: Floats, spacing: float) -> "Rays":
         """The conditionals are smooth along a ray, so a few give them at any `spacing`."""
         coordinates, breaks = problem.coordinates, np.linspace(*RAY, RAY_PANELS + 1)
         nodes, fine = nodes_between(breaks), np.arange(*RAY, spacing)

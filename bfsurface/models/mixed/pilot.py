@@ -7,7 +7,7 @@ still too thin, and a component is added there.
 import numpy as np
 
 from bfsurface.arrays import Floats
-from bfsurface.models.mixed.elimination import Problem
+from bfsurface.models.mixed.elimination import MixedProblem
 from bfsurface.models.mixed.mixture import Mixture
 from bfsurface.models.mixed.modes import Rays, find_mode
 
@@ -26,7 +26,7 @@ SHRINKAGE = 10  # In refitting, a component's old shape counts as this many draw
 class Pilot:
     """The components so far, with equally many draws from each. The rays' points come first, and carry no weight."""
 
-    def __init__(self, problem: Problem, mode: Floats, covariance: Floats, random: np.random.Generator) -> None:
+    def __init__(self, problem: MixedProblem, mode: Floats, covariance: Floats, random: np.random.Generator) -> None:
         self.problem, self.random = problem, random
         self.draws = max(DRAWS_PER_COORDINATE * mode.size, FEWEST_DRAWS)
         rays = Rays.of(problem, mode, 0.1)

@@ -24,7 +24,7 @@ from bfsurface.models._shared.seed import SEED
 from bfsurface.models.base import Column, Domain, Flag, Number, Numbers, Reduction, Source, Text, whole
 from bfsurface.models.mixed import charts, fitting
 from bfsurface.models.mixed.curves import CURVES_INPUTS
-from bfsurface.models.mixed.elimination import Grouping, Layout, Problem
+from bfsurface.models.mixed.elimination import Grouping, Layout, MixedProblem
 from bfsurface.models.mixed.random_part import MOST_GROUPINGS, read_random_parts, written
 from bfsurface.text.grammar import NAME_LENGTH, short_name
 
@@ -62,7 +62,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     layout = Layout([_facing(grouping, y_sign * y) for grouping in parts.values()], null.shape[1] + 3)
     _check_work(layout, [":".join(part.groups) for part in parts])
     try:
-        fit = fitting.fit(Problem(layout, y, x * unit, null), inputs["seed"])
+        fit = fitting.fit(MixedProblem(layout, y, x * unit, null), inputs["seed"])
     except np.linalg.LinAlgError:
         raise InputError(
             f"The groups and terms explain {quoted(design.y_name)} all but exactly, so no noise is left."

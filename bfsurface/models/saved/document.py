@@ -15,7 +15,7 @@ from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base.declarations import Kind
 from bfsurface.models.saved.drawings import SavedChart
-from bfsurface.models.saved.fields import MOST_CELLS, Few, Label, Many, Part, Prose, Real, array, require
+from bfsurface.models.saved.fields import MOST_CELLS, Few, Label, Many, Prose, Real, StrictRecord, array, require
 from bfsurface.models.saved.verdict import SavedVerdict
 
 FORMAT, FORMAT_VERSION = "bfsurface-surface", 2
@@ -25,7 +25,7 @@ Name = Annotated[Label, Field(min_length=1)]
 Bounded = Annotated[float, Field(ge=-1e100, le=1e100)]
 
 
-class Provenance(Part):
+class Provenance(StrictRecord):
     """The `model` and `words` of the `Request` behind the surface. Words too long to store are `omitted`."""
 
     software: Label
@@ -35,7 +35,7 @@ class Provenance(Part):
     contains: Prose = ""
 
 
-class SavedDescription(Part):
+class SavedDescription(StrictRecord):
     """The model's title and `Description`."""
 
     title: Label
@@ -48,7 +48,7 @@ class SavedDescription(Part):
     cautions: Few[Prose] = []
 
 
-class SavedDomain(Part):
+class SavedDomain(StrictRecord):
     """A parameter's valid values; `whole` means integers only."""
 
     low: Bounded = -1e100
@@ -57,14 +57,14 @@ class SavedDomain(Part):
     whole: bool = False
 
 
-class SavedMark(Part):
+class SavedMark(StrictRecord):
     """A named value of a parameter."""
 
     label: Label
     value: Bounded
 
 
-class Parameter(Part):
+class Parameter(StrictRecord):
     """A parameter's declaration, its value at the saved prior, and the range that was judged."""
 
     name: Name
@@ -102,7 +102,7 @@ class SavedAxis(Parameter):
         return self
 
 
-class View(Part):
+class View(StrictRecord):
     """The settings that the surface opens with."""
 
     points: Annotated[int, Field(ge=2)]
@@ -115,14 +115,14 @@ class View(Part):
     note: Prose = ""
 
 
-class Masked(Part):
+class Masked(StrictRecord):
     """The flat indices of the cells that one reason masks."""
 
     reason: Name
     cells: Many[Annotated[int, Field(ge=0, lt=MOST_CELLS)]]
 
 
-class Chosen(Part):
+class Chosen(StrictRecord):
     """The value at the saved prior, which is seldom a grid point, or the reason that there is none."""
 
     log_bf: Real | None = None
@@ -136,21 +136,21 @@ class Chosen(Part):
         return self
 
 
-class Rival(Part):
+class Rival(StrictRecord):
     """An automatic log Bayes factor."""
 
     name: Name
     log_bf: Real
 
 
-class SavedDesign(Part):
+class SavedDesign(StrictRecord):
     """The runs that a noisy surface was fitted to."""
 
     points: Annotated[dict[Name, Many[Bounded]], Field(max_length=200)]
     log_bf: Annotated[Many[Real], Field(min_length=1, max_length=MOST_RUNS)]
 
 
-class Document(Part):
+class Document(StrictRecord):
     """A whole saved surface. `log_bf` and `error` are flat, with the last axis varying fastest."""
 
     format: Literal["bfsurface-surface"]

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart, Field, Layer, Points, Rule, Scale, Tag, Tone
-from bfsurface.models.saved.fields import LARGEST, Few, Label, Many, Part, Prose, Real, array, require
+from bfsurface.models.saved.fields import LARGEST, Few, Label, Many, Prose, Real, StrictRecord, array, require
 from bfsurface.storage.strict_json import strict
 
 MOST_VALUES = 200_000  # in one chart
@@ -39,7 +39,7 @@ def _schema(record: Any, build: Callable[[Any], Any], **overrides: Any) -> Any:
         for field in fields(record)
         if field.name not in _NOT_SAVED
     }
-    model = pydantic.create_model(f"Saved{record.__name__}", __base__=Part, **declared | overrides)
+    model = pydantic.create_model(f"Saved{record.__name__}", __base__=StrictRecord, **declared | overrides)
     return Annotated[model, pydantic.AfterValidator(build)]
 
 

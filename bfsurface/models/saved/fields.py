@@ -20,7 +20,7 @@ Label = Annotated[str, Field(max_length=400), AfterValidator(lambda text: _UNPRI
 Prose = Annotated[str, Field(max_length=5000), AfterValidator(lambda text: _UNPRINTABLE.sub(" ", text))]
 
 
-class Part(BaseModel):
+class StrictRecord(BaseModel):
     """A strictly validated, immutable part of a saved surface."""
 
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)

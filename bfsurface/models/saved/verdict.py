@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from bfsurface.models.saved.fields import Few, Label, Part, Real
+from bfsurface.models.saved.fields import Few, Label, Real, StrictRecord
 
 Error = Annotated[Real, Field(ge=0)]
 
 
-class SavedExtreme(Part):
+class SavedExtreme(StrictRecord):
     """A smallest or largest log Bayes factor, and where it lies."""
 
     at: Annotated[dict[Label, Real], Field(max_length=200)]
@@ -22,7 +22,7 @@ class SavedExtreme(Part):
     by_mask: bool = False
 
 
-class SavedBox(Part):
+class SavedBox(StrictRecord):
     """What the search of some plausible ranges found."""
 
     smallest: SavedExtreme
@@ -32,14 +32,14 @@ class SavedBox(Part):
     masked: Annotated[float, Field(ge=0, le=1)]
 
 
-class SavedEnd(Part):
+class SavedEnd(StrictRecord):
     """One end of a margin."""
 
     value: Real | None
     masked: bool = False
 
 
-class SavedBaseline(Part):
+class SavedBaseline(StrictRecord):
     """The result at the default prior, under the default rule."""
 
     log_bf: Real | None
@@ -49,7 +49,7 @@ class SavedBaseline(Part):
     kept: Few[Label] = []
 
 
-class SavedVerdict(Part):
+class SavedVerdict(StrictRecord):
     """The findings at the saved prior, plausible ranges and `threshold`."""
 
     threshold: Real

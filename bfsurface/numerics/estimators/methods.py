@@ -11,8 +11,8 @@ from bfsurface.numerics.estimators.common_random import CommonRandomNumbers
 from bfsurface.numerics.estimators.ratio import (
     LARGEST_ERROR,
     SLOW,
-    Estimate,
     LogMean,
+    SampledLogBF,
     chain_error,
     has_few_effective_terms,
     log_mean_of,
@@ -63,14 +63,14 @@ class HypothesisPair:
     h0: Hypothesis | None = None
 
 
-def savage_dickey(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> Estimate:
+def savage_dickey(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> SampledLogBF:
     """BF = prior density / posterior density at a point null (Dickey and Lientz 1970)."""
     prior, posterior, tail_share = pair.h1.log_ordinates(random, draws)
     reason = "too few posterior draws bear on the null"
     return ratio_of_means(log_mean_of(prior), log_mean_of(posterior), tail_share, reason, chained=True)
 
 
-def naive(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> Estimate:
+def naive(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> SampledLogBF:
     """BF = the ratio of mean likelihoods over draws from the priors."""
     (above, unseen1), (below, unseen0) = (
         _mean_likelihood(hypothesis, random, name, draws) if hypothesis else (log_mean_of(np.zeros(1)), 0.0)
@@ -97,7 +97,7 @@ def _mean_likelihood(
     return mean, np.exp(shares).sum()
 
 
-def transdimensional(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> Estimate:
+def transdimensional(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> SampledLogBF:
     """BF = the posterior odds of a sampled model indicator over its prior odds, which the warm-up sets to even them."""
     log_weights = _log_weights(pair, random, WARM_UP + draws)
     level1, level0 = (log_mean_of(part[:WARM_UP])[0] for part in log_weights)
@@ -107,7 +107,7 @@ def transdimensional(pair: HypothesisPair, random: CommonRandomNumbers, draws: i
     return _odds(visits.astype(float), visits.mean(), level1 - level0, doubt)
 
 
-def supermodel(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> Estimate:
+def supermodel(pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> SampledLogBF:
     """With the likelihood α L1 + (1 − α) L0 and α uniform, BF = (3 E[α] − 1) / (2 − 3 E[α]) (Mootoovaloo et al. 2016).
 
     Given the component that the chain is in, that component's weight is Beta(2, 1). Each draw of it is averaged with
@@ -168,7 +168,7 @@ def _sample_indicators(
     return visits, ""
 
 
-def _odds(terms: Floats, share: float, offset: float, doubt: str) -> Estimate:
+def _odds(terms: Floats, share: float, offset: float, doubt: str) -> SampledLogBF:
     """The log odds of the mean of terms that estimate H1's posterior probability, plus an offset.
 
     The error is judged at the `share` of visits. Judged at the noisier mean, the runs that passed would be those that
@@ -176,13 +176,13 @@ def _odds(terms: Floats, share: float, offset: float, doubt: str) -> Estimate:
     """
     mean = terms.mean()
     error, slow = chain_error(terms - mean)
-    estimate = Estimate(np.log(mean / (1 - mean)) + offset, error / (mean * (1 - mean)))
+    estimate = SampledLogBF(np.log(mean / (1 - mean)) + offset, error / (mean * (1 - mean)))
     imprecise = not error < LARGEST_ERROR * share * (1 - share)
     estimate = estimate.with_doubt("the run is too short for odds this uneven", imprecise)
     return estimate.with_doubt(SLOW, slow).with_doubt(doubt, bool(doubt))
 
 
-METHODS: dict[str, Callable[[HypothesisPair, CommonRandomNumbers, int], Estimate]] = {
+METHODS: dict[str, Callable[[HypothesisPair, CommonRandomNumbers, int], SampledLogBF]] = {
     "savage-dickey": savage_dickey,
     "naive-mc": naive,
     "transdimensional": transdimensional,
@@ -190,7 +190,7 @@ METHODS: dict[str, Callable[[HypothesisPair, CommonRandomNumbers, int], Estimate
 }
 
 
-def estimate(method: str, pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> Estimate:
+def estimate(method: str, pair: HypothesisPair, random: CommonRandomNumbers, draws: int) -> SampledLogBF:
     """The log Bayes factor by one of `METHODS`, with rounding added to its standard error."""
     with np.errstate(all="ignore"):
         found = METHODS[method](pair, random, draws)

@@ -17,14 +17,14 @@ SLOW = "the chain mixes too slowly"
 
 
 @dataclass(frozen=True)
-class Estimate:
+class SampledLogBF:
     """A log Bayes factor, its standard error and, if it cannot be trusted, why."""
 
     log_bf: float
     error: float
     doubt: str = ""
 
-    def with_doubt(self, reason: str, applies: bool | np.bool_) -> "Estimate":
+    def with_doubt(self, reason: str, applies: bool | np.bool_) -> "SampledLogBF":
         """This estimate, with the reason if it applies. It replaces any earlier one, so give the most telling last."""
         return replace(self, doubt=reason) if applies else self
 
@@ -63,7 +63,9 @@ def log_mean_of(log_terms: Floats, control: Floats | None = None) -> LogMean:
     return top + np.log(mean), terms
 
 
-def ratio_of_means(above: LogMean, below: LogMean, tail_share: float, reason: str, chained: bool = False) -> Estimate:
+def ratio_of_means(
+    above: LogMean, below: LogMean, tail_share: float, reason: str, chained: bool = False
+) -> SampledLogBF:
     """log (mean above / mean below), with its error by the delta method. Either may be one constant term.
 
     `reason` is given if a handful of draws decide it, or if `tail_share`, the share of the means that lies beyond the
@@ -73,7 +75,7 @@ def ratio_of_means(above: LogMean, below: LogMean, tail_share: float, reason: st
     count = deviations.size
     error, slow = chain_error(deviations) if chained else (math.sqrt(deviations @ deviations) / count, False)
     # Something as rare as one draw in the run may not have happened yet.
-    estimate = Estimate(above[0] - below[0], math.hypot(max(error, 1 / count), tail_share / 2))
+    estimate = SampledLogBF(above[0] - below[0], math.hypot(max(error, 1 / count), tail_share / 2))
     thin = error > 0.1 / count and has_few_effective_terms(deviations)
     supported = error < LARGEST_ERROR and tail_share < max(error / 2, LARGEST_TAIL_SHARE) and not thin
     return estimate.with_doubt(SLOW, slow).with_doubt(reason, not supported)

@@ -15,7 +15,7 @@ import bfsurface
 from bfsurface import InputError, progress
 from bfsurface.examples import heavy_tails as example
 from bfsurface.models.heavy_tails.average import Averager
-from bfsurface.models.heavy_tails.curve import LOWEST, Curve, heaviness, nu_at
+from bfsurface.models.heavy_tails.curve import LOWEST, TailCurve, heaviness, nu_at
 from bfsurface.models.heavy_tails.model import FITTED_EXAMPLE
 from bfsurface.plots import interactive
 from bfsurface.text.display import Display
@@ -40,7 +40,7 @@ def fitted(**changes):
 def made_up(log_b, rungs=60):
     nu = nu_at(np.linspace(0, heaviness(LOWEST), rungs)[1:])
     nu[-1] = LOWEST
-    return Curve(np.r_[np.inf, nu], np.r_[0, log_b(nu)], np.zeros(rungs), np.zeros(rungs))
+    return TailCurve(np.r_[np.inf, nu], np.r_[0, log_b(nu)], np.zeros(rungs), np.zeros(rungs))
 
 
 @given(st.floats(-3, 6), st.floats(-0.3, 5), st.floats(0, 4), st.booleans())

@@ -9,7 +9,7 @@ import pytest
 import bfsurface
 from bfsurface import InputError, models, progress
 from bfsurface.models.base.sources import EXAMPLES
-from bfsurface.models.mixed.elimination import Grouping, Layout, Problem
+from bfsurface.models.mixed.elimination import Grouping, Layout, MixedProblem
 from bfsurface.tables import read_table
 from tests.independent.mixed import Dense, simulate
 
@@ -37,7 +37,7 @@ def test_elimination_gives_what_dense_matrices_do(layout, slopes):
         Grouping(np.unique(data[name], return_inverse=True)[1], np.column_stack([np.ones(y.size), *columns[:count]]))
         for name, count in zip(("subject", "item"), slopes, strict=False)
     ]
-    problem = Problem(Layout(groupings, 4), y, x, z[:, None] - z.mean())
+    problem = MixedProblem(Layout(groupings, 4), y, x, z[:, None] - z.mean())
     reference = Dense(y, x, [z], [(each.codes, list(each.columns.T[1:])) for each in problem.layout.groupings])
 
     def plain(points):
