@@ -10,8 +10,9 @@ const DOCUMENTS = /\.(pdf|docx?|odt|rtf)$/i;
 const WAYS_BACK = { own: "my study", link: "the study", file: "the study", terms: "every term", manuscript: "the manuscript's tests" };
 const EMPTY = { "study-head": [], "study-table": [], "study-methods": [] };
 const NOTICE_LASTS = 8000;
-const run = token();
 const held = new Map(); // By query.
+let run = token(); // Names this tab's jobs.
+let unfinished = false;
 let shown = null; // {origin, query, state, text}
 let rows = []; // The rows' numbers on the screen, in the order that edits have since given them.
 let cameFrom = null;
@@ -102,6 +103,7 @@ const draw = () =>
     const heard = (reply) => {
       if (serial !== drawing) return false;
       showProgress(reply.unfinished);
+      unfinished = Boolean(reply.unfinished || reply.problem);
       study.text = reply.text ?? study.text;
       if (reply.parts) paint(reply);
       return true;
@@ -117,6 +119,9 @@ const draw = () =>
   });
 
 const blank = () => {
+  // A job that was left would hold up the visitor's next fit, and one that failed would not be tried again.
+  if (unfinished) post("_study/cancel", JSON.stringify({ run })).catch(() => {});
+  [run, unfinished] = [unfinished ? token() : run, false];
   [drawing, rows, caret] = [drawing + 1, [], null];
   showProgress(null);
   showParts(EMPTY);

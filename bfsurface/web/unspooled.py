@@ -19,7 +19,7 @@ class Parser(HTTPRequestParser):
     def parse_header(self, header_plus: bytes) -> None:
         """The header says where the body is going."""
         super().parse_header(header_plus)
-        if self.body_rcv and f"/{CONFIDENTIAL_PATH}/" in self.path:
+        if self.body_rcv is not None and f"/{CONFIDENTIAL_PATH}/" in self.path:
             self.body_rcv.getbuf().overflow = sys.maxsize
             _arriving.add(self)
 

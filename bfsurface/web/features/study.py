@@ -8,6 +8,7 @@ from dash import Dash
 
 from bfsurface.errors import InputError
 from bfsurface.report.study import WRITERS
+from bfsurface.web import jobs
 from bfsurface.web.jobs import JobQueue
 from bfsurface.web.routes import json_response
 from bfsurface.web.studies import replies
@@ -22,13 +23,18 @@ def _request() -> StudyRequest:
 
 
 def register(app: Dash, pool: JobQueue) -> None:
-    """One route for the replies, and one for the files."""
+    """A route for the replies, one for leaving a fit unfinished, and one for the files."""
     prefix = f"{app.config.routes_pathname_prefix}_study"
 
     @app.server.post(f"{prefix}/<any({', '.join(replies.VERBS)}):verb>")
     def study_reply(verb: str) -> flask.Response:
         request = _request()
         return json_response(replies.answer(lambda: replies.VERBS[verb](request, pool)))
+
+    @app.server.post(f"{prefix}/cancel")
+    def cancel_study_jobs() -> dict[str, str]:
+        jobs.cancel(_request().run)
+        return {}
 
     @app.server.post(f"{prefix}/export/<any({', '.join(WRITERS)}):extension>")
     def study_file(extension: str) -> flask.Response:
