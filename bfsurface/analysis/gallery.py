@@ -8,6 +8,7 @@ from bfsurface.analysis.analysis import Analysis, analyse
 from bfsurface.analysis.migration import from_version_1
 from bfsurface.analysis.request import Request, gather
 from bfsurface.errors import InputError, quoted
+from bfsurface.models.base import Model
 from bfsurface.models.saved import folders
 from bfsurface.models.saved.document import decode
 from bfsurface.models.saved.model import Saved
@@ -40,6 +41,16 @@ def is_deployers(analysis: Analysis) -> bool:
     """Whether it shows an entry that whoever runs this server has added, and so one that other servers lack."""
     own = {file.slug for file in folders.files() if file.path.parent != folders.PACKAGED}
     return isinstance(analysis.model, Saved) and analysis.model.words().get("entry") in own
+
+
+def is_replaced(analysis: Analysis) -> bool:
+    """Whether it comes from a link to an entry whose numbers have changed since."""
+    return isinstance(analysis.model, Saved) and analysis.model.replaced
+
+
+def revision(kind: type[Model]) -> tuple[folders.File, ...]:
+    """The files on which a model of this kind may depend. What was built from them is stale once they differ."""
+    return tuple(folders.files()) if kind is Saved else ()
 
 
 def entries() -> tuple[list[Entry], list[str]]:

@@ -20,6 +20,7 @@ from bfsurface.storage.stores import SHARED
 FORMAT, SHARED_FORMAT = "2", "1"
 DEFAULT_BASE = "http://127.0.0.1:8050"
 GALLERY, SHORT = "gallery", "short"
+WRITTEN = "view-"  # Begins the path of a link that the product writes, so that no cut of it is a typed link.
 AUTHOR = "author:"  # Begins the name of each word in which a reader's link keeps what its author had.
 LONGEST_INPUTS = 2500
 LONGEST_WRITTEN = 7800  # Common servers allow a request line of 8,190.
@@ -27,6 +28,7 @@ LONGEST_LINK = 20_000
 LARGEST_STORED = 16 * 10**6
 PRIVATE = "not-shared"  # Stands for the id of data that its author has not stored.
 ALTERED = "This link was altered or cut short after it was made: its checksum does not match."
+CUT = "This link was cut short: its data and settings are missing. Ask for the whole link."
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def _checksum(model: str, words: Iterable[Word]) -> str:
 
 def sign(model: str, words: list[Word]) -> str:
     """A link relative to the app's address."""
-    return f"{model}?{_query([('format', FORMAT), ('check', _checksum(model, words)), *words])}"
+    return f"{WRITTEN}{model}?{_query([('format', FORMAT), ('check', _checksum(model, words)), *words])}"
 
 
 def unsigned(link: str, altered: bool = False) -> str:
@@ -161,14 +163,30 @@ def write(analysis: Analysis, base: str = "") -> str:
     return f"{base.rstrip('/')}/{sign_with(data, analysis)}"
 
 
+def _without_punctuation(url: str) -> str:
+    """The link without what ends the sentence or bracket around it. A typed title or note keeps its own."""
+    if re.split("[?&]", url)[-1].partition("=")[0] in {item.name for item in TEXTS}:
+        return url
+    bare = url.rstrip(".,;!)]>\"'”’")
+    unclosed = bare.count("(") - bare.count(")")
+    return bare + ")" * min(unclosed, url.count(")", len(bare)))
+
+
+def _split(url: str) -> tuple[str, str]:
+    """The last part of the path, and the query."""
+    path, _, query = _without_punctuation(url.strip().partition("#")[0]).partition("?")
+    return unquote(re.sub(r"^\w+://[^/]*", "", path).rstrip("/").rpartition("/")[2]), query
+
+
 def read(url: str) -> Link:
     """The request in a URL, in today's words, and whether its checksum matches."""
     if len(url) > LONGEST_LINK:
         raise InputError(f"This link has {len(url):,} characters; the limit is {LONGEST_LINK:,}.")
-    path, _, query = url.strip().partition("#")[0].partition("?")
-    path = re.sub(r"^\w+://[^/]*", "", path)
-    model = unquote(path.rstrip("/").rpartition("/")[2])
+    name, query = _split(url)
+    model = name.removeprefix(WRITTEN)
     pairs = [pair for pair in parse_qsl(query, keep_blank_values=True) if not TRACKERS.fullmatch(pair[0])]
+    if model != name and all("format".startswith(word) or "check".startswith(word) for word, _ in pairs):
+        raise InputError(CUT)
     if ("stored", PRIVATE) in pairs:
         raise InputError("This address does not hold the author's data. Ask them to press Share and send that link.")
     signature = {name: text for name, text in pairs if name in ("format", "check")}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bfsurface.analysis import Analysis, links
+from bfsurface.analysis import Analysis, gallery, links
 from bfsurface.analysis.attribution import author_marker, changes
 from bfsurface.analysis.settings import TEXTS
 from bfsurface.errors import InputError
@@ -46,7 +46,7 @@ class AuthorComparison:
 def compare(analysis: Analysis, state: State, pool: JobQueue) -> AuthorComparison:
     """How the analysis of this state differs from those of the link that it was opened from."""
     analysis = replace(analysis, altered=state.altered)
-    if not (author := _linked(state.author, state, pool)):
+    if gallery.is_replaced(analysis) or not (author := _linked(state.author, state, pool)):
         return AuthorComparison(analysis)
     reader = _linked(state.reader, state, pool)
     whose = AUTHORS if _same_prior(analysis, author) else READERS if reader and _same_prior(analysis, reader) else YOURS

@@ -151,7 +151,7 @@ class ByIdentity:
 
 
 @_cached_by_size
-def build_model(ref: DataRef | None, model: str, inputs: str, reduced: ByIdentity) -> Model:
-    """The model for these inputs, given as JSON. It is cached because its set-up is the slow part."""
+def build_model(ref: DataRef | None, model: str, inputs: str, reduced: ByIdentity, revision: Hashable) -> Model:
+    """The model for these inputs, given as JSON. Its set-up is slow, so it is cached for each `revision`."""
     given = {**(referenced_inputs(ref, model) if ref else {}), **json.loads(inputs)}
     return models.build(models.find(model), given, reduced.value)

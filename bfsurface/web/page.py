@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bfsurface import models
-from bfsurface.analysis import Analysis, links
+from bfsurface.analysis import Analysis, gallery, links
 from bfsurface.analysis.analysis import analyse
 from bfsurface.analysis.loading import split
 from bfsurface.analysis.request import Word
@@ -104,7 +104,8 @@ def _build(page: Page, pool: JobQueue) -> Model:
     reduced = _reduce(page, key, pool) if key else None
     page.understood = reduced.understood if reduced else None
     inputs = options if reduced else page.inputs | options
-    model = data.build_model(ref, page.kind.name, json.dumps(inputs, sort_keys=True), data.ByIdentity(reduced))
+    words, revision = json.dumps(inputs, sort_keys=True), gallery.revision(page.kind)
+    model = data.build_model(ref, page.kind.name, words, data.ByIdentity(reduced), revision)
     if not model.prepared:
         page.slow = True
         pool.prepare(_run(state), model)

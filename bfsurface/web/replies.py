@@ -5,6 +5,7 @@ A reply has `parts` (the children of elements, by id) and `figures` (lists of fi
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from dash import html
 
 from bfsurface.analysis import Analysis, links
 from bfsurface.analysis import surface as surfaces
+from bfsurface.errors import InputError
 from bfsurface.models.base import Budget, Model
 from bfsurface.plots import mesh, views
 from bfsurface.studies.links import PATH as STUDY_PATH
@@ -62,13 +64,22 @@ def _numbers(context: Context) -> Reply:
     return {"heading": panels.heading(context.comparison), "outcome": outcome, "readout": panels.readout(analysis)}
 
 
+def _other_screen(link: str) -> str | None:
+    """The screen that a link leads to, unless that is an analysis."""
+    with suppress(InputError):  # Opening it says what is wrong, if the tab's own state does not stand in for it.
+        asked = links.read(link).request
+        if asked.model == STUDY_PATH:
+            return "study"
+        if asked.model == links.GALLERY and "entry" not in dict(asked.words):
+            return "gallery"
+    return None
+
+
 def view(context: Context) -> Reply:
     """The new state, its surface and, unless only a slider moved, the form and the Bayes factor."""
     request = context.request
-    if request.link is not None and request.link.strip("/?") == links.GALLERY:
-        return {"screen": "gallery"}
-    if request.link is not None and request.link.partition("?")[0].strip("/") == STUDY_PATH:
-        return {"screen": "study"}
+    if request.link is not None and (screen := _other_screen(request.link)):
+        return {"screen": screen}
     page = context.page
     parts: Reply = {"notice": panels.notice(context.comparison if page.analysis else None, page.state.altered)}
     reply: Reply = {"screen": "workbench", "state": page.state.model_dump(), "parts": parts}

@@ -30,8 +30,17 @@ def test_a_typed_link_takes_the_defaults():
 
 
 def test_every_cut_of_a_link_is_noticed(link):
-    for end in range(link.index("="), len(link)):
-        assert links.read(link[:end]).altered
+    for end in range(link.index(links.WRITTEN) + len(links.WRITTEN), len(link)):
+        with pytest.raises(InputError, match="cut short"):
+            open_link(link[:end])
+
+
+@pytest.mark.parametrize("ending", [".", ")", ").", ",", ">", '".'])
+def test_the_end_of_a_sentence_is_no_part_of_a_link(link, ending):
+    assert links.read(link + ending).signed
+    assert links.read(f"/ttest?t=2&n1=40{ending}").request.words == (("t", "2"), ("n1", "40"))
+    assert links.read(f"/mixed?formula=y~x*(1|g){ending}").request.words == (("formula", "y~x*(1|g)"),)
+    assert links.read(f"/ttest?note=See{ending}").request.words == (("note", f"See{ending}"),)
 
 
 def test_a_changed_value_or_model_is_noticed(link):

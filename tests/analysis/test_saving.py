@@ -226,11 +226,11 @@ def test_a_replaced_entry_is_read_again_and_its_old_links_say_so(folder, sample)
     (folder / "study.json").write_bytes(sample)
     first = replace(gallery.open_entry("study"), points=501)  # enough to be cached on disk
     assert compute(first).values.log_bf[0, 0] == -4
-    assert "replaced" not in open_link(links.write(first)).model.describe().notes[0]
+    assert not open_link(links.write(first)).model.replaced
     (folder / "study.json").write_bytes(edited(sample, ["log_bf", 0], -4.125))
     second = open_link(links.write(first))
     assert compute(second).values.log_bf[0, 0] == -4.125
-    assert "replaced" in second.model.describe().notes[0]
+    assert "replaced" in second.model.cautions[0]
 
 
 def test_a_slug_stays_inside_the_folders(folder, sample):

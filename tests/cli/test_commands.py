@@ -70,7 +70,7 @@ def test_surface_writes_the_grid_and_prints_the_verdict(run, tmp_path):
 
 def test_a_link_stands_in_for_the_model(run, tmp_path):
     link = run("link", *SUMMARY, "mu=1", "title=a=b & c?", "--base", "https://example.org/app/")[1].strip()
-    assert link.startswith("https://example.org/app/regression?format=2&check=")
+    assert link.startswith("https://example.org/app/view-regression?format=2&check=")
     assert run("bf", link, "--json")[1] == run("bf", *SUMMARY, "mu=1", "--json")[1]
     assert run("bf", link, "mu=2", "--json")[1] == run("bf", *SUMMARY, "mu=2", "--json")[1]
     assert run("report", link, "--out", tmp_path / "report.html")[0] == 0

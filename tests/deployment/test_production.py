@@ -87,7 +87,7 @@ def test_under_a_prefix_behind_nginx_with_several_workers(image, data):
             author.pick("data-table-y", "response").pick("data-table-x", "dose").type("prior-mu", 2)
             assert "Used 3,750,000 of 3,750,000 rows" in author.text("#data-notes")
             link = author.click("Share").clipboard()
-            assert link.startswith(proxy.address + "/regression?format=2&")
+            assert link.startswith(proxy.address + "/view-regression?format=2&")
             reviewer = Visitor(browser, proxy.address).open(link)
             assert reviewer.text("#outcome b") == author.text("#outcome b")
             with reviewer.click("Export").page.expect_download():

@@ -23,6 +23,7 @@ from bfsurface.text.numbers import format_number
 # An interpolated value is masked if its estimated error in log BF passes both of these.
 ABSOLUTE_ERROR, RELATIVE_ERROR = 0.1, 0.02
 WHEN_SAVED = "when the surface was saved."
+REPLACED = "This entry has been replaced since the link was made: these are not the author's numbers."
 RESERVED = {"entry", "digest", "document", "log_bf", *View.model_fields}
 
 
@@ -124,8 +125,13 @@ class Saved(Model):
         return Recorded(absent, {axis.name: axis.plausible for axis in document.axes}, verdict)
 
     @property
+    def replaced(self) -> bool:
+        """Whether the gallery's file has other numbers than when the link to it was made."""
+        return self.inputs.get("digest") not in (None, self.document.digest)
+
+    @property
     def cautions(self) -> tuple[str, ...]:
-        return tuple(self.document.model.cautions)
+        return (*([REPLACED] if self.replaced else []), *self.document.model.cautions)
 
     @cached_property
     def grid(self) -> GridInterpolator:
@@ -199,8 +205,6 @@ class Saved(Model):
         ]
         if words:
             notes.append(f"Its inputs included {words}.")
-        if self.inputs.get("digest") not in (None, document.digest):
-            notes.insert(0, "This entry has been replaced since the link was made: these are not the author's numbers.")
         prior = f"{model.prior}, with {_settings(document.fixed)}" if document.fixed else model.prior
         return Description(model.h1, model.h0, model.data, prior, tuple(notes))
 
