@@ -1,5 +1,5 @@
-"""Whole surfaces of `mann-whitney` (101 × 101, with the fit) and `contingency` (101 points). JASP cannot be scripted, so
-the rank test's peer is the Gibbs sampler that it uses (van Doorn et al. 2020), written in R here and run for one prior
+"""Whole surfaces of `mann-whitney` (101 × 101, with the fit) and `contingency` (101 points). The rank test's peer
+is the Gibbs sampler that JASP uses (van Doorn et al. 2020), written in R here and run for one prior
 with JASP's default of 5 chains of 1,000 draws."""
 
 import numpy as np

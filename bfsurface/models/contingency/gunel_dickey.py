@@ -29,8 +29,8 @@ def log_bayes_factor(counts: Floats, concentration: Floats, sampling: str) -> tu
     # A margin that was fixed keeps H1's prior. A free one has H1's prior, given that there is no association.
     for_rows = columns * a - (0 if sampling == "rows" else columns - 1)
     for_columns = rows * a - (0 if sampling == "columns" else rows - 1)
-    terms = [
-        half_deviance(counts),
+    terms: list[Floats] = [
+        np.asarray(half_deviance(counts)),
         _log_marginal(counts.ravel(), a),
         -_log_marginal(counts.sum(axis=1), for_rows),
         -_log_marginal(counts.sum(axis=0), for_columns),
