@@ -159,7 +159,8 @@ def _is_first_example(page: Page, key: data.TableKey) -> bool:
     first, declared = page.kind.examples[:1], (*page.source.inputs, *READING_INPUTS)
     if not first or key.example != first[0].name:
         return False
-    return read_all(declared, page.inputs) == read_all(declared, first[0].settings)
+    same_source = models.choose_source(page.kind, first[0].settings, with_table=True) == page.source
+    return same_source and read_all(declared, page.inputs) == read_all(declared, first[0].settings)
 
 
 def settings_of(model: Model, state: State, columns: tuple[str, ...]) -> dict[str, Any]:

@@ -119,7 +119,7 @@ def settled(address, **message):
     while (reply := request(address, "view", **message)).get("unfinished"):
         message = {"state": reply["state"]}
         time.sleep(0.1)
-    assert "problem" not in reply
+    assert not reply.get("problem"), reply["problem"]
     return reply
 
 
@@ -145,6 +145,12 @@ def test_each_term_opens_on_the_file_with_the_analysis_of_its_row(address, model
         assert opened["state"]["uploads"] == uploads
         added = study_in(ask(address, "edit", edit={"name": "add"}, page={"state": opened["state"]}))
         assert added.rows[0].request == each.request
+
+
+def test_a_term_of_an_example_opens_under_another_source_than_the_examples(address):
+    page = {"state": settled(address, link="glm")["state"]}
+    what = ask(address, "open", origin="terms", text=ask(address, "terms", page=page)["text"], page=page)["what"]
+    assert settled(address, **what)["state"]["source"] == "formula"
 
 
 def test_every_term_is_offered_only_where_there_are_terms(address):
