@@ -44,7 +44,7 @@ def is_categorical(
     name = name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name))
     named = _CATEGORY.fullmatch(name)
     if (
-        not (evidence or _QUANTITY.search(name))
+        not (evidence or is_quantity_name(name))
         and (named or not needs_numbers)
         and 2 < len(column.whole_values) <= min(_MOST_CODES, len(column.cells) / 2)
     ):
@@ -58,6 +58,11 @@ def is_categorical(
             f"Column {quoted(column.name)} holds numbers, but {evidence}. {ask}", next(iter(answers[0].words)), answers
         )
     return False
+
+
+def is_quantity_name(name: str) -> bool:
+    """Whether it is a name such as dose, Day or years of school."""
+    return bool(_QUANTITY.search(name_key(name)))
 
 
 def _coded_by_values(column: TableColumn, outcome: np.ndarray | None, table: Iterable[TableColumn]) -> str:

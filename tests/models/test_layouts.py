@@ -306,3 +306,8 @@ def test_anova_asks_for_the_subjects_of_a_long_file():
     assert paired.understood.columns["time"].choices["varies"] == "within subjects"
     expected = bfsurface.model("ttest", frame, y="y", group="time", subject="none").log_bf()
     assert apart.log_bf() == pytest.approx(expected, abs=1e-5)
+
+
+def test_days_of_the_month_are_no_subjects():
+    frame = pd.DataFrame({"Day": [*range(1, 31)] * 3, "Month": np.repeat([5, 6, 7], 30), "y": np.sin(np.arange(90))})
+    assert np.isfinite(bfsurface.model("anova", frame, y="y", factors="Month").log_bf())

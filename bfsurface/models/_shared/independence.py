@@ -31,8 +31,11 @@ def check_independent(table: "Table", y: str, group: str, instead: str = "", bes
 
     A model that cannot allow for subjects says what to do `instead`, and then offers none.
     """
+    from bfsurface.tables.number_or_category import is_quantity_name
+
     conditions = table.column(group).distinct[0]
     candidates = [column for column in unused_columns(table, [y, group, *besides]) if _ties_rows(column, conditions)]
+    candidates = [column for column in candidates if is_identifier(column) or not is_quantity_name(column.name)]
     candidates.sort(key=lambda column: (not is_identifier(column), -len(column.distinct[1])))
     if candidates:
         offered = [] if instead else candidates[:MOST_OFFERED]
