@@ -97,11 +97,14 @@ class ModelReading:
         scales = np.geomspace(max(low / SEARCH_REACH, domain.low), min(high * SEARCH_REACH, domain.high), SEARCHED)
         return scales, self.model.evaluate({self.scale.name: scales}).masked
 
-    def scales_giving(self, log_bf: float) -> list[float]:
-        """The scales at which the printed statistic has this Bayes factor, the widest first."""
-        scales, excess = self.curve[0], self.curve[1] - log_bf
+    def scales_giving(self, meaning: Meaning) -> list[float]:
+        """The scales that give this Bayes factor, the widest first. Near the peak, only rounding may reach it."""
+        scales, excess = self.curve[0], self.curve[1] - (meaning.value or 0)
         at = np.flatnonzero((excess[:-1] > 0) != (excess[1:] > 0))
         crossings = scales[at] * (scales[at + 1] / scales[at]) ** (excess[at] / (excess[at] - excess[at + 1]))
+        if not at.size:
+            nearest = scales[np.argsort(np.abs(excess))[:1]]
+            crossings = nearest[overlap(*self.limits(nearest), meaning)]
         return [rounded(each, 3) for each in crossings[::-1].tolist() if np.isfinite(each)][:2]
 
 

@@ -168,7 +168,7 @@ class _Check:
         assert design.scale.view
         low, high = map(math.log10, design.scale.view)
         scales = [10.0**power for power in range(math.ceil(low), math.floor(high) + 1)]
-        scales += [scale for meaning in self._exact_meanings for scale in design.scales_giving(meaning.value or 0)]
+        scales += [scale for meaning in self._exact_meanings for scale in design.scales_giving(meaning)]
         answers = [replace(_request(design, s), label=f"About {format_number(s)}") for s in sorted({*scales})]
         question = "How large an effect does H₁ expect, in the estimate's units? There is no default for that."
         return StudyRow("", question=question, answers=tuple(map(self._judged, answers[:MOST_ANSWERS])))
@@ -232,7 +232,7 @@ class _Check:
                 value = PLAIN.factor(float(design.model.evaluate({}).log_bf))
                 clauses.append(f"the {prior.label} prior gives BF₁₀ = {value}")
             for meaning in self._exact_meanings[:2]:
-                scales = join_words(map(format_number, design.scales_giving(meaning.value or 0)), "or")
+                scales = join_words(map(format_number, design.scales_giving(meaning)), "or")
                 would = f"a scale of {design.scale.symbol} = {scales}" if scales else "no scale"
                 clauses.append(f"{would} would reproduce it {meaning.assumed}".strip())
             opening = f"as {_design_of(design)}, " if len(self.readings) > 1 else ""

@@ -15,6 +15,7 @@ from bfsurface.studies import MOST_ROWS
 
 REACH = 220  # The most characters between the parts of one result.
 _SENTENCE_END = re.compile(rf"{BREAK}|(?<!\bvs)[.!?](?= [A-Z(])")
+_CLAUSE_END = re.compile(rf";|{_SENTENCE_END.pattern}")
 _WORD = re.compile(r"[^\W\d_]{3,}|\b(?:in|on|at|of|no|as|or|by|vs)\b")
 # Words that stand among a result's numbers.
 _GLUE = re.compile(
@@ -129,7 +130,7 @@ def _grouped(text: str, statistics: list[PrintedStatistic]) -> list[_Result]:
 
 
 def _continues(text: str, earlier: list[PrintedStatistic], statistic: PrintedStatistic, following: int) -> bool:
-    """Whether a statistic is part of the result before it. After a p value only an effect size can be."""
+    """Whether a statistic is part of the result before it. After a p value it must have none of its own."""
     (start, end), last = statistic.match.span(), earlier[-1].match.end()
     if not _adjoin(text, last, start) or statistic.name in (each.name for each in earlier):
         return False
@@ -141,21 +142,27 @@ def _continues(text: str, earlier: list[PrintedStatistic], statistic: PrintedSta
     if not _P_VALUE.search(text, earlier[0].match.end(), start) and "BF" not in text[last:start]:
         return True
     own = text[end : _end_of_numbers(text, end, following)]
-    return statistic.kind not in tests and not _P_VALUE.search(own) and not re.search(r"\b(?:[nN] ?=|SE\b)", own)
+    another_test = statistic.kind in tests and (";" in text[last:start] or earlier[0].kind == "difference")
+    return not another_test and not _P_VALUE.search(own) and not re.search(r"\b(?:[nN] ?=|SE\b)", own)
 
 
 def _attach(
     text: str, results: list[_Result], factors: list[PrintedFactor], garbled: list[int], stops: list[int]
 ) -> None:
-    """Give each Bayes factor to the result that it adjoins, or else to the last one, if that is near."""
-    starts = [result.start for result in results]
+    """Give each Bayes factor to the result that it adjoins, or else to the last one or the next, if that is near."""
+    starts, places = [result.start for result in results], [*(factor.span[0] for factor in factors), len(text) + 2]
     for factor in _after_lists(results, factors, stops):
         (start, end), index = factor.span, bisect.bisect(starts, factor.span[0])
         before, after = results[index - 1] if index else None, results[index] if index < len(results) else None
         if before and (before.factor or (garbled and before.start < _next(garbled, before.start) < start)):
             before = None
         listed = re.match(r",? (?:and )?\d|(?:[^.]|\.\d){0,60}respectively", text[end : end + 140])
-        if before and start <= before.end + 1:
+        # A factor may open the clause of a result that has none of its own.
+        opens = after and not after.factor and _next(places, after.start) > after.end + 1
+        opens = opens and after and after.start - end < REACH and not _CLAUSE_END.search(text, end, after.start + 1)
+        if after and opens and text.endswith((";", "; "), 0, start) and text[end] == " " and _WORD.match(text, end + 1):
+            after.factor = factor
+        elif before and start <= before.end + 1:
             before.factor, before.firm = factor, not listed
         elif after and not after.factor and _adjoin(text, end, after.start) and ";" not in text[end : after.start]:
             after.factor, after.firm = factor, not (index and start <= results[index - 1].end + 1)
@@ -163,6 +170,8 @@ def _attach(
             near = bisect.bisect(stops, start) - bisect.bisect(stops, before.start) <= 1
             same = all(_SAME_TEST.fullmatch(word) or _GLUE.fullmatch(word) for word in _WORD.findall(gap))
             before.factor, before.firm = factor if near else None, near and same and not listed
+        elif after and opens:
+            after.factor = factor
 
 
 def _after_lists(results: list[_Result], factors: list[PrintedFactor], stops: list[int]) -> Iterator[PrintedFactor]:

@@ -11,6 +11,7 @@ from bfsurface.models._shared.reported_results import PrintedNumber
 
 _SPELLINGS = {"n": "N", "n1": "n1", "n2": "n2"}
 _F_DEGREES = re.compile(r"\bdf ?1? ?= ?\(?(\d{1,6}(?:\.\d{1,3})?)[,;/] ?(?:df ?2 ?= ?)?(\d{1,9}(?:\.\d{1,3})?)")
+_INTERVAL_NULL = re.compile(r"(?i:\bequivalence|\binterval[ -]null|\bnull interval|\bnon-?inferior)|\bROPE\b")
 _EFFECT_SIZES = ("difference", "r", "fit", "ratio", "slope")
 
 
@@ -63,6 +64,7 @@ def worded(
     passage = "" if bounded or main.kind == "rank" else f"{words}; {', '.join([*counts, *parts])}"
     doubted = welch and main.kind == "t" and "paired" not in words.lower()
     caveat = "the manuscript speaks of Welch's test, whose t is not Student's" if doubted else ""
+    caveat = "it may be for an interval of no effect, which was not tried" if _INTERVAL_NULL.search(lead) else caveat
     return ReportedTest(label, main.kind, passage, bounded, factor, firm, one_sided, caveat)
 
 

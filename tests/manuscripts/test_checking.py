@@ -57,6 +57,8 @@ def test_reproduced(text, model, factor, words):
         ("t(99) = 8.00, BF10 > 1000", True, True, "holds"),
         ("Groups (n = 20 per group) differed, t(38) = 2.40, BF10 = 27.9", False, False, "BF₁₀ = 2.79"),
         ("In a mixed model, t(38) = 2.40, BF10 = 27.9", None, True, "larger model"),
+        ("The paired difference held, t(39) = 2.60, BF10 = 4.06", False, False, "r = 0.3"),
+        ("A paired test of equivalence, t(99) = 0.40, BF01 = 76.6", None, False, "interval"),
         ("t(37.5) = 2.40, BF10 = 27.9", None, True, "cannot be checked"),
         ("We used Welch's test. It held, t(38) = 2.40, BF10 = 27.9", None, True, "Welch"),
         ("t(38) = 2.40, BF-0 = 5.48", None, True, "other sign"),

@@ -59,6 +59,9 @@ CASES = {
     "all ts(38) < 1.2, and Fs < 1": ["t(38) < 1.2", "F < 1"],
     "t(38) = 2,410, p = 0,021": ["t(38) = 2.410"],
     "t(1,233) = 2.41, p = .02": ["t(1233) = 2.41"],
+    "b = 0.42, SE = 0.15, p = .006, t(77) = 2.80": ["b = 0.42, t(77) = 2.80"],
+    "OR = 2.10, 95% CI [1.30, 3.39], p = .002, z = 3.03, BF10 = 9": ["OR = 2.10, 95% CI [1.30, 3.39]"],
+    "b = 0.42, SE = 0.15, p = .006; t(77) = 1.10": ["b = 0.42, SE = 0.15", "t(77) = 1.10"],
     "t(60) = 1 2.5, p = .01": [],
     "At t = 0 s, x = 4, z = 12. Reliability was r = .85, with 1 − β = .80 for d = 0.5, and R² = .3.": [],
     "We used a Cauchy prior (r = .707), BF10 = 3.": [],
@@ -186,3 +189,16 @@ def test_limits(text, message):
 def test_a_server_can_limit_the_time():
     with pytest.raises(InputError, match="0 s allowed"):
         manuscripts.check_text("t(38) = 2.4", seconds=0)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    {
+        "Evidence (BF10 = 38) that A fell, t(78) = 3.5, and none (BF10 = 0.3) that B did, t(78) = 0.9.": ["38", "0.3"],
+        "It rose in Study 1, t(29) = 2.8, p = .009; BF10 = 80 in Study 2, t(44) = 3.9.": [None, "80"],
+        "It rose, t(29) = 2.8, p = .009; BF10 = 4.9, unlike errors, t(29) = 0.2.": ["4.9", None],
+        "As before (BF10 = 12), the groups differed, t(29) = 2.8, BF10 = 4.9.": ["4.9"],
+    }.items(),
+)
+def test_a_factor_may_come_before_its_test(text, values):
+    assert [test.factor and test.factor.shown.split()[-1] for test in scan(text).tests] == values

@@ -14,7 +14,9 @@ from bfsurface.numerics.shortening import rounded
 
 MOST_SPLITS = 2000
 _TEST = r"[ -](?:samples?\b|t\b|tests?\b|comparison)"
-_ONE_SAMPLE = re.compile(rf"\b(?:(?:paired|dependent|within-subjects?){_TEST}|(?:one|single)[ -]sample|paired\))", re.I)
+_ONE_SAMPLE = re.compile(
+    rf"\b(?:(?:paired|dependent|within-subjects?){_TEST}|(?:one|single)[ -]sample|paired(?:\)| diff))", re.I
+)
 _TWO_GROUPS = re.compile(
     rf"\b(?:(?:independent|between-(?:subjects?|groups?)){_TEST}|independent[ -]groups|unpaired|two[ -]sample\b)", re.I
 )
