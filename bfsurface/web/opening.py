@@ -10,7 +10,7 @@ from bfsurface.analysis.analysis import analyse
 from bfsurface.analysis.axis import pair, range_entries
 from bfsurface.analysis.opening import follow
 from bfsurface.analysis.request import Request, gather
-from bfsurface.analysis.settings import SETTINGS, SWITCHES, TEXTS, THRESHOLD
+from bfsurface.analysis.settings import POINTS, SETTINGS, SWITCHES, TEXTS, THRESHOLD
 from bfsurface.errors import InputError
 from bfsurface.models.base import DATA, FILE, Choice, Column, Input, Model, Source
 from bfsurface.models.base.declarations import is_given
@@ -20,7 +20,7 @@ from bfsurface.text.numbers import format_exact
 from bfsurface.web import data, resets
 from bfsurface.web.answers import LIST
 from bfsurface.web.carrying import carried
-from bfsurface.web.page import Page, source_of
+from bfsurface.web.page import MOST_POINTS, Page, source_of
 from bfsurface.web.state import DataRef, State, Upload
 
 HOME = "regression"
@@ -158,6 +158,11 @@ def _from_words(kind: type[Model], given: dict[str, Any], ref: DataRef | None = 
     lent = [name for name, value in settings.items() if given.get(name, value) == value]
     given = settings | given
     varied, others = (range_entries(name, given.pop(name, None)) for name in ("vary", "range"))
+    if (
+        kind.interpolated
+    ):  # A file may hold more than a page draws. Its other axes become sliders, and are still judged.
+        varied, others = [*varied][:2], [*others, *[*varied][2:]]
+        given |= {"points": min(POINTS.read(given["points"]), MOST_POINTS)} if given.get("points") else {}
     state.put({"plausible": [_plausible(*entry) for entry in range_entries("plausible", given.pop("plausible", None))]})
     declared = {item.name: item for item in (*SETTINGS, *kind.options, *source.inputs)}
     state.put({name: _text(value, declared.get(name)) for name, value in given.items() if is_given(value)})

@@ -5,6 +5,7 @@ import pytest
 import bfsurface
 from bfsurface.analysis import links
 from bfsurface.storage.files import data_folder
+from bfsurface.storage.stores import UPLOADS
 from bfsurface.text.display import Display
 from tests.web.test_replies import text, view
 
@@ -42,3 +43,18 @@ def test_a_replaced_or_deleted_entry_is_seen_at_once(entry):
     assert "replaced" not in text(view(link="gallery?entry=linked"), "outcome")
     entry.unlink()
     assert "no entry 'linked'" in view(link=before["link"])["problem"]["text"]
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [
+        (MODEL, {"vary": ["scale"], "points": 1001}),
+        (bfsurface.model("ttest", t=3.2, n1=40, prior="student"), {"vary": ["scale", "location", "df"], "points": 9}),
+    ],
+)
+def test_an_entry_with_more_than_the_page_draws_opens(entry, model, settings):
+    (surface := model.surface(**settings)).save(entry)
+    for reply in (view(link="gallery?entry=linked"), view(saved=UPLOADS.put(entry.read_bytes()))):
+        assert Display().factor(model.log_bf()) in text(reply, "outcome")
+        assert reply["figures"] and text(reply, "notice") == "[]"
+    assert bfsurface.load(view(link="gallery?entry=linked")["link"]).verdict().plausible == surface.verdict().plausible
