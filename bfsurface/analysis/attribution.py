@@ -10,6 +10,8 @@ from bfsurface.text.grammar import join_words
 from bfsurface.text.numbers import format_number
 
 FROM_ALTERED = "This comes from a link that was altered or cut short, so it may not be what its author saw."
+READERS_VIEW = "This is a reader's view, not the author's"
+SAVED_BY_READER = f"{READERS_VIEW}: its prior or data were changed before it was saved."
 
 
 def changes(analysis: Analysis, author: Analysis) -> list[str]:
@@ -28,6 +30,12 @@ def changes(analysis: Analysis, author: Analysis) -> list[str]:
     return [name for name, equal in same.items() if not equal]
 
 
+def is_readers(analysis: Analysis) -> bool:
+    """Whether its Bayes factor is a reader's and not the author's, also in a surface that a reader saved."""
+    moved = analysis.author and {"data", "test", "prior"}.intersection(changes(analysis, analysis.author))
+    return bool(moved) or SAVED_BY_READER in analysis.model.cautions
+
+
 def author_marker(analysis: Analysis) -> Mapping[str, float] | None:
     """The author's prior, if it is another point of this analysis's own surface."""
     author = analysis.author
@@ -40,8 +48,8 @@ def whose_sentence(analysis: Analysis) -> str:
     """What a reader changed, with the reader's Bayes factor and the author's. Empty for an author's own analysis."""
     if not (author := analysis.author) or not (changed := changes(analysis, author)):
         return ""
-    start = f"This is a reader's view, not the author's: the reader changed the {join_words(changed)}."
-    if not {"data", "test", "prior"}.intersection(changed):
+    start = f"{READERS_VIEW}: the reader changed the {join_words(changed)}."
+    if not is_readers(analysis):
         return f"{start} The prior is the author's."
 
     def result(one: Analysis, other: Analysis) -> str:

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from bfsurface.analysis import gallery
 from bfsurface.analysis.analysis import Analysis
-from bfsurface.analysis.attribution import FROM_ALTERED, remarks
+from bfsurface.analysis.attribution import FROM_ALTERED, SAVED_BY_READER, is_readers, remarks
 from bfsurface.analysis.plausible import spread_of
 from bfsurface.analysis.surface import Surface
 from bfsurface.charts import Chart
@@ -55,14 +55,15 @@ def _json(value: Any) -> str:
 
 def _document(surface: Surface, checks: tuple[Chart, ...]) -> dict[str, Any]:
     analysis, model, values = surface.analysis, surface.analysis.model, surface.values
-    about, cautions = model.describe(), (*([FROM_ALTERED] if analysis.altered else []), *model.cautions)
+    origins = {FROM_ALTERED: analysis.altered, SAVED_BY_READER: is_readers(analysis)}
+    cautions = [*dict.fromkeys([*(text for text, applies in origins.items() if applies), *model.cautions])]
     view = {"points": analysis.points, "threshold": analysis.threshold, **asdict(analysis.display)}
     rivals = {name: np.unique(value) for name, value in analysis.rivals(surface.mesh).items()}
     return {
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "provenance": _provenance(analysis),
-        "model": {"title": model.title, **asdict(about)}
+        "model": {"title": model.title, **asdict(model.describe())}
         | {"notes": (*remarks(analysis), *model.all_notes), "references": model.references, "cautions": cautions},
         "view": view | {"view": analysis.view, "title": analysis.title, "note": analysis.note},
         "fixed": [_parameter(analysis, name) for name in model.hyperparameters if name not in surface.grid]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from bfsurface.analysis import Analysis
-from bfsurface.analysis.attribution import changes
+from bfsurface.analysis.attribution import is_readers
 from bfsurface.analysis.settings import SWITCHES
 from bfsurface.analysis.surface import Surface
 from bfsurface.charts import Chart, Tag
@@ -17,8 +17,7 @@ def whose(analysis: Analysis | None) -> str:
     """Whose prior an analysis has, to someone who may set another beside it."""
     if not analysis or analysis.altered:
         return "the chosen"
-    moved = analysis.author and {"data", "test", "prior"}.intersection(changes(analysis, analysis.author))
-    return "the reader's" if moved else "the author's"
+    return "the reader's" if is_readers(analysis) else "the author's"
 
 
 def reworded(text: str, whose: str = "the chosen") -> str:

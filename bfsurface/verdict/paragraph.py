@@ -1,7 +1,9 @@
 """The verdict as a short paragraph for a paper."""
 
+import math
 from itertools import count
 
+from bfsurface.analysis.attribution import READERS_VIEW, changes, is_readers
 from bfsurface.sensitivity.findings import Findings
 from bfsurface.text.grammar import capital
 from bfsurface.text.latex import to_latex
@@ -24,6 +26,7 @@ def paragraph(verdict: Findings) -> str:
     """The method and the result in at most `MOST_WORDS` words, as plain text or as LaTeX."""
     say = Statements(verdict, brief=True)
     parts = {
+        "whose": _whose(verdict),
         "setting": _setting(say),
         "result": _result(say),
         "ranges": _ranges(say),
@@ -41,6 +44,16 @@ def paragraph(verdict: Findings) -> str:
             return " ".join(text.split()[: MOST_WORDS - 1]) + " …"
         parts[SHORTENING[step]] = parts[SHORTENING[step]][1:] or parts[SHORTENING[step]]
     return text
+
+
+def _whose(verdict: Findings) -> Forms:
+    """A reader's paragraph says so first, since it would otherwise pass for the paper's."""
+    analysis = verdict.analysis
+    if not (author := analysis.author) or not changes(analysis, author):
+        return [""]
+    log_bf, display = float(author.own.masked), analysis.display
+    theirs = is_readers(analysis) and math.isfinite(log_bf)
+    return [READERS_VIEW + (f", which gave {display.factor_name} = {display.factor(log_bf)}" if theirs else "")]
 
 
 def _setting(say: Statements) -> Forms:
@@ -65,7 +78,7 @@ def _result(say: Statements) -> Forms:
     values = phrases.place({name: verdict.analysis.prior[name] for name in verdict.analysis.model.hyperparameters})
     usual = verdict.baseline is None or verdict.baseline.same_prior
     default = usual and not verdict.judgement.baseline.kept and say.baseline_name == "the default prior"
-    ours = "the default prior" if default else "our prior"
+    ours = "the default prior" if default else "the reader's prior" if is_readers(verdict.analysis) else "our prior"
     ours += ", partly set from the data," if phrases.prior_from_data else ""
     full = f"{ours} was {phrases.prior_to(3)}. Under it, {result}"
     return [full, f"under {ours.rstrip(',')} ({values}), {result}", f"under {ours.rstrip(',')}, {result}"]

@@ -123,3 +123,13 @@ def test_share_says_what_the_server_keeps(data):
     words = share_words(view(link="gallery?entry=ours"))
     path.unlink()
     assert "only on this server" in words
+
+
+def test_a_readers_paragraph_and_saved_surface_say_whose_they_are(moved, tmp_path):
+    surface = bfsurface.load(moved["link"])
+    assert f"not the author's, which gave BF₁₀ = {AUTHORS}" in surface.verdict().paragraph
+    surface.save(tmp_path / "moved.json")
+    reopened = bfsurface.load(tmp_path / "moved.json")
+    for paragraph in (surface.verdict().paragraph, reopened.verdict().paragraph):
+        assert "a reader's view" in paragraph and "our prior" not in paragraph.lower()
+    assert "At the reader's prior" in text(view(link=reopened.link()), "outcome")
