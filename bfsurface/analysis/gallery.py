@@ -8,7 +8,6 @@ from bfsurface.analysis.analysis import Analysis, analyse
 from bfsurface.analysis.migration import from_version_1
 from bfsurface.analysis.request import Request, gather
 from bfsurface.errors import InputError, quoted
-from bfsurface.models.base import Model
 from bfsurface.models.saved import folders
 from bfsurface.models.saved.document import decode
 from bfsurface.models.saved.model import Saved
@@ -48,9 +47,9 @@ def is_replaced(analysis: Analysis) -> bool:
     return isinstance(analysis.model, Saved) and analysis.model.replaced
 
 
-def revision(kind: type[Model]) -> tuple[folders.File, ...]:
-    """The files on which a model of this kind may depend. What was built from them is stale once they differ."""
-    return tuple(folders.files()) if kind is Saved else ()
+def revision(model: str) -> tuple[folders.File, ...]:
+    """The files on which the model of this name may depend. What was built from them is stale once they differ."""
+    return tuple(folders.files()) if model == Saved.name else ()
 
 
 def entries() -> tuple[list[Entry], list[str]]:

@@ -30,6 +30,10 @@ _SAME_TEST = re.compile(
     r"|evidence|provid\w*|support\w*|favou?r\w*|in|for|against|null|alternative|hypothesis|which|difference|confirm\w*)"
 )
 _ONE_SIDED = re.compile(r"\b(?:one|1)[ -](?:sided|tailed)|\bdirectional", re.I)
+_CLUSTERED = re.compile(
+    r"(?i:\bmixed[ -](?:effect|model|linear)|\blinear mixed|\bmulti-?level|\brandom (?:slope|intercept)|\blmer"
+    r"|\bcluster(?:ed s|-robust))|\b(?:G?LMM|GEE|HLM)s?\b"
+)
 # The kinds that can follow each kind in one result.
 _FOLLOWERS = {
     "slope": {"slope", "ratio", "t", "z", "χ²"},
@@ -85,9 +89,9 @@ def scan(manuscript: str) -> ScannedText:
         raise InputError(f"The text reports {len(results):,} tests; the limit is {MOST_ROWS}. Check it in parts.")
     # What a sentence without results says, as in a methods section, may hold for any test.
     busy = {bisect.bisect(stops, result.start) for result in results}
-    one_sided, welch = (
+    one_sided, welch, clustered = (
         any(bisect.bisect(stops, match.start()) not in busy for match in re.finditer(pattern, text))
-        for pattern in (_ONE_SIDED, "(?i)welch")
+        for pattern in (_ONE_SIDED, "(?i)welch", _CLUSTERED)
     )
     tests, previous = [], 0
     for result in results:
@@ -95,7 +99,8 @@ def scan(manuscript: str) -> ScannedText:
         opening = max(stops[sentence - 1] if sentence else 0, previous, result.start - REACH)
         lead, own = text[opening : result.start], text[result.start : result.end]
         sided = one_sided or bool(_ONE_SIDED.search(lead + own))
-        tests.append(worded(result.statistics, lead, result.end, result.factor, result.firm, sided, welch))
+        nested = clustered or bool(_CLUSTERED.search(text, stops[sentence - 1] if sentence else 0, result.end))
+        tests.append(worded(result.statistics, lead, result.end, result.factor, result.firm, sided, welch, nested))
         previous = result.end
     printed = max(len(factors), len(MENTION.findall(text)))
     strays = printed - sum(result.factor is not None for result in results)

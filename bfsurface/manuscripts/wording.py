@@ -12,6 +12,7 @@ from bfsurface.models._shared.reported_results import PrintedNumber
 _SPELLINGS = {"n": "N", "n1": "n1", "n2": "n2"}
 _F_DEGREES = re.compile(r"\bdf ?1? ?= ?\(?(\d{1,6}(?:\.\d{1,3})?)[,;/] ?(?:df ?2 ?= ?)?(\d{1,9}(?:\.\d{1,3})?)")
 _INTERVAL_NULL = re.compile(r"(?i:\bequivalence|\binterval[ -]null|\bnull interval|\bnon-?inferior)|\bROPE\b")
+_PARTIAL = re.compile(r"(?i)partial(?:l?ing|l?ed| corr)|\b(?:controll|adjust)(?:ing|ed) for")
 _EFFECT_SIZES = ("difference", "r", "fit", "ratio", "slope")
 
 
@@ -41,10 +42,12 @@ def worded(
     firm: bool,
     one_sided: bool,
     welch: bool,
+    clustered: bool,
 ) -> ReportedTest:
     """The test of these statistics, which follow the words in `lead`, and whose numbers run to `end`.
 
-    `one_sided` and `welch` are whether the manuscript allows that of it.
+    `one_sided`, `welch` and `clustered` (rows that are not independent) are whether the manuscript allows that
+    of it.
     """
     first = statistics[0]
     own = first.match.string[first.match.start() : end]
@@ -55,7 +58,7 @@ def worded(
         r"(?:n ?= ?[\d,. ]{1,14}|N ?= ?[\d,.) ]{1,14})$", lead
     ):
         beside = {name: sizes[name] for name in _SPELLINGS if name in sizes} | beside
-    main, parts = _parts(statistics, beside, own, end)
+    main, parts = _parts(statistics, beside, own, end, clustered)
     label = ", ".join(parts).replace("-", "−")
     parts += [f"{spelling} = {beside[name].digits}" for name, spelling in _SPELLINGS.items() if name in beside]
     counts = _counts_behind(main, lead)
@@ -64,12 +67,15 @@ def worded(
     passage = "" if bounded or main.kind == "rank" else f"{words}; {', '.join([*counts, *parts])}"
     doubted = welch and main.kind == "t" and "paired" not in words.lower()
     caveat = "the manuscript speaks of Welch's test, whose t is not Student's" if doubted else ""
-    caveat = "it may be for an interval of no effect, which was not tried" if _INTERVAL_NULL.search(lead) else caveat
+    if _INTERVAL_NULL.search(lead):
+        caveat = "it may be for an interval of no effect, which was not tried"
+    elif main.kind == "r" and _PARTIAL.search(lead):
+        caveat = "programs differ in their test of a partial correlation"
     return ReportedTest(label, main.kind, passage, bounded, factor, firm, one_sided, caveat)
 
 
 def _parts(
-    statistics: Sequence[PrintedStatistic], beside: Mapping[str, PrintedNumber], own: str, end: int
+    statistics: Sequence[PrintedStatistic], beside: Mapping[str, PrintedNumber], own: str, end: int, clustered: bool
 ) -> tuple[PrintedStatistic, list[str]]:
     """The statistic that carries the test, and the text of all that are needed to compute it."""
     by_kind = {each.kind: each for each in reversed(statistics)}
@@ -90,7 +96,7 @@ def _parts(
     if not slope and main.kind == "χ²":
         return main, [_text(main, df)]
     estimate = slope or ratio or main
-    if main.kind == "t" and df and not float(df[0]) % 1:
+    if main.kind == "t" and df and not (float(df[0]) % 1 or (slope and clustered)):  # As from least squares.
         return estimate, [_text(estimate), _text(main, df)]
     if "se" in beside:
         return estimate, [_text(estimate), f"SE = {beside['se'].digits}"]

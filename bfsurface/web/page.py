@@ -104,7 +104,7 @@ def _build(page: Page, pool: JobQueue) -> Model:
     reduced = _reduce(page, key, pool) if key else None
     page.understood = reduced.understood if reduced else None
     inputs = options if reduced else page.inputs | options
-    words, revision = json.dumps(inputs, sort_keys=True), gallery.revision(page.kind)
+    words, revision = json.dumps(inputs, sort_keys=True), gallery.revision(page.kind.name)
     model = data.build_model(ref, page.kind.name, words, data.ByIdentity(reduced), revision)
     if not model.prepared:
         page.slow = True

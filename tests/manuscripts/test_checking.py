@@ -59,6 +59,7 @@ def test_reproduced(text, model, factor, words):
         ("In a mixed model, t(38) = 2.40, BF10 = 27.9", None, True, "larger model"),
         ("The paired difference held, t(39) = 2.60, BF10 = 4.06", False, False, "r = 0.3"),
         ("A paired test of equivalence, t(99) = 0.40, BF01 = 76.6", None, False, "interval"),
+        ("Controlling for age, r(45) = .35, BF10 = 9.0", None, False, "partial"),
         ("t(37.5) = 2.40, BF10 = 27.9", None, True, "cannot be checked"),
         ("We used Welch's test. It held, t(38) = 2.40, BF10 = 27.9", None, True, "Welch"),
         ("t(38) = 2.40, BF-0 = 5.48", None, True, "other sign"),
@@ -95,6 +96,8 @@ def test_an_open_design_is_asked_with_answers():
         ("r = .31, p = .02", "sample size"),
         ("Spearman's r(62) = .31", "the data"),
         ("b = 0.4, SE = 0.1", "How large an effect"),
+        ("In a linear mixed model, b = 0.4, t(23) = 3.4", "How large an effect"),
+        ("We fitted multilevel models. Stress mattered, b = 0.4, SE = 0.1, t(1450) = 4.0", "How large an effect"),
     ],
 )
 def test_what_is_needed_is_said(text, needed):

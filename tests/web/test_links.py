@@ -7,6 +7,7 @@ from bfsurface.analysis import links
 from bfsurface.storage.files import data_folder
 from bfsurface.storage.stores import UPLOADS
 from bfsurface.text.display import Display
+from bfsurface.web.studies.computing import opened
 from tests.web.test_replies import text, view
 
 MODEL = bfsurface.model("ttest", t=3.2, n1=40)
@@ -35,8 +36,11 @@ def test_the_gallery_opens_whatever_follows_its_name(link):
 def test_a_replaced_or_deleted_entry_is_seen_at_once(entry):
     MODEL.surface(points=9).save(entry)
     before = view(link="gallery?entry=linked")
+    (row,) = bfsurface.study([before["link"]]).record.rows
+    assert not opened(row).verdict.cautions
     assert "replaced" not in text(before, "outcome")
     (other := bfsurface.model("ttest", t=1.2, n1=40)).surface(points=9).save(entry)
+    assert opened(row).verdict.cautions
     after = text(view(link=before["link"]), "outcome")
     assert Display().factor(other.log_bf()) in after
     assert "has been replaced" in after and "At the author's prior" not in after

@@ -2,10 +2,11 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
+from bfsurface.analysis import gallery
 from bfsurface.errors import InputError
 from bfsurface.models.base import Budget
 from bfsurface.studies import Study, StudyRow
@@ -17,7 +18,13 @@ SLICE = 1.5  # seconds after which a request reports its progress
 LARGE_ROW = 20_000  # characters
 
 _turns = threading.Semaphore(AT_ONCE)
-_small, _large = lru_cache(maxsize=400)(RowResult.of), lru_cache(maxsize=4)(RowResult.of)
+
+
+def _result(row: StudyRow, revision: Hashable) -> RowResult:
+    return RowResult.of(row)
+
+
+_small, _large = lru_cache(maxsize=400)(_result), lru_cache(maxsize=4)(_result)
 
 
 @contextmanager
@@ -34,7 +41,7 @@ def turn() -> Iterator[None]:
 def opened(row: StudyRow) -> RowResult:
     """The row's result, from memory if it is there."""
     size = sum(len(text) for each in (row, *row.answers) if each.request for _, text in each.request.words)
-    return (_large if size > LARGE_ROW else _small)(row)
+    return (_large if size > LARGE_ROW else _small)(row, row.request and gallery.revision(row.request.model))
 
 
 def computed(study: Study, pool: JobQueue, run: str, done: int) -> Iterator[RowResult]:
