@@ -1,8 +1,9 @@
-"""python -m benchmarks [NAME]... prints tables of figures. With no name it runs all and rewrites docs/benchmarks.md."""
+"""python -m benchmarks [NAME]... prints tables of figures, and rewrites their sections of docs/benchmarks.md."""
 
 import compileall
 import importlib
 import pkgutil
+import re
 import sys
 
 from benchmarks.harness import ROOT, duration, output
@@ -27,13 +28,19 @@ def table(name):
     return "\n".join([f"## {name}", "", " ".join(module.__doc__.split()), "", *lines, ""])
 
 
+def record(name, section):
+    introduction, tables = PAGE.read_text().split(MARK)
+    sections = {text.split()[1]: text.strip() for text in re.split(r"(?m)^(?=## )", tables)[1:]} | {
+        name: section.strip()
+    }
+    PAGE.write_text(introduction + MARK + "".join(f"\n{sections[each]}\n" for each in ALL if each in sections))
+
+
 compileall.compile_dir(ROOT / "bfsurface", quiet=1)  # as pip does, and as every peer is
-if len(sys.argv) > 1:
-    for name in sys.argv[1:]:
-        print(table(name))
+names = sys.argv[1:] or ALL
+if len(names) == 1:
+    print(section := table(names[0]))
+    record(names[0], section)
 else:
-    tables = []
-    for name in ALL:  # Each in a process of its own, so that none inherits another's imports or memory.
-        tables.append(output(sys.executable, "-m", "benchmarks", name))
-        print(tables[-1], flush=True)
-    PAGE.write_text(PAGE.read_text().split(MARK)[0] + MARK + "\n" + "".join(tables).rstrip() + "\n")
+    for name in names:  # Each in a process of its own, so that none inherits another's imports or memory.
+        print(output(sys.executable, "-m", "benchmarks", name), flush=True)
