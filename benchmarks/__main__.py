@@ -30,9 +30,8 @@ def table(name):
 
 def record(name, section):
     introduction, tables = PAGE.read_text().split(MARK)
-    sections = {text.split()[1]: text.strip() for text in re.split(r"(?m)^(?=## )", tables)[1:]} | {
-        name: section.strip()
-    }
+    sections = {text.split()[1]: text.strip() for text in re.split(r"(?m)^(?=## )", tables)[1:]}
+    sections[name] = section.strip()
     PAGE.write_text(introduction + MARK + "".join(f"\n{sections[each]}\n" for each in ALL if each in sections))
 
 

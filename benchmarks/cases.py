@@ -89,4 +89,29 @@ def inputs(times):
             },
             {},
         ),
+        "inclusion": (
+            f"{len(wide):,} rows, 7 candidates",
+            dict(zip("abcdefg", wide.T, strict=True)) | {"y": wide[:, :3].sum(axis=1) + noise(200)},
+            {"y": "y", "predictors": "a,b,c,d,e,f,g", "test": "a"},
+        ),
+        "glm": (
+            f"{x.size:,} rows",
+            {"x": x, "z": noise(1000), "y": (x / 8 + noise(1000) > 0).astype(int)},
+            {"y": "y", "x": "x", "covariates": "z"},
+        ),
+        "mixed": (
+            f"{n:,} groups",
+            groups | {"y": groups["x"] / 20 + noise(100).repeat(20) + noise(2000)},
+            {"y": "y", "x": "x", "groups": "group"},
+        ),
+        "contingency": (
+            f"{n:,} cases",
+            None,
+            {"counts": ",".join(str(k * times) for k in (31, 19, 22, 28)), "n_rows": 2},
+        ),
+        "mann-whitney": (
+            f"{n:,} values",
+            {"y": noise(100) + np.arange(n) % 2 / 3, "arm": rng.permutation(np.arange(n) % 2)},
+            {"y": "y", "group": "arm"},
+        ),
     }
