@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from bfsurface.analysis import links
@@ -11,7 +10,8 @@ from bfsurface.analysis.analysis import Analysis, analyse
 from bfsurface.analysis.axis import split_axis
 from bfsurface.analysis.loading import load
 from bfsurface.analysis.request import Request, Word, gather
-from bfsurface.errors import InputError, quoted
+from bfsurface.errors import InputError
+from bfsurface.storage.files import read_input
 
 
 def resolve(request: Request, data: Any = None) -> Analysis:
@@ -54,10 +54,7 @@ def open_analysis(source: str, changes: Iterable[Word] = ()) -> Analysis:
         return open_link(source, changes)
     from bfsurface.analysis import gallery
 
-    try:
-        saved = gallery.read(Path(source).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {quoted(source)}: {error.strerror}.") from None
+    saved = gallery.read(read_input(source))
     changes = tuple(changes)
     view = Request(saved.model.name, tuple(saved.settings())).changed((*_loosened(saved, changes), *changes))
     return analyse(saved.model, gather(view.words))

@@ -50,7 +50,7 @@ def study(given: tuple[str, ...], as_json: bool, out: Path | None, as_link: bool
 
 
 def _of_model(name: str, files: list[str], pairs: tuple[Word, ...]) -> tuple[api.Study, list[str]]:
-    inputs = loading.read(name, files if len(files) > 1 else next(iter(files), None), gather(pairs))
+    inputs = loading.read(name, files or None, gather(pairs))
     model, settings = inputs.build()
     result = api.Model(model, origin=inputs).study(**settings)
     if not (understood := model.understood):

@@ -38,4 +38,4 @@ def read(model: str, words: Sequence[str]) -> Analysis:
             raise InputError(f"A link or saved surface has its data already, so {quoted(files[0])} cannot be used.")
         return open_analysis(model, pairs)
     with progress.bar():
-        return resolve(Request(model, pairs), files if len(files) > 1 else next(iter(files), None))
+        return resolve(Request(model, pairs), files or None)

@@ -4,10 +4,11 @@ import math
 import time
 from pathlib import Path
 
-from bfsurface.errors import InputError, quoted
+from bfsurface.errors import InputError
 from bfsurface.manuscripts.files import MOST_BYTES, MOST_CHARACTERS, SUFFIXES, check_length, read_text
 from bfsurface.manuscripts.rows import study_row
 from bfsurface.manuscripts.scanning import scan
+from bfsurface.storage.files import read_input
 from bfsurface.studies import Study
 from bfsurface.text.grammar import counted
 from bfsurface.text.numbers import format_number
@@ -42,9 +43,4 @@ def check_file(raw: bytes, suffix: str, seconds: float = math.inf) -> Study:
 
 def check_path(path: Path) -> Study:
     """The same for a file on this computer."""
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {quoted(str(path))}: {error.strerror}.") from None
-    return check_file(raw, path.suffix)
+    return check_file(read_input(path, MOST_BYTES + 1), path.suffix)

@@ -36,6 +36,15 @@ def check_not_input(path: Path, inputs: Iterable[Path]) -> None:
                 raise InputError(f"{quoted(path)} is an input of this analysis. Write to another file.", "out")
 
 
+def read_input(path: str | Path, most: int = -1) -> bytes:
+    """The bytes of a file that the user named, or the first `most` of them."""
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(most)
+    except OSError as error:
+        raise InputError(f"Cannot read {quoted(str(path))}: {error.strerror}.") from None
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Write a temporary file beside `path`, sync it, and rename it to `path`."""
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")

@@ -1,9 +1,7 @@
 """From a link or a saved file to its study, if it is one."""
 
-from pathlib import Path
-
 from bfsurface.analysis.links import looks_like_link
-from bfsurface.errors import InputError, quoted
+from bfsurface.storage.files import read_input
 from bfsurface.studies import document, links
 from bfsurface.studies.records import Study
 
@@ -12,8 +10,5 @@ def open_study(source: str) -> Study | None:
     """The study behind a link or in a file, or None if that is something else, such as one analysis."""
     if looks_like_link(source):
         return links.read(source) if links.is_study(source) else None
-    try:
-        content = Path(source).read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {quoted(source)}: {error.strerror}.") from None
+    content = read_input(source)
     return document.read(content) if document.is_study(content) else None
