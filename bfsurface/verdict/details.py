@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from bfsurface.sensitivity.extremes import Extreme
 from bfsurface.sensitivity.findings import Findings
-from bfsurface.sensitivity.sobol import SobolIndices
 from bfsurface.text.grammar import capital, join_words
-from bfsurface.verdict.influence_view import influence_sentence
+from bfsurface.verdict.influence_view import Influence
 from bfsurface.verdict.phrases import SCALES, Phrases, conclusion_percents, percent
 from bfsurface.verdict.statements import Statements
 from bfsurface.version import VERSION
@@ -21,7 +20,7 @@ VERBS = {
 }
 
 
-def details(verdict: Findings, influence: SobolIndices | None) -> str:
+def details(verdict: Findings, influence: Influence | None) -> str:
     """The methods and every finding, as plain text."""
     phrases = Phrases(verdict.analysis)
     parts = _setting, _result, _plausible, _beyond_ranges, _shown, _tipping
@@ -119,9 +118,9 @@ def _tipping(verdict: Findings, phrases: Phrases) -> Sentences:
         yield f"The nearest {usable}point drawn that changed the conclusion had {phrases.place(verdict.nearest.at)}"
 
 
-def _influence(influence: SobolIndices | None) -> Sentences:
+def _influence(influence: Influence | None) -> Sentences:
     if influence and influence.varies:
-        sentence = influence_sentence(influence).removesuffix(".").replace("depends", "depended")
+        sentence = influence.sentence.removesuffix(".").replace("depends", "depended")
         yield f"Over the ranges drawn, t{sentence[1:].replace(' are left', ' were left')}"
 
 

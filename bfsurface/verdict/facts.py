@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from bfsurface.sensitivity.extremes import Extreme
 from bfsurface.sensitivity.findings import Findings
-from bfsurface.sensitivity.sobol import SobolIndices
 from bfsurface.text.grammar import capital, join_words
-from bfsurface.verdict.influence_view import influence_sentence
+from bfsurface.verdict.influence_view import Influence
 from bfsurface.verdict.phrases import SCALES, Phrases, conclusion_percents, partial_percent, percent
 from bfsurface.verdict.statements import Statements
 
@@ -26,14 +25,14 @@ def essentials(verdict: Findings) -> tuple[tuple[str, str], ...]:
     return (*_at_prior(verdict, say.phrases), *_plausible(say), *_beyond_ranges(say), *_cautions(verdict, say.phrases))
 
 
-def further_facts(verdict: Findings, influence: SobolIndices | None) -> tuple[tuple[str, str], ...]:
+def further_facts(verdict: Findings, influence: Influence | None) -> tuple[tuple[str, str], ...]:
     """The rows that follow the essentials. Mere ratios of Bayes factors have no threshold or tipping point."""
     if verdict.analysis.model.relative_to:
         return ()
     phrases = Phrases(verdict.analysis, brief=True)
     parts = _threshold, _range, _margins, _probability, _tipping, _areas, _region, _drawn
     rows = [row for part in parts for row in part(verdict, phrases)]
-    return (*rows, *([("Influence", influence_sentence(influence).removesuffix("."))] if influence else []))
+    return (*rows, *([("Influence", influence.sentence.removesuffix("."))] if influence else []))
 
 
 def _plausible(say: Statements) -> Rows:

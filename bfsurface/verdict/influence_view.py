@@ -20,8 +20,33 @@ class Influence(SobolIndices):
 
     @property
     def sentence(self) -> str:
-        """The result in one sentence."""
-        return influence_sentence(self)
+        """One sentence on which hyperparameters the evidence depends on."""
+        phrases = Phrases(self.analysis)
+        if self.masked == 1:
+            return "Influence cannot be measured, because every prior tried is masked."
+        caveats = f"; masked priors ({percent(self.masked)}) are left out" if self.masked > 0 else ""
+        if self.samples < FEW and len(self.effects) > 1:
+            caveats += f"; this is only a rough guide, from {self.samples} samples of a slow model"
+        if not self.varies:
+            if CLIP - abs(self.mean) < 1e-6:
+                favoured = phrases.hypothesis("h1" if self.mean > 0 else "h0")
+                reason = f"every prior sampled favours {favoured} with {phrases.bound(np.sign(self.mean) * CLIP)}"
+            else:
+                reason = "over their ranges the Bayes factor varies by no more than its numerical error"
+            return f"No hyperparameter stands out: {reason}{caveats}."
+        if len(self.effects) == 1:
+            return f"With one hyperparameter, all the variation is due to {phrases.sign(self.ranking[0])}{caveats}."
+        leading = self.deciding or self.ranking[:1]
+        totals = [f"{self.effects[name].total.value:.2f}" for name in leading]
+        mainly = "mainly " if len(leading) < len(self.effects) else ""
+        text = f"The evidence depends {mainly}on {join_words(map(phrases.sign, leading))} "
+        text += f"(total Sobol {'index' if len(leading) == 1 else 'indices'} {join_words(totals)})"
+        if rest := self.ranking[len(leading) :]:
+            others = join_words(map(phrases.sign, rest)) if len(rest) < 4 else f"the other {len(rest)}"
+            most = np.ceil(100 * max(self.effects[name].total.high for name in rest)) / 100
+            bound = f"{'each ' if len(rest) > 1 else ''}at most {max(most, 0.01):.2f}"
+            text += f", and {'little' if most <= 0.1 else 'less'} on {others} ({bound})"
+        return f"{text}{caveats}."
 
     @cached_property
     def charts(self) -> tuple[Chart, ...]:
@@ -43,36 +68,6 @@ class Influence(SobolIndices):
 def influence(analysis: Analysis) -> Influence:
     """The influence of every hyperparameter over its range."""
     return Influence(**vars(sobol_indices(analysis)))
-
-
-def influence_sentence(sobol: SobolIndices) -> str:
-    """One sentence on which hyperparameters the evidence depends on."""
-    phrases = Phrases(sobol.analysis)
-    if sobol.masked == 1:
-        return "Influence cannot be measured, because every prior tried is masked."
-    caveats = f"; masked priors ({percent(sobol.masked)}) are left out" if sobol.masked > 0 else ""
-    if sobol.samples < FEW and len(sobol.effects) > 1:
-        caveats += f"; this is only a rough guide, from {sobol.samples} samples of a slow model"
-    if not sobol.varies:
-        if CLIP - abs(sobol.mean) < 1e-6:
-            favoured = phrases.hypothesis("h1" if sobol.mean > 0 else "h0")
-            reason = f"every prior sampled favours {favoured} with {phrases.bound(np.sign(sobol.mean) * CLIP)}"
-        else:
-            reason = "over their ranges the Bayes factor varies by no more than its numerical error"
-        return f"No hyperparameter stands out: {reason}{caveats}."
-    if len(sobol.effects) == 1:
-        return f"With one hyperparameter, all the variation is due to {phrases.sign(sobol.ranking[0])}{caveats}."
-    leading = sobol.deciding or sobol.ranking[:1]
-    totals = [f"{sobol.effects[name].total.value:.2f}" for name in leading]
-    mainly = "mainly " if len(leading) < len(sobol.effects) else ""
-    text = f"The evidence depends {mainly}on {join_words(map(phrases.sign, leading))} "
-    text += f"(total Sobol {'index' if len(leading) == 1 else 'indices'} {join_words(totals)})"
-    if rest := sobol.ranking[len(leading) :]:
-        others = join_words(map(phrases.sign, rest)) if len(rest) < 4 else f"the other {len(rest)}"
-        most = np.ceil(100 * max(sobol.effects[name].total.high for name in rest)) / 100
-        bound = f"{'each ' if len(rest) > 1 else ''}at most {max(most, 0.01):.2f}"
-        text += f", and {'little' if most <= 0.1 else 'less'} on {others} ({bound})"
-    return f"{text}{caveats}."
 
 
 def _clipping(sobol: SobolIndices) -> str:
