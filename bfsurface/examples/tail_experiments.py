@@ -64,9 +64,7 @@ def _noisy(
     beside = _accurate_chart(accurate(vary, 41), runs)
 
     class Compared(RunsSurrogate):
-        @property
-        def cautions(self) -> tuple[str, ...]:
-            return (BIASED,)
+        cautions = (BIASED,)
 
         def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
             return beside, *super().charts(prior)

@@ -60,12 +60,11 @@ def table_sources(
     picks: Sequence[Input] = (OUTCOME, PREDICTOR, COVARIATES),
     extra: Sequence[Input] = (BASELINE,),
     test: Input = TEST,
-    slow: bool = False,
 ) -> tuple[Source, Source]:
     """The two ways to a design: by picking columns, and by a formula. The `extra` inputs go with both."""
     return (
-        Source("table", "Your file", (*picks, *extra), reduce, slow),
-        Source("formula", "File and formula", (FORMULA, test, COVARIATES, *extra), reduce, slow),
+        Source("table", "Your file", (*picks, *extra), reduce),
+        Source("formula", "File and formula", (FORMULA, test, COVARIATES, *extra), reduce),
     )
 
 
@@ -102,6 +101,12 @@ class Design:
     def x(self) -> Floats:
         """The one tested column, centred. A unit of it is a unit of the predictor, or the step from the baseline."""
         return self.columns(self.tested)[:, 0]
+
+    @property
+    def x_mean(self) -> float:
+        """What centring took from `x`, or 0 for an interaction."""
+        variable, *others = self.tested[0].variables
+        return 0.0 if others else self.matrix.variables[variable].mean
 
     @property
     def x_levels(self) -> tuple[str, ...]:

@@ -35,7 +35,6 @@ from bfsurface.models.base import (
     Mark,
     Model,
     Number,
-    Reading,
     Text,
 )
 from bfsurface.numerics.special import EPSILON
@@ -60,6 +59,7 @@ class Anova(Model):
     question = "Do means differ?"
     compares_repeated_categories = True
     sources = (from_table.TABLE, from_table.WIDE, sources.CELLS, sources.F_VALUE, sources.SUMS, sources.PATTERNS)
+    readings = staticmethod(reported.readings)
     options = (
         Text(
             "test",
@@ -105,11 +105,6 @@ class Anova(Model):
         "methodology implemented in JASP. Advances in Methods and Practices in Psychological Science. "
         "doi:10.1177/25152459231168024.",
     )
-
-    @classmethod
-    def readings(cls, text: str) -> tuple[Reading, ...]:
-        """The designs that could have given the F tests reported in a text."""
-        return reported.readings(text)
 
     @cached_property
     def data(self) -> AnovaTable | Patterns:

@@ -19,7 +19,6 @@ from bfsurface.models.base import (
     Mark,
     Model,
     Number,
-    Reading,
     exact,
 )
 from bfsurface.models.contingency import reported
@@ -46,6 +45,7 @@ class Contingency(Model):
     title = "Contingency table"
     question = "Do rates differ?"
     sources = (COUNTS, CASES, TWO_WAY)
+    readings = staticmethod(reported.readings)
     options = (SAMPLING,)
     mark_origins = {"uniform": "the default of JASP and R BayesFactor"}  # noqa: RUF012
     examples = (
@@ -76,10 +76,6 @@ class Contingency(Model):
         "Jamil, Ly, Morey, Love, Marsman and Wagenmakers (2017). Default “Gunel and Dickey” Bayes factors for "
         "contingency tables. Behavior Research Methods 49, 638–652.",
     )
-
-    @classmethod
-    def readings(cls, text: str) -> tuple[Reading, ...]:
-        return reported.readings(text)
 
     @classmethod
     def tabulate(cls, data: Any) -> Any:

@@ -85,8 +85,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "pearson": _pearson(problem, eta, columns) if outcome.family == "poisson" else None,
         **curve_inputs(fit.curve, problem.sign * unit),
     }
-    x_mean = design.matrix.variables[term.variables[0]].mean if len(term.variables) == 1 else 0.0
-    rows = charts.summarise(outcome, x + x_mean, problem.family.mean(eta)[problem.index], fit.best.log_sd)
+    rows = charts.summarise(outcome, x + design.x_mean, problem.family.mean(eta)[problem.index], fit.best.log_sd)
     return Reduction(statistics, design.notes + notes, rows)
 
 

@@ -37,6 +37,7 @@ class HeavyTails(Model):
     title = "Heavy-tailed errors"
     question = "Are there outliers?"
     sources = (TABLE, CURVE, ROWS)
+    noisy = True  # Both methods rest on Markov chains.
     examples = (
         Example("fitted", "Simulated t₅ errors, already fitted", SIMULATED, json.loads(FITTED_EXAMPLE.read_bytes())),
         Example("simulated", "The same data, to fit afresh", SIMULATED, {"y": "y"}, "heavy_tails.csv"),
@@ -107,11 +108,6 @@ class HeavyTails(Model):
             Number("nu_shape", "Prior shape", shape, shapes, symbol="a", default=1, view=(0.01, 100), log=True),
             Number("nu_rate", "Prior rate", rate, rates, symbol="b", default=0.1, view=(0.001, 10), log=True),
         )
-
-    @property
-    def noisy(self) -> bool:
-        """True: both methods rest on Markov chains."""
-        return True
 
     @cached_property
     def cost(self) -> Cost:

@@ -52,6 +52,7 @@ class Hierarchical(Model):
     question = "Are variables related?"
     roles = {**Model.roles, "group": "groups"}  # noqa: RUF012
     sources = (TABLE, SUMS)
+    cost = Cost(cell=7e-7, point=1.2e-6)
     options = (SPREAD,)
     accepted = ("g_slope",)
     examples = (
@@ -167,10 +168,6 @@ class Hierarchical(Model):
         choices = {"sample size": self.inputs["n"], "parameters²": (2 * self.inputs["groups"]) ** 2}
         larger = max(choices, key=choices.__getitem__)
         return tuple(Mark(name + (" (larger)" if name == larger else ""), "g", float(g)) for name, g in choices.items())
-
-    @property
-    def cost(self) -> Cost:
-        return Cost(cell=7e-7, point=1.2e-6)
 
     def compute(self, values: Mapping[str, Floats]) -> Evaluation:
         """Given θ and γ, y_j ~ N(X_j θ, (I + g H_1j + g_slope H_xj)/γ). Each dimension of θ leaves a normal factor."""

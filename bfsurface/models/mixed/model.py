@@ -39,6 +39,7 @@ class Mixed(CurveEffect):
     question = "Are variables related?"
     suits = Suits(repeated=True)
     sources = SOURCES
+    shared = ("sd_scale",)
     units_from = (DATA, "y", "x", "formula", "test")
     options = effect_options("normal", "the effect's units")
     examples = (
@@ -103,10 +104,6 @@ class Mixed(CurveEffect):
             unit=f"units of {given['y_name']}" if levels else f"{given['y_name']} per unit of {given['x_name']}",
             direction=difference(levels[1], levels[0]) if levels else "",
         )
-
-    @property
-    def shared(self) -> tuple[str, ...]:
-        return ("sd_scale",)
 
     def declare(self) -> tuple[Number, ...]:
         about = "Of the half-normal prior on each random effect's SD, in residual SDs. Both hypotheses share it."

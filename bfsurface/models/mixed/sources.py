@@ -15,7 +15,6 @@ from bfsurface.models._shared.design import (
     MOST_NAMED,
     OUTCOME,
     PREDICTOR,
-    Design,
     read_design,
     table_sources,
 )
@@ -84,12 +83,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "nested": layout.blocks > 1,
         **fit.curves.inputs(unit),
     }
-    return Reduction(statistics, notes, charts.summarise(design.y, x + _x_mean(design), null, parts[first].codes))
-
-
-def _x_mean(design: Design) -> float:
-    variable, *others = design.tested[0].variables
-    return 0.0 if others else design.matrix.variables[variable].mean
+    return Reduction(statistics, notes, charts.summarise(design.y, x + design.x_mean, null, parts[first].codes))
 
 
 def _sign(value: Any) -> Any:

@@ -34,6 +34,7 @@ class Posterior(EffectModel):
     question = "I fitted my own model"
     units_from = (DATA, "parameter")
     sources = (TABLE, HISTOGRAM)
+    noisy = True  # The draws carry Monte Carlo error.
     options = (
         Choice("prior", "Prior on the effect", "", {"fitted": "As fitted", **FAMILIES}, default="fitted"),
         SIDE,
@@ -132,11 +133,6 @@ class Posterior(EffectModel):
     def evaluate_relative(self, given: Mapping[str, Any]) -> Evaluation:
         """The log of each Bayes factor over the fitted prior's, which is two-sided against 0."""
         return self._anchored_at_one.evaluate(given)
-
-    @property
-    def noisy(self) -> bool:
-        """True: the draws carry Monte Carlo error."""
-        return True
 
     @property
     def cost(self) -> Cost:

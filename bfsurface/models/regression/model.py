@@ -89,6 +89,7 @@ class Regression(Sampled):
     suits = Suits(invitation="Test one effect")
     units_from = (DATA, "y", "x", "formula", "test")
     sources = SOURCES
+    shared = ("a", "b")
     options = (SIDE, replace(NULL_WIDTH, label=f"{NULL_WIDTH.label}, in the slope's units"), *METHOD_OPTIONS)
     in_term_units = ("mu", "sd", "phi", "null_width")
     references = (
@@ -270,10 +271,6 @@ class Regression(Sampled):
     def missing_rivals(self) -> Mapping[str, str]:
         lacking = not self.cut and self.fit.k and self.inputs.get("covariates_r2") is None
         return {self.rival_label(ZELLNER_SIOW): "needs the R² of the covariates alone"} if lacking else {}
-
-    @property
-    def shared(self) -> tuple[str, ...]:
-        return "a", "b"
 
     def sides(self) -> Mapping[str, str]:
         return compared(*self.levels[::-1]) if self.levels else {}

@@ -19,10 +19,9 @@ if TYPE_CHECKING:
 def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     """The slope's least-squares statistics, adjusted for the terms of H0."""
     design = read_design(table, inputs, one_effect=True)
-    fit, (term,) = fit_linear(design), design.tested
+    fit = fit_linear(design)
     by_covariates, _, residual = squares = fit.squares
     residual_sd = np.sqrt(residual / (design.count - 2 - fit.covariates))
-    x_mean = design.matrix.variables[term.variables[0]].mean if len(term.variables) == 1 else 0.0
     statistics = {
         "n": design.count,
         "estimate": fit.slope,
@@ -30,7 +29,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "residual_sd": residual_sd,
         "n_covariates": fit.covariates,
         "covariates_r2": min(by_covariates / sum(squares), 1 - EPSILON) if fit.covariates else None,
-        "x_mean": x_mean,
+        "x_mean": design.x_mean,
         "y_mean": fit.y_mean,
         "x_name": design.x_name,
         "x_levels": [short_name(level) for level in design.x_levels],
@@ -40,7 +39,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     # Two categories stay where they are, and only the outcome is adjusted.
     x = fit.residuals(-2, 0 if design.x_levels else fit.covariates)
     y = fit.residuals(-1, fit.covariates + 1) + fit.slope * x
-    return Reduction(statistics, fit.notes, {"x": x + x_mean, "y": y + fit.y_mean})
+    return Reduction(statistics, fit.notes, {"x": x + design.x_mean, "y": y + fit.y_mean})
 
 
 SIMULATION = Source(

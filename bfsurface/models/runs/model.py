@@ -126,6 +126,7 @@ class RunsSurrogate(Model):
     question = "I fitted my own model"
     units_from = (DATA, "axes")
     sources = (TABLE, FIT)
+    noisy = True  # The surface is an estimate, with a standard error.
     extras = ("noise_sd",)
     examples = (
         Example(
@@ -173,11 +174,6 @@ class RunsSurrogate(Model):
     def surrogate(self) -> Surrogate:
         """The fitted surrogate, on the unit cube."""
         return fitted.read_fit(self.inputs, to_cube(self.spans, self.points))
-
-    @property
-    def noisy(self) -> bool:
-        """True: the surface is an estimate, with a standard error."""
-        return True
 
     @property
     def cost(self) -> Cost:

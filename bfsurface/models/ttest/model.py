@@ -34,7 +34,6 @@ from bfsurface.models.base import (
     Example,
     Flag,
     Number,
-    Reading,
     Source,
     Text,
     whole,
@@ -124,6 +123,7 @@ class TTest(IntegratedEffect):
     title = "t-test"
     question = "Do means differ?"
     sources = (STATISTIC, MEANS, TABLE)
+    readings = staticmethod(reported.readings)
     options = (*effect_options(unit=SDS), NULL_MARGIN, WIDE_NULL)
     conventions = CONVENTIONS
     examples = (
@@ -153,10 +153,6 @@ class TTest(IntegratedEffect):
         "hypothesis. Psychonomic Bulletin & Review 16, 225–237.",
         "Gronau, Ly and Wagenmakers (2020). Informed Bayesian t-tests. The American Statistician 74, 137–143.",
     )
-
-    @classmethod
-    def readings(cls, text: str) -> tuple[Reading, ...]:
-        return reported.readings(text)
 
     @classmethod
     def version_1_defaults(cls, words: Mapping[str, str]) -> Mapping[str, str]:

@@ -35,6 +35,7 @@ class TwoProportions(IntegratedEffect):
     title = "Two proportions"
     question = "Do rates differ?"
     sources = (COUNTS, TABLE, COLUMNS)
+    shared = ("base_location", "base_scale")
     options = effect_options("normal", "log odds ratios")
     examples = (
         Example(
@@ -95,10 +96,6 @@ class TwoProportions(IntegratedEffect):
         help = "How far from its location the log odds ratio may be."
         effect = Effect("log odds ratio", "ψ", "Log odds ratio (ψ)", 1.0, (-1.5, 1.5), scale_help=help, domain=LOGIT)
         return replace(effect, unit="log odds ratios", direction=difference(*self.names[::-1]))
-
-    @property
-    def shared(self) -> tuple[str, ...]:
-        return "base_location", "base_scale"
 
     def declare(self) -> tuple[Number, ...]:
         expected = "The log odds that both hypotheses expect of the two groups together; 0 is a rate of ½."

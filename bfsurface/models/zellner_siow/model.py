@@ -12,7 +12,7 @@ from bfsurface.errors import InputError
 from bfsurface.models._shared.densities import g_prior_chart
 from bfsurface.models._shared.every_term import each_term
 from bfsurface.models._shared.g_prior import G_PRIOR, G_PRIOR_REFERENCE, SCALE_MARKS, fit_chart, scale_hyperparameter
-from bfsurface.models.base import Cost, Description, Domain, Evaluation, Example, Mark, Model, Number, Reading, exact
+from bfsurface.models.base import Cost, Description, Domain, Evaluation, Example, Mark, Model, Number, exact
 from bfsurface.models.base.roles import Suits
 from bfsurface.models.base.term_hooks import Estimate, TermTest
 from bfsurface.models.zellner_siow import reported
@@ -55,6 +55,8 @@ class ZellnerSiow(Model):
     question = "Are variables related?"
     suits = Suits(several=True, invitation="Test several together")
     sources = SOURCES
+    cost = Cost(5e-6)
+    readings = staticmethod(reported.readings)
     examples = (
         Example(
             "cars",
@@ -69,10 +71,6 @@ class ZellnerSiow(Model):
         "Bayarri, Berger, Forte and García-Donato (2012). Criteria for Bayesian model choice with application to "
         "variable selection. Annals of Statistics 40, 1550–1577.",
     )
-
-    @classmethod
-    def readings(cls, text: str) -> tuple[Reading, ...]:
-        return reported.readings(text)
 
     @classmethod
     def term_tests(cls, table: "Table", given: Mapping[str, Any]) -> tuple[TermTest, ...]:
@@ -105,10 +103,6 @@ class ZellnerSiow(Model):
             raise InputError(f"p0 must be at least 1 for a null model with r2_0 = {r2_0}.", "p0")
         if r2_0 and r2_0 > r2:
             raise InputError(f"r2_0 must be at most r2 = {r2}, since the models are nested, not {r2_0}.", "r2_0")
-
-    @property
-    def cost(self) -> Cost:
-        return Cost(5e-6)
 
     def declare(self) -> tuple[Number, ...]:
         return (scale_hyperparameter(Domain(1e-50, 1e50)),)
