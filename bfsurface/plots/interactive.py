@@ -18,7 +18,6 @@ from bfsurface.text.display import Display
 from bfsurface.text.numbers import format_number
 
 Json = dict[str, Any]
-CONFIG = {"displayModeBar": False, "showSendToCloud": False, "responsive": True, "doubleClick": False}
 CLEAR = "rgba(0,0,0,0)"
 KEY = "colour key"  # The name of the empty trace that carries the colour bar.
 CATEGORY_LETTERS = 44  # About so many fit side by side under a small chart.

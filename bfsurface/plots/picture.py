@@ -60,11 +60,6 @@ def svg(chart: Chart, display: Display, theme: Theme = LIGHT) -> str:
     return f'<svg xmlns="http://www.w3.org/2000/svg" {frame} stroke-linejoin="round">{drawing}</svg>'
 
 
-def data_uri(chart: Chart, display: Display, theme: Theme = LIGHT) -> str:
-    """The picture as the `src` of an image."""
-    return "data:image/svg+xml;base64," + base64.b64encode(svg(chart, display, theme).encode()).decode()
-
-
 def _steps(x: Floats, y: Floats) -> str:
     """A path through these shares of the square, broken at each NaN."""
     known = np.isfinite(x + y)

@@ -1,6 +1,6 @@
 """Terms, formulas, contrasts and design matrices, for regressions and ANOVA alike. No text is ever evaluated."""
 
-from bfsurface.terms.coding import MAX_DESIGN_COLUMNS, CodedVariable, DesignMatrix, contrasts, row_products
+from bfsurface.terms.coding import MAX_DESIGN_COLUMNS, CodedVariable, DesignMatrix, contrasts
 from bfsurface.terms.parser import MAX_FORMULA_LENGTH, TermParser
 from bfsurface.terms.term import Formula, RandomPart, Term, Variable, null_terms
 
@@ -16,5 +16,4 @@ __all__ = [
     "Variable",
     "contrasts",
     "null_terms",
-    "row_products",
 ]
