@@ -73,7 +73,12 @@ def table(study: Study, results: Sequence[RowResult], origin: Origin, pending: s
         _test(index, row, result, {name: texts[index].get(name, "") for name in columns}, origin)
         for index, (row, result) in enumerate(zip_longest(study.rows, results))
     ]
-    more = [link("Open an analysis", ""), " and press “Add to study”, or ", link("check a manuscript", MANUSCRIPT), "."]
+    more: list[Any] = [
+        link("Open an analysis", ""),
+        " and press “Add to study”, or ",
+        link("check a manuscript", MANUSCRIPT),
+        ".",
+    ]
     footer = [html.P(more, className="help")] if origin == "own" else []
     return [html.Table([html.Thead(head), *bodies], className="card"), *footer]
 
