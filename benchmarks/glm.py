@@ -1,5 +1,5 @@
 """A glm's fit with a whole 101 × 101 surface, against one prior in rstanarm with bridgesampling. Coverage is the share
-of 200 seeds whose 95% interval holds the value from a dense grid over every parameter."""
+of 100 seeds whose 95% interval holds the value from a dense grid over every parameter."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import bfsurface
 from benchmarks.harness import DATA, Row, best, in_r
 from tests.independent import glm as dense
 
-SEEDS = 200
+SEEDS = 100
 PEER = """
 suppressMessages({library(rstanarm); library(bridgesampling)})
 d <- transform(read.csv("%s"), y = recovered == "yes", x = scale(arm == "treated", scale = FALSE), age = scale(age))

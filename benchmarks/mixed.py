@@ -1,6 +1,6 @@
 """A mixed model's fit with a whole 101 × 101 surface, against one prior in rstanarm with bridgesampling, whose prior on
-the random effects is its own. Coverage is the share of 200 seeds whose 95% interval holds the value from dense
-covariance matrices on a grid over every parameter."""
+the random effects is its own. The peer runs one chain in place of its usual four, so its usual time is longer. Coverage
+takes a quarter of an hour, and is printed by `python -m benchmarks.mixed`."""
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ PEER = """
 suppressMessages({library(rstanarm); library(bridgesampling)})
 d <- transform(read.csv("%s"), x = (condition == "hard") - mean(condition == "hard"))
 evidence <- function(formula, scales) bridge_sampler(silent = TRUE, do.call(stan_glmer, list(formula, d, refresh = 0,
-  prior = normal(0, scales), diagnostic_file = tempfile(fileext = ".csv"))))$logml
+  chains = 1, prior = normal(0, scales), diagnostic_file = tempfile(fileext = ".csv"))))$logml
 h0 <- rt ~ length + (1 + x | subject) + (1 + x | item)
 h1 <- rt ~ x + length + (1 + x | subject) + (1 + x | item)
 cat(system.time(log_bf <- evidence(h1, c(30, 100)) - evidence(h0, 100))[["elapsed"]], log_bf)
@@ -45,7 +45,10 @@ def large(label, data):
 
 
 def coverage(label, data, seeds=SEEDS):
-    """At the default prior and at two corners of the plausible region."""
+    """The share of seeds whose 95% interval holds the value from dense covariance matrices on a grid.
+
+    It is given at the default prior and at two corners of the plausible region.
+    """
     inputs = inputs_for(data)
     models = [bfsurface.model("mixed", pd.DataFrame(data), **inputs, seed=seed) for seed in range(seeds)]
     priors = PRIORS * [unit := models[0].inputs["default_scale"], unit, 1]
@@ -63,12 +66,16 @@ def run():
     note = f"ln BF {ours:.2f} at a scale of 30; the peer's is {log_bf:.2f}"
     yield Row(
         "reading.csv",
-        fit_and_surface(DATA / "reading.csv", 3, **READING),
-        "rstanarm with bridgesampling",
+        fit_and_surface(DATA / "reading.csv", 2, **READING),
+        "rstanarm with bridgesampling, one chain",
         seconds,
         note,
     )
     yield large("60 subjects × 80 items, 5% missing", simulate(1, 60, 80, keep=0.95))
     yield large("3,000 groups of 6 rows", simulate(1, 3000))
     yield large("1,500 groups nested in 300", simulate(1, 300, 5, layout="nested"))
-    yield from (coverage(label, data) for label, data in HARD.items())
+
+
+if __name__ == "__main__":
+    for row in map(coverage, HARD, HARD.values()):
+        print(f"{row.job}: {row.note}", flush=True)
