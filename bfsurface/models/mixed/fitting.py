@@ -6,6 +6,7 @@ The effect is in units of its default prior's scale.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from bfsurface import progress
 from bfsurface.arrays import Floats
@@ -22,6 +23,8 @@ from bfsurface.numerics.effect.priors import effect_prior, regions
 from bfsurface.numerics.shortening import rounded
 
 REPLICATES, BATCH, MOST_POINTS = 32, 2**7, 2**13  # Points are counted for each replicate.
+# The errors come from few replicates, so they are enlarged until ±1.96 of them is Student's 95% interval.
+STUDENT = special.stdtrit(REPLICATES - 1, 0.975) / special.ndtri(0.975)
 # The sample is doubled until the standard error at all the plausible priors is below one of these targets, unless it
 # would then take more seconds than go with that target.
 TARGETS = {0.01: 1.2, 0.015: 12, 0.018: 150}
@@ -155,7 +158,7 @@ class ImportanceSample:
         log_ratio = self.tops - self.tops[null] + np.log(totals / totals[null])
         # A total is in units of the largest weight, so it is at most the number of effective draws.
         strays = (self.sums / totals[..., None] - 1 / REPLICATES) * np.sqrt(REPLICATES / (REPLICATES - 1))
-        strays = (strays - strays[null]) * _doubt(totals, null)[..., None]
+        strays = STUDENT * (strays - strays[null]) * _doubt(totals, null)[..., None]
         sources = [principal_sources(strays[::2, node].T, log_ratio[::2, node]) for node in ERROR_NODES]
         return Curves(self.breaks, log_ratio.T, np.stack(sources, axis=1))
 
