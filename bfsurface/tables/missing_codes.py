@@ -33,8 +33,13 @@ def ask_if_missing(name: str, codes: list[str], options: ReadingOptions, shown: 
     return Question(f"Column {quoted(name)} holds {found}. Is that real, or a code for missing?", "missing", answers)
 
 
-def without_codes(column: TableColumn, as_numbers: bool, options: ReadingOptions, remarks: list[str]) -> TableColumn:
-    """The column with -99 and the like emptied where they can be nothing else. Any other likely code is asked about."""
+def without_codes(
+    column: TableColumn, as_numbers: bool, options: ReadingOptions, remarks: list[str], fewest: int = 1
+) -> TableColumn:
+    """The column with -99 and the like emptied where they can be nothing else. Any other likely code is asked about.
+
+    A far value is a likely code only if at least `fewest` rows have it.
+    """
     if "none" in options.missing_in(column.name) or not column.is_numeric or column.is_time:
         return column
     values, labels = column.numbers.values, column.value_labels
@@ -44,7 +49,13 @@ def without_codes(column: TableColumn, as_numbers: bool, options: ReadingOptions
         as_numbers or not (labels or len(column.distinct[1]) > _MANY)
     ):
         for code, far in _outlying_codes(*np.unique(values[np.isfinite(values)], return_counts=True)):
-            (sure if far and is_sure_code(cell_text(code)) and not column.verbatim else likely).append(code)
+            if far and is_sure_code(cell_text(code)) and not column.verbatim:
+                sure.append(code)
+            elif np.count_nonzero(values == code) >= fewest:
+                likely.append(code)
+            else:
+                text = cell_text(code)
+                remarks.append(f"In {column.name}, took {text} as an outlier. If it is a code, give missing={text}.")
     if likely := sorted(set(likely)):
         shown = [cell_text(code) + (f" ({quoted(labels[code])})" if code in labels else "") for code in likely]
         raise ask_if_missing(column.name, list(map(cell_text, likely)), options, shown)

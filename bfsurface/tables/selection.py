@@ -51,7 +51,15 @@ class Selector:
         self.used = np.ones(len(rows), bool)
         self.outcome: np.ndarray | None = None
 
-    def add(self, name: str, column: TableColumn, categorical: bool | None, needs_numbers: bool, lenient: bool) -> None:
+    def add(
+        self,
+        name: str,
+        column: TableColumn,
+        categorical: bool | None,
+        needs_numbers: bool,
+        lenient: bool,
+        has_outliers: bool,
+    ) -> None:
         """Read a column. A question about it is kept for later, so that the record covers the other columns."""
         options, record = self.options, self.record
         if codes := options.missing_in(column.name) - {"none"}:
@@ -62,7 +70,7 @@ class Selector:
             if categorical and needs_numbers:
                 raise InputError(f"Only numbers fit here, but {quoted(column.name)} is categorical.", "categorical")
             record.columns[column.name].kind = "category" if categorical else "days" if column.is_time else "number"
-            column = without_codes(column, not categorical, options, record.remarks)
+            column = without_codes(column, not categorical, options, record.remarks, 2 if has_outliers else 1)
             if categorical:
                 self.labels[name] = read_labels(column, options, record.remarks)
         except Question as question:

@@ -145,12 +145,14 @@ class Table:
         either: Sequence[str] = (),
         keep_missing: Sequence[str] = (),
         expand: bool = True,
+        outliers: Sequence[str] = (),
     ) -> Selection:
         """The rows that have a value in every one of these columns, or a `Question` if their reading is in doubt.
 
         The first of `numbers` is taken to be the outcome. `either` columns are numbers or labels, as the user, the
         file or their values say. Those of `numbers` that are also in `keep_missing` keep their NaN and infinite
-        values. A row with a weight is repeated that many times, unless `expand` is false.
+        values. A row with a weight is repeated that many times, unless `expand` is false. In `outliers`, far values are
+        what the model tests for, so only one that recurs is taken for a possible missing-value code.
         """
         picked = self._pick([*numbers, *labels, *either])
         record = Understanding(self.count, remarks=[*self._notes], encoding=self.encoding)
@@ -170,7 +172,7 @@ class Table:
         try:
             for name, column in picked.items():
                 categorical = name in labels or said.get(column.name)
-                selector.add(name, column, categorical, name in numbers, column.name in lenient)
+                selector.add(name, column, categorical, name in numbers, column.name in lenient, name in outliers)
             return selector.finish(picked, self._columns[self.weights] if self.weights else None, expand)
         finally:  # A doubt about the rows comes before any other, but after the record is written.
             self._settle_rows(picked.values())

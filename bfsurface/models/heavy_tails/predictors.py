@@ -19,7 +19,7 @@ def read_columns(table: "Table", y: str, chosen: tuple[str, ...]) -> tuple[Float
         chosen = ()
     elif not chosen:
         chosen, passed_over = _all_others(table, y)
-    rows = table.select(numbers=[y], either=chosen)
+    rows = table.select(numbers=[y], either=chosen, outliers=[y])
     sizes = {name: len(labels.levels) for name, labels in rows.labels.items()}
     if sizes and (
         sum(size if size > 2 else size - 1 for size in sizes.values()) > MAX_PREDICTORS or rows.count > MAX_ROWS

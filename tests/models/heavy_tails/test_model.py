@@ -215,3 +215,12 @@ def test_the_shipped_curve_belongs_to_the_shipped_data():
     pd.testing.assert_frame_equal(pd.read_csv(FITTED_EXAMPLE.with_name("heavy_tails.csv")), example.simulate())
     shipped, fresh = (bfsurface.model("heavy-tails", example=name).evaluate() for name in ("fitted", "simulated"))
     assert abs(shipped.log_bf - fresh.log_bf) < 4 * np.hypot(shipped.error, fresh.error)
+
+
+def test_one_999_is_an_outlier_but_several_are_asked_about():
+    table = sample()
+    table.loc[0, "y"] = 999
+    assert any("took 999 as an outlier" in note for note in fit(table, method="jpr").notes)
+    table.loc[1, "y"] = 999
+    with pytest.raises(InputError, match="missing=y:999"):
+        fit(table, method="jpr")
