@@ -43,7 +43,7 @@ def share_chart(counts: Floats, groups: TableSide, outcomes: TableSide, concentr
     misfit = np.abs(counts - expected) / np.sqrt(np.maximum(expected, 1e-300)) - (expected == 0)
     row, column = np.unravel_index(misfit.argmax(), counts.shape)
     prior = concentration, concentration * (counts.shape[1] - 1)
-    data = counts[row, column] + 1, counts[row].sum() - counts[row, column] + 1
+    data = float(counts[row, column] + 1), float(counts[row].sum() - counts[row, column] + 1)
     chart = prior_against_likelihood(
         f"Share of {outcomes.levels[column]} in {groups.levels[row]}",
         counts[:, column].sum() / counts.sum(),

@@ -31,7 +31,8 @@ def reduce_cases(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     shape = len(first.levels), len(second.levels)
     _check_shape(*shape)
     counts = np.bincount(first.codes * shape[1] + second.codes, rows.weights, shape[0] * shape[1]).reshape(shape)
-    return Reduction(_statistics(counts, table.find(x), first.levels, table.find(y), second.levels), rows.notes)
+    statistics = _statistics(counts.astype(float), table.find(x), first.levels, table.find(y), second.levels)
+    return Reduction(statistics, rows.notes)
 
 
 def _check_categories(table: "Table", rows: "Selection", column: str, name: str) -> None:

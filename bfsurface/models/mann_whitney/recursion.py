@@ -177,7 +177,7 @@ def _interpolation(points: int) -> tuple[Floats, tuple[Floats, Floats]]:
     """Chebyshev points, and the matrices from values there to Chebyshev coefficients and from those to powers."""
     x = chebyshev.chebpts1(points)
     to_powers = [np.pad(chebyshev.cheb2poly(row), (0, points))[:points] for row in np.eye(points)]
-    return x, (np.linalg.inv(chebyshev.chebvander(x, points - 1)), np.transpose(to_powers))
+    return x, (np.asarray(np.linalg.inv(chebyshev.chebvander(x, points - 1)), dtype=float), np.transpose(to_powers))
 
 
 @cache

@@ -40,7 +40,8 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     else:
         levels, ranks = _ranked_labels(table, y, rows.labels[y], inputs["order"])
         values = np.arange(len(levels))
-    counts = np.array([np.bincount(ranks, rows.weights * rows_with(rows, group, name), values.size) for name in names])
+    weights = [rows.weights * rows_with(rows, group, name) for name in names]
+    counts = np.array([np.bincount(ranks, each, values.size) for each in weights], dtype=float)
     blocks = join_runs(counts)
     _check_size(blocks, y)
     curve, errors = fit(blocks)

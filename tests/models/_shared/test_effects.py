@@ -30,7 +30,7 @@ def inputs_at(name, z, n):
         "ttest": {"t": z, "n1": n},
         "coefficient": {"estimate": z / n**0.5, "se": n**-0.5},
         "correlation": {"r": z / (z**2 + n) ** 0.5, "n": n},
-        "meta": {"effects": z * errors, "standard_errors": errors},
+        "meta": {"effects": z * errors, "standard_errors": errors, "difference": True},
     }[name]
 
 
