@@ -10,11 +10,13 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError
 from bfsurface.models._shared.densities import Span
+from bfsurface.models._shared.design import MOST_NAMED
 from bfsurface.models._shared.integrated import IntegratedEffect
-from bfsurface.models.base import Cost, Domain, Evaluation, Number, Numbers, Text
+from bfsurface.models.base import Cost, Domain, Evaluation, Number, Numbers, Text, whole
 from bfsurface.numerics.effect.curve import DEGREE, FACTORS, MOST_PANELS, Curve
 from bfsurface.numerics.effect.integral import mean_likelihoods
 from bfsurface.numerics.effect.likelihood_table import Likelihood
+from bfsurface.text.grammar import join_words
 
 LARGEST_SHARE_BEYOND = 1e-4  # Of a mean likelihood, from effects past the ends of the curve.
 LARGEST_ERROR, LARGEST_RELATIVE_ERROR = 0.1, 1e-3
@@ -25,6 +27,10 @@ CURVE_INPUTS = (
     Numbers("breaks", "Ends of the curve's panels", domain=Domain(-1e50, 1e50), limit=MOST_PANELS + 1),
     Numbers("curve", "Log likelihood ratio at each node", domain=Domain(-1e18, 1e18), limit=_NODES),
     Text("curve_error", "Its sampling error, packed", optional=True, limit=4 * _NODES),
+)
+COVARIATE_INPUTS = (
+    Number("n_covariates", "Covariates", domain=whole(0, 10**4), default=0),
+    Text("covariate_names", f"Their names, if at most {MOST_NAMED}", many=True, optional=True),
 )
 
 
@@ -83,6 +89,12 @@ class CurveEffect(IntegratedEffect):
     def check(self) -> None:
         super().check()
         self.check_curve()
+
+    def check_lengths(self, **allowed: tuple[int, ...]) -> None:
+        """Raise `InputError` unless each of these lists of names has an allowed length."""
+        for name, sizes in allowed.items():
+            if len(self.inputs[name] or ()) not in sizes:
+                raise InputError(f"{name} must have {join_words(map(str, sizes), 'or')} values here.", name)
 
     def check_curve(self) -> None:
         """Raise `InputError` if the inputs do not make a `curve`."""

@@ -139,6 +139,12 @@ class Design:
         steps = [" − ".join(map(short_name, pair[::-1])) for pair in pairs if pair and not self.x_levels]
         return short_name(short_name(str(term)) + (f" ({'; '.join(steps)})" if steps else ""), 4 * NAME_LENGTH)
 
+    @property
+    def link_names(self) -> dict[str, Any]:
+        """The inputs that name the outcome, the one tested term and its two values, and the terms of H0."""
+        levels, covariates = [short_name(level) for level in self.x_levels], self.names(self.null)
+        return {"y_name": self.y_name, "x_name": self.x_name, "x_levels": levels, "covariate_names": covariates}
+
     def why_constant(self, term: Term) -> str:
         """Which of the term's variables never varies, as a sentence, or "" if all do."""
         for variable in term.variables:

@@ -12,10 +12,7 @@ from bfsurface.charts import Chart
 from bfsurface.errors import InputError
 from bfsurface.models._shared.densities import Span, prior_against_likelihood
 from bfsurface.models._shared.groups import compared
-from bfsurface.models.base import UNITS
-from bfsurface.models.base.declarations import Choice, Domain, Input, Number
-from bfsurface.models.base.hooks import Mark
-from bfsurface.models.base.model import Description, Model
+from bfsurface.models.base import UNITS, Choice, Description, Domain, Input, Mark, Model, Number
 from bfsurface.numerics.effect.priors import Region, Student, effect_prior, regions
 from bfsurface.text.numbers import format_exact, format_number
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,9 +22,8 @@ MOST_OFFERED = 3
 _ITEMS = {"item", "stimulus", "stim", "word", "sentence"}
 _CLUSTERS = {"school", "classroom", "clinic", "hospital", "site", "centre", "center", "cluster", "family", "household"}
 FOR_PAIRS = "For pairs with two outcomes, test those that changed, in one way against the other, with binomial."
-ONE_ROW_EACH = Column(
-    "subject", "Subject", "Checked to have one row each.", optional=True, holds="anything", none="Independent rows"
-)
+SUBJECT = Column("subject", "Subject", optional=True, holds="anything", none="Independent rows")
+ONE_ROW_EACH = replace(SUBJECT, help="Checked to have one row each.")
 
 
 def check_independent(table: "Table", y: str, group: str, instead: str = "", besides: Iterable[str] = ()) -> None:

@@ -9,8 +9,7 @@ from bfsurface.arrays import Floats
 from bfsurface.charts import Chart
 from bfsurface.models._shared.densities import Span
 from bfsurface.models._shared.effect import EffectModel
-from bfsurface.models.base import Cost
-from bfsurface.models.base.evaluation import Evaluation, exact
+from bfsurface.models.base import Cost, Evaluation, exact
 from bfsurface.numerics.effect.integral import log_bayes_factor
 from bfsurface.numerics.effect.likelihood_table import Likelihood
 from bfsurface.numerics.effect.peak import peak_log_ratio
@@ -57,6 +56,5 @@ class IntegratedEffect(EffectModel):
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
         with np.errstate(all="ignore"):
             setting = self.setting(prior)
-            return self.prior_chart(prior, self.likelihood(*setting).curve, self.span(*setting)), *self.data_charts(
-                prior
-            )
+            chart = self.prior_chart(prior, self.likelihood(*setting).curve, self.span(*setting))
+            return chart, *self.data_charts(prior)

@@ -8,10 +8,7 @@ import numpy as np
 from bfsurface.arrays import Floats, mesh
 from bfsurface.charts import STANDARD_ERROR, Band, Chart, Line, Scale, over_axes
 from bfsurface.errors import InputError
-from bfsurface.models.base import Cost
-from bfsurface.models.base.declarations import Choice, Number, whole
-from bfsurface.models.base.evaluation import Evaluation
-from bfsurface.models.base.model import Model
+from bfsurface.models.base import Choice, Cost, Evaluation, Model, Number, whole
 from bfsurface.numerics.estimators.common_random import CommonRandomNumbers
 from bfsurface.numerics.estimators.methods import METHODS, estimate
 from bfsurface.numerics.estimators.ratio import LARGEST_ERROR

@@ -10,7 +10,7 @@ import numpy as np
 from bfsurface.arrays import Floats, Integers
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.design import OUTCOME
-from bfsurface.models._shared.independence import check_independent
+from bfsurface.models._shared.independence import SUBJECT, check_independent
 from bfsurface.models._shared.linear import check_magnitude
 from bfsurface.models.anova.covariates import COVARIATES, Covariates
 from bfsurface.models.anova.design import FactorialDesign
@@ -19,9 +19,7 @@ from bfsurface.models.anova.packing import pack
 from bfsurface.models.anova.patterns import find_patterns, summarise_patterns
 from bfsurface.models.anova.sources import LEVELS, MAX_CELLS, check_size
 from bfsurface.models.anova.subjects import by_subject, settle_subjects, varying
-from bfsurface.models.base import DATA
-from bfsurface.models.base.declarations import Column, Text
-from bfsurface.models.base.sources import Reduction, Source
+from bfsurface.models.base import DATA, Column, Reduction, Source, Text
 from bfsurface.numerics.special import EPSILON
 from bfsurface.text.grammar import join_words, short_name
 
@@ -160,38 +158,19 @@ def _check_cells(named: Mapping[str, "Labels"]) -> None:
         )
 
 
+def _factor_list(name: str, label: str, help: str) -> Column:
+    return Column(name, label, help, many=True, default=(), describes=("factors", "subject"), holds="anything")
+
+
 TABLE = Source(
     "table",
     "Your file: a row for each observation",
     (
         OUTCOME,
         Column("factors", "Factors", "One to three columns of categories.", many=True, holds="anything"),
-        Column(
-            "subject",
-            "Subject",
-            "For repeated measures: whose row it is.",
-            optional=True,
-            holds="anything",
-            none="Independent rows",
-        ),
-        Column(
-            "within",
-            "Within subjects",
-            "By default, as the subjects' labels show.",
-            many=True,
-            default=(),
-            describes=("factors", "subject"),
-            holds="anything",
-        ),
-        Column(
-            "between",
-            "Between subjects",
-            "Needed if the subjects' labels start again in each group.",
-            many=True,
-            default=(),
-            describes=("factors", "subject"),
-            holds="anything",
-        ),
+        replace(SUBJECT, help="For repeated measures: whose row it is."),
+        _factor_list("within", "Within subjects", "By default, as the subjects' labels show."),
+        _factor_list("between", "Between subjects", "Needed if the subjects' labels start again in each group."),
         COVARIATES,
     ),
     reduce,

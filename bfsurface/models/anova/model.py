@@ -24,19 +24,7 @@ from bfsurface.models.anova.lattices import USUAL, ScaleGrid, ScaleInterpolator
 from bfsurface.models.anova.likelihood import PatternLikelihood
 from bfsurface.models.anova.patterns import Patterns
 from bfsurface.models.anova.strata import TOLERANCE, Quadrature, Stratum
-from bfsurface.models.base import (
-    DATA,
-    Cost,
-    Description,
-    Domain,
-    Evaluation,
-    Example,
-    Flag,
-    Mark,
-    Model,
-    Number,
-    Text,
-)
+from bfsurface.models.base import DATA, Cost, Description, Domain, Evaluation, Example, Flag, Mark, Model, Number, Text
 from bfsurface.numerics.special import EPSILON
 from bfsurface.storage.cache import remember, remembers
 from bfsurface.text.grammar import counted, join_words
@@ -187,9 +175,9 @@ class Anova(Model):
             )
         if self.random and data.subjects <= data.filled_groups:
             raise InputError("Repeated measures need more than one subject in some group.", "subject")
-        if isinstance(data, Patterns) and not imbalance.affordable(self.likelihoods[0]):
-            raise InputError(sources.IRREGULAR, "subject")
         if isinstance(data, Patterns):
+            if not imbalance.affordable(self.likelihoods[0]):
+                raise InputError(sources.IRREGULAR, "subject")
             self._check_estimable(data)
             self._check_covariates()
         if 0 < data.total < 1e-100:

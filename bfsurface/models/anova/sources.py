@@ -9,8 +9,7 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError
 from bfsurface.models.anova.design import FactorialDesign
-from bfsurface.models.base.declarations import Domain, Number, Numbers, Text, whole
-from bfsurface.models.base.sources import Source
+from bfsurface.models.base import Domain, Number, Numbers, Source, Text, whole
 from bfsurface.text.grammar import counted
 
 MAX_CELLS = 200

@@ -1,6 +1,7 @@
 """Does a rate differ from a given value? H1: rate ~ Beta(a, b). H0: a point, or a beta distribution too."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from bfsurface.errors import InputError
 from bfsurface.models._shared import reported_results
 from bfsurface.models._shared.counts import OUTCOME, SUCCESS, TOTALS, tally
 from bfsurface.models._shared.densities import beta_span, prior_against_likelihood
+from bfsurface.models._shared.effect import SIDE
 from bfsurface.models._shared.groups import compared
 from bfsurface.models._shared.sampling import METHOD_OPTIONS, Sampled
 from bfsurface.models.base import (
-    Choice,
     Cost,
     Description,
     Domain,
@@ -71,13 +72,7 @@ class Binomial(Sampled):
     sources = (COUNTS, TABLE)
     options = (
         Number("null", "Rate under H₀", "", Domain(0, 1, open=True), default=0.5),
-        Choice(
-            "side",
-            "H₁ says the rate",
-            "",
-            {"two": "differs", "greater": "is higher", "less": "is lower"},
-            default="two",
-        ),
+        replace(SIDE, label="H₁ says the rate", options={"two": "differs", "greater": "is higher", "less": "is lower"}),
         Number("null_a", "Beta null: a", "Give both to make H₀ a beta distribution.", SHAPE, optional=True),
         Number("null_b", "Beta null: b", "", SHAPE, optional=True),
         *METHOD_OPTIONS,

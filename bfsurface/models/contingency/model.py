@@ -9,18 +9,7 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart
 from bfsurface.errors import Answer, InputError, Question
-from bfsurface.models.base import (
-    Choice,
-    Cost,
-    Description,
-    Domain,
-    Evaluation,
-    Example,
-    Mark,
-    Model,
-    Number,
-    exact,
-)
+from bfsurface.models.base import Choice, Cost, Description, Domain, Evaluation, Example, Mark, Model, Number, exact
 from bfsurface.models.contingency import reported
 from bfsurface.models.contingency.charts import TableSide, numbered, share_chart, table_chart
 from bfsurface.models.contingency.gunel_dickey import expected_counts, half_deviance, log_bayes_factor

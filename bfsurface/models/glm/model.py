@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from bfsurface.charts import Chart
-from bfsurface.errors import InputError
 from bfsurface.models._shared.curve import CurveEffect
 from bfsurface.models._shared.effect import Effect, difference, effect_options, where_changed
 from bfsurface.models._shared.every_term import each_term
@@ -70,9 +69,7 @@ class GeneralisedLinear(CurveEffect):
         return self.inputs["fitted_family"] == "logistic"
 
     def check(self) -> None:
-        for name, sizes in {"x_levels": (0, 2), "y_levels": (2,) if self.logistic else (0,)}.items():
-            if len(self.inputs[name] or ()) not in sizes:
-                raise InputError(f"{name} must have {join_words(map(str, sizes), 'or')} values here.", name)
+        self.check_lengths(x_levels=(0, 2), y_levels=(2,) if self.logistic else (0,))
         super().check()
 
     @cached_property

@@ -9,7 +9,7 @@ import numpy as np
 from bfsurface.arrays import Floats, Mask
 from bfsurface.errors import InputError, quoted
 from bfsurface.models._shared.design import Design
-from bfsurface.models._shared.groups import order_labels, two_labels
+from bfsurface.models._shared.groups import choose_label, two_labels
 from bfsurface.text.numbers import format_exact
 
 if TYPE_CHECKING:
@@ -60,8 +60,7 @@ def _successes(
             "set family to negative-binomial or poisson.",
             "exposure",
         )
-    success, failure = order_labels(inputs["success"], (levels[1], levels[0]), "success")
-    table.note_choice(column, "success", success)
+    success, failure = choose_label(table, column, levels[::-1], "success", inputs["success"])
     return CodedOutcome(
         "logistic", (later == (success == levels[1])).astype(float), np.ones(later.size), (failure, success)
     )

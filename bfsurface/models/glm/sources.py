@@ -8,16 +8,8 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError
-from bfsurface.models._shared.curve import CURVE_INPUTS, curve_inputs
-from bfsurface.models._shared.design import (
-    BASELINE,
-    COVARIATES,
-    MOST_NAMED,
-    OUTCOME,
-    PREDICTOR,
-    read_design,
-    table_sources,
-)
+from bfsurface.models._shared.curve import COVARIATE_INPUTS, CURVE_INPUTS, curve_inputs
+from bfsurface.models._shared.design import BASELINE, COVARIATES, OUTCOME, PREDICTOR, read_design, table_sources
 from bfsurface.models._shared.linear import independent_columns
 from bfsurface.models._shared.seed import SEED
 from bfsurface.models.base import DATA, Choice, Column, Domain, Number, Reduction, Source, Text, whole
@@ -75,13 +67,10 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "fitted_family": outcome.family,
         "fitted_seed": inputs["seed"],
         "default_scale": unit,
-        "y_name": design.y_name,
         "y_levels": [short_name(level) for level in outcome.levels],
-        "x_name": design.x_name,
-        "x_levels": [short_name(level) for level in design.x_levels],
         "exposure_name": inputs["exposure"] and short_name(table.find(inputs["exposure"])),
         "n_covariates": len(design.null),
-        "covariate_names": design.names(design.null),
+        **design.link_names,
         "pearson": _pearson(problem, eta, columns) if outcome.family == "poisson" else None,
         **curve_inputs(fit.curve, problem.sign * unit),
     }
@@ -124,8 +113,7 @@ CURVE = Source(
         Text("x_name", "Name of the predictor"),
         Text("x_levels", "Baseline and other value of the predictor", many=True, optional=True),
         Text("exposure_name", "Name of the exposure", optional=True),
-        Number("n_covariates", "Covariates", domain=whole(0, 10**4), default=0),
-        Text("covariate_names", f"Their names, if at most {MOST_NAMED}", many=True, optional=True),
+        *COVARIATE_INPUTS,
         Number("pearson", "Variance over a Poisson model's, if too large", domain=Domain(1, 1e50), optional=True),
         *CURVE_INPUTS,
     ),

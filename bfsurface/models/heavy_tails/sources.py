@@ -72,9 +72,8 @@ def _fit(columns: Floats, shrinkage: str, draws: int, seed: int) -> dict[str, An
     from bfsurface.models.heavy_tails import fitting, jpr  # Only a fit waits for numba.
 
     problem, jpr_draws, runs = Problem.standardised(columns, shrinkage), min(draws // 4, 2500), []
-    seconds = sweep_seconds(problem.rows, problem.predictors) * (
-        2 if problem.high_leverage_rows.size else 1
-    )  # for mode jumps
+    mode_jumps = 2 if problem.high_leverage_rows.size else 1
+    seconds = sweep_seconds(problem.rows, problem.predictors) * mode_jumps
     budget = min(MOST_WORK, MOST_SECONDS / (draws * seconds))
     with limits.refusing_exact_fits():
         fit = fitting.fit_curve(problem, draws, seed, budget, lambda share: progress.report(0.9 * share, "Sampling"))

@@ -36,10 +36,8 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     (measure, column), *spreads = picked.items()
     rows = table.select(numbers=list(picked.values()))
     _check_count(rows.count)
-    domains = dict.fromkeys(picked, POSITIVE if measure == "ratio" else STANDARDISED) | {
-        "se": ERROR,
-        "variance": VARIANCE,
-    }
+    domains = dict.fromkeys(picked, POSITIVE if measure == "ratio" else STANDARDISED)
+    domains |= {"se": ERROR, "variance": VARIANCE}
     for name, own in picked.items():
         values = rows.numbers[own]
         for index in np.flatnonzero(~domains[name].contains(values))[:1]:

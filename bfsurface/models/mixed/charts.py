@@ -46,10 +46,5 @@ def fit_chart(rows: Mapping[str, Floats], inputs: Mapping[str, Any], slope: floa
     if inputs["group_counts"][0] > DRAWN_GROUPS:
         caption += f" At most {DRAWN_GROUPS} groups are drawn."
     y = Scale(inputs["y_name"] + (", adjusted" if inputs["n_covariates"] else ""))
-    return Chart(
-        "The data and the fit",
-        Scale(inputs["x_name"], categories=tuple(levels)),
-        y,
-        tuple(filter(None, layers)),
-        caption,
-    )
+    x = Scale(inputs["x_name"], categories=tuple(levels))
+    return Chart("The data and the fit", x, y, tuple(filter(None, layers)), caption)

@@ -81,10 +81,8 @@ class Mixed(CurveEffect):
         return self.curves.at(1)
 
     def check(self) -> None:
-        given, groupings = self.inputs, self.inputs["group_counts"].size
-        for name, sizes in {"x_levels": (0, 2), "group_names": (groupings,), "random_parts": (groupings,)}.items():
-            if len(given[name] or ()) not in sizes:
-                raise InputError(f"{name} must have {join_words(map(str, sizes), 'or')} values here.", name)
+        groupings = self.inputs["group_counts"].size
+        self.check_lengths(x_levels=(0, 2), group_names=(groupings,), random_parts=(groupings,))
         super().check()
 
     def check_curve(self) -> None:

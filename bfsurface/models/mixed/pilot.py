@@ -12,11 +12,8 @@ from bfsurface.models.mixed.mixture import Mixture
 from bfsurface.models.mixed.modes import Rays, find_mode
 
 MOST_COMPONENTS, TRIES = 240, 2
-DRAWS_PER_COORDINATE, FEWEST_DRAWS, ENOUGH = (
-    16,
-    32,
-    0.25,
-)  # A posterior is covered by this share of a component's draws.
+DRAWS_PER_COORDINATE, FEWEST_DRAWS = 16, 32
+ENOUGH = 0.25  # A posterior is covered by this share of a component's draws.
 DEPTH = 12.0  # A point of a ray that is this many nats below the best is still worth following.
 NEW = 1.5  # A mode this many SDs from every centre is not one that is already known.
 LEAST_SHARE = 0.025  # of a component that is worth refitting

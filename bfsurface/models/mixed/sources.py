@@ -9,15 +9,8 @@ import numpy as np
 from bfsurface import progress
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
-from bfsurface.models._shared.design import (
-    BASELINE,
-    COVARIATES,
-    MOST_NAMED,
-    OUTCOME,
-    PREDICTOR,
-    read_design,
-    table_sources,
-)
+from bfsurface.models._shared.curve import COVARIATE_INPUTS
+from bfsurface.models._shared.design import BASELINE, COVARIATES, OUTCOME, PREDICTOR, read_design, table_sources
 from bfsurface.models._shared.linear import check_magnitude, fit_linear, independent_columns
 from bfsurface.models._shared.seed import SEED
 from bfsurface.models.base import Column, Domain, Flag, Number, Numbers, Reduction, Source, Text, whole
@@ -33,13 +26,7 @@ if TYPE_CHECKING:
 MOST_COLUMNS, MOST_CELLS, MOST_PRODUCTS = 100, 15_000_000, 50_000_000
 MOST_SECONDS = 200
 
-GROUPS = Column(
-    "groups",
-    "Groups",
-    "One or two columns, such as subject and item.",
-    many=True,
-    holds="anything",
-)
+GROUPS = Column("groups", "Groups", "One or two columns, such as subject and item.", many=True, holds="anything")
 RANDOM_SLOPES = Flag(
     "random_slopes", "Random slopes", "Let the effect differ between groups, where it varies within them.", default=True
 )
@@ -72,11 +59,8 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "fitted_seed": inputs["seed"],
         "draws": fit.draws,
         "default_scale": scale,
-        "y_name": design.y_name,
-        "x_name": design.x_name,
-        "x_levels": [short_name(level) for level in design.x_levels],
         "n_covariates": len(design.null),
-        "covariate_names": design.names(design.null),
+        **design.link_names,
         "random_parts": [short_name(written(part), 4 * NAME_LENGTH) for part in parts],
         "group_names": [short_name(":".join(part.groups)) for part in parts],
         "group_counts": [grouping.count for grouping in parts.values()],
@@ -132,8 +116,7 @@ CURVES = Source(
         Text("y_name", "Name of the outcome"),
         Text("x_name", "Name of the predictor"),
         Text("x_levels", "Baseline and other value of the predictor", many=True, optional=True),
-        Number("n_covariates", "Covariates", domain=whole(0, 10**4), default=0),
-        Text("covariate_names", f"Their names, if at most {MOST_NAMED}", many=True, optional=True),
+        *COVARIATE_INPUTS,
         Text("random_parts", "Random effects", many=True, limit=4 * NAME_LENGTH),
         Text("group_names", "Names of the groupings", many=True),
         Numbers("group_counts", "Groups in each", domain=whole(2), limit=MOST_GROUPINGS),

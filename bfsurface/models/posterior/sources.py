@@ -1,6 +1,7 @@
 """A table of posterior draws, and the histogram that it is reduced to."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,39 +38,21 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
     return Reduction({**inputs, **statistics, "edge_unit": unit, "parameter": short_name(name)}, notes)
 
 
-FIT = (
-    Choice(
-        "fitted_prior",
-        "Fitted prior",
-        "The prior that this parameter had in your model.",
-        FAMILIES,
-        describes=(FILE, "parameter"),
-    ),
-    Number("fitted_location", "Its location", "", EFFECT, default=0, describes=(FILE, "parameter")),
-    Number(
-        "fitted_scale",
-        "Its scale",
-        "For a normal prior the SD, not the precision.",
-        SPREAD,
-        describes=(FILE, "parameter"),
-    ),
-    Number(
-        "fitted_df",
-        "Its degrees of freedom",
-        "",
-        DF,
-        optional=True,
-        when=("fitted_prior", ("student",)),
-        describes=(FILE, "parameter"),
-    ),
+_FITTED = (
+    Choice("fitted_prior", "Fitted prior", "The prior that this parameter had in your model.", FAMILIES),
+    Number("fitted_location", "Its location", "", EFFECT, default=0),
+    Number("fitted_scale", "Its scale", "For a normal prior the SD, not the precision.", SPREAD),
+    Number("fitted_df", "Its degrees of freedom", "", DF, optional=True, when=("fitted_prior", ("student",))),
     Number(
         "anchor_log_bf",
         "Known ln BF₁₀",
         "Under the fitted prior, against a value of 0. Without it, draws that do not reach 0 give only ratios.",
         Domain(-1e12, 1e12),
         optional=True,
-        describes=(FILE, "parameter"),
     ),
+)
+FIT = (
+    *(replace(item, describes=(FILE, "parameter")) for item in _FITTED),
     Number("confirmed_anchor", "Anchor to use even if the draws disagree", optional=True, hidden=True),
 )
 TABLE = Source("table", "Your draws", (Column("parameter", "Parameter", "It is tested against 0."), *FIT), reduce)

@@ -21,15 +21,7 @@ from bfsurface.models._shared.g_prior import G_PRIOR_REFERENCE
 from bfsurface.models._shared.groups import compared
 from bfsurface.models._shared.linear import DRAWN_ROWS
 from bfsurface.models._shared.sampling import METHOD_OPTIONS, Sampled
-from bfsurface.models.base import (
-    DATA,
-    Cost,
-    Description,
-    Domain,
-    Evaluation,
-    Number,
-    exact,
-)
+from bfsurface.models.base import DATA, Cost, Description, Domain, Evaluation, Number, exact
 from bfsurface.models.base.roles import Suits
 from bfsurface.models.base.term_hooks import Estimate, TermTest
 from bfsurface.models.regression import simulation

@@ -10,7 +10,6 @@ from bfsurface.models._shared.g_prior import NAMES
 from bfsurface.models._shared.linear import fit_linear
 from bfsurface.models.base import POSITIVE, Domain, Number, Reduction, Source, Text, whole
 from bfsurface.numerics.special import EPSILON
-from bfsurface.text.grammar import short_name
 
 if TYPE_CHECKING:
     from bfsurface.tables import Table
@@ -31,10 +30,7 @@ def reduce(table: "Table", inputs: Mapping[str, Any]) -> Reduction:
         "covariates_r2": min(by_covariates / sum(squares), 1 - EPSILON) if fit.covariates else None,
         "x_mean": design.x_mean,
         "y_mean": fit.y_mean,
-        "x_name": design.x_name,
-        "x_levels": [short_name(level) for level in design.x_levels],
-        "y_name": design.y_name,
-        "covariate_names": design.names(design.null),
+        **design.link_names,
     }
     # Two categories stay where they are, and only the outcome is adjusted.
     x = fit.residuals(-2, 0 if design.x_levels else fit.covariates)

@@ -9,8 +9,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import InputError, quoted
-from bfsurface.models.base import DATA
-from bfsurface.models.base.declarations import POSITIVE, REAL, Choice, Domain, Flag, Number, Numbers, Text, whole
+from bfsurface.models.base import DATA, POSITIVE, REAL, Choice, Domain, Flag, Number, Numbers, Text, whole
 from bfsurface.models.runs.table import MOST_AXES, OUTPUTS
 from bfsurface.numerics.shortening import all_rounded, rounded
 from bfsurface.surrogate.kernels import KERNELS, Matern

@@ -9,8 +9,7 @@ import numpy as np
 
 from bfsurface.arrays import Floats, Mask
 from bfsurface.errors import InputError, quoted
-from bfsurface.models.base import DATA
-from bfsurface.models.base.declarations import POSITIVE, REAL, Choice, Column, Domain
+from bfsurface.models.base import DATA, POSITIVE, REAL, Choice, Column, Domain
 from bfsurface.models.runs.scales import RAW, SCALES, natural_logs, read_scale
 from bfsurface.tables.default_columns import other_numbers
 from bfsurface.tables.message_lists import name_list, row_list

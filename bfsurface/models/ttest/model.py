@@ -25,19 +25,9 @@ from bfsurface.models._shared.effect import (
     effect_options,
 )
 from bfsurface.models._shared.groups import compared, estimates_chart
+from bfsurface.models._shared.independence import SUBJECT
 from bfsurface.models._shared.integrated import IntegratedEffect
-from bfsurface.models.base import (
-    DATA,
-    Column,
-    Description,
-    Domain,
-    Example,
-    Flag,
-    Number,
-    Source,
-    Text,
-    whole,
-)
+from bfsurface.models.base import DATA, Column, Description, Domain, Example, Flag, Number, Source, Text, whole
 from bfsurface.models.ttest import reported
 from bfsurface.models.ttest.from_table import reduce
 from bfsurface.numerics.effect.likelihood_table import Likelihood
@@ -82,14 +72,7 @@ TABLE = Source(
         Column("y", "Outcome", "Alone, it is tested as one sample."),
         Column("group", "Groups", "Two groups or conditions.", optional=True, holds="anything"),
         Text("baseline", "Group to subtract", "If empty, the later of the two.", optional=True, describes=("group",)),
-        Column(
-            "subject",
-            "Subject",
-            "It pairs the rows of the two groups.",
-            optional=True,
-            holds="anything",
-            none="Independent rows",
-        ),
+        replace(SUBJECT, help="It pairs the rows of the two groups."),
         Column("paired_with", "Paired with", "For pairs in one row: it is subtracted from the outcome.", optional=True),
         NULL,
     ),

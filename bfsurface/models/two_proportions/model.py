@@ -13,14 +13,7 @@ from bfsurface.models._shared.counts import exact_interval
 from bfsurface.models._shared.effect import Effect, difference, effect_options
 from bfsurface.models._shared.groups import estimates_chart
 from bfsurface.models._shared.integrated import IntegratedEffect
-from bfsurface.models.base import (
-    Cost,
-    Description,
-    Domain,
-    Example,
-    Number,
-    Reading,
-)
+from bfsurface.models.base import Cost, Description, Domain, Example, Number, Reading
 from bfsurface.models.two_proportions.sources import COLUMNS, COUNTS, TABLE
 from bfsurface.models.two_proportions.two_logits import Count, logits_likelihood
 from bfsurface.numerics.effect.likelihood_table import Likelihood

@@ -152,11 +152,8 @@ class ZellnerSiow(Model):
         data = (
             f"{n:,} observations{f' of {y}' if y else ''} with R² = {format_number(r2)} from {counted(p, 'predictor')}"
         )
-        data += (
-            f", against {format_number(r2_0)} from {join_words(self.inputs['covariate_names'] or [str(p0)])}"
-            if p0
-            else ""
-        )
+        if p0:
+            data += f", against {format_number(r2_0)} from {join_words(self.inputs['covariate_names'] or [str(p0)])}"
         return Description(f"an effect of {tested}" + (f" on {y}" if y else ""), "no effect", data, G_PRIOR)
 
     def charts(self, prior: Mapping[str, float]) -> tuple[Chart, ...]:
