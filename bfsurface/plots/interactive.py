@@ -315,12 +315,7 @@ class _PlotlyRenderer:
             place = float(self.place(getattr(rule, along), scale))
             ends = {f"{along}0": place, f"{along}1": place, f"{across}0": 0, f"{across}1": 1, f"{across}ref": "paper"}
             line = {"color": self.colour(rule.tone), "width": stroke.width, "dash": stroke.dash}
-            label = {
-                "text": escape(rule.label),
-                "textposition": "end",
-                "font": self.lettering(),
-                "padding": 3,
-            }
+            label = {"text": escape(rule.label), "textposition": "end", "font": self.lettering(), "padding": 3}
             if along == "y":
                 below, side = scale.evidence and place < 0, self.chart.quiet_side
                 label |= {"textposition": "start" if side == "left" else "end", "xanchor": side}

@@ -24,8 +24,10 @@ def along_key(log_bf: ArrayLike) -> Floats:
 
 @dataclass(frozen=True)
 class Stroke:
-    """Tones differ in more than colour, so that they survive greyscale. Names are Plotly's."""
+    """A tone's colour in each theme, and what else sets it apart, so that it survives greyscale. Names are Plotly's."""
 
+    light: str
+    dark: str
     width: float = 2.0
     dash: str = "solid"
     marker: str = "circle"
@@ -33,18 +35,18 @@ class Stroke:
 
 
 STROKES = {
-    "main": Stroke(),
-    "prior": Stroke(size=13),
-    "author": Stroke(1.5, "dash", "diamond", 13),
-    "data": Stroke(1.2, size=5),
-    "faint": Stroke(1, "dot", size=4),
-    "boundary": Stroke(0.9),
-    "first": Stroke(1.8, "dash", "square"),
-    "second": Stroke(1.8, "dot", "triangle-up"),
-    "third": Stroke(1.8, "dashdot", "diamond"),
-    "fourth": Stroke(1.8, "longdash", "x"),
-    "fifth": Stroke(1.8, "longdashdot"),
-    "sixth": Stroke(1.4),
+    "main": Stroke("#18212e", "#eef2f7"),
+    "prior": Stroke("#c2185b", "#ff79ae", size=13),
+    "author": Stroke("#18212e", "#eef2f7", 1.5, "dash", "diamond", 13),
+    "data": Stroke("#6b7a90", "#93a1b5", 1.2, size=5),
+    "faint": Stroke("#7b8594", "#8792a3", 1, "dot", size=4),
+    "boundary": Stroke("#39424f", "#d5dbe4", 0.9),
+    "first": Stroke("#00603f", "#6ff0bd", 1.8, "dash", "square"),
+    "second": Stroke("#5b21b6", "#d6c2ff", 1.8, "dot", "triangle-up"),
+    "third": Stroke("#7a3b00", "#ffe08a", 1.8, "dashdot", "diamond"),
+    "fourth": Stroke("#0b5cad", "#8cc4ff", 1.8, "longdash", "x"),
+    "fifth": Stroke("#86198f", "#f0abfc", 1.8, "longdashdot"),
+    "sixth": Stroke("#5f6b00", "#cde86b", 1.4),
 }
 
 
@@ -63,17 +65,12 @@ class Theme:
     def rgb(self, log_bf: ArrayLike) -> Floats:
         """Red, green and blue from 0 to 255, along a new last axis."""
         channels = np.array([list(bytes.fromhex(colour[1:])) for colour in self.evidence]).T
-        return np.stack(
-            [np.interp(np.asarray(log_bf, dtype=float), STOPS, channel) for channel in channels], -1
-        ).round()
+        values = np.asarray(log_bf, dtype=float)
+        return np.stack([np.interp(values, STOPS, channel) for channel in channels], -1).round()
 
     def colour(self, log_bf: float) -> str:
         """The hex colour of a log Bayes factor."""
         return "#" + bytes(self.rgb(log_bf).astype(np.uint8)).hex()
-
-
-def _tones(*colours: str) -> dict[str, str]:
-    return dict(zip(STROKES, colours, strict=True))
 
 
 LIGHT = Theme(
@@ -81,20 +78,7 @@ LIGHT = Theme(
     text="#3d4653",
     grid="#e9ecf0",
     masked="#b4b9c1",
-    tones=_tones(
-        "#18212e",
-        "#c2185b",
-        "#18212e",
-        "#6b7a90",
-        "#7b8594",
-        "#39424f",
-        "#00603f",
-        "#5b21b6",
-        "#7a3b00",
-        "#0b5cad",
-        "#86198f",
-        "#5f6b00",
-    ),
+    tones={tone: stroke.light for tone, stroke in STROKES.items()},
     evidence=(
         *("#b5512c", "#cb652e", "#de7d35", "#ea9547", "#f0a75f", "#f7c489", "#fbe7cb"),
         "#f8f8f6",
@@ -107,20 +91,7 @@ DARK = Theme(
     text="#c2cad6",
     grid="#2a313c",
     masked="#596170",
-    tones=_tones(
-        "#eef2f7",
-        "#ff79ae",
-        "#eef2f7",
-        "#93a1b5",
-        "#8792a3",
-        "#d5dbe4",
-        "#6ff0bd",
-        "#d6c2ff",
-        "#ffe08a",
-        "#8cc4ff",
-        "#f0abfc",
-        "#cde86b",
-    ),
+    tones={tone: stroke.dark for tone, stroke in STROKES.items()},
     evidence=(
         *("#d08c32", "#c47926", "#b3671e", "#9f5a1d", "#8b501e", "#6a4121", "#403228"),
         "#23272e",
