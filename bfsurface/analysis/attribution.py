@@ -16,23 +16,28 @@ SAVED_BY_READER = f"{READERS_VIEW}: its prior or data were changed before it was
 
 def changes(analysis: Analysis, author: Analysis) -> list[str]:
     """What differs from the author's and bears on the result. How it is drawn does not."""
-    same_data, same_prior = data_words(analysis.model) == data_words(author.model), analysis.prior == author.prior
+    same_data = data_words(analysis.model) == data_words(author.model)
     ranges = [{name: (axis.low, axis.high) for name, axis in each.plausible.items()} for each in (analysis, author)]
     # Ranges that follow the prior by the default rule are no change of their own.
     same_ranges = ranges[0] == ranges[1] or not (analysis.chosen_plausible or author.chosen_plausible)
     same = {
         "data": same_data,
         "test": not same_data or analysis.model.words() == author.model.words(),
-        "prior": same_prior,
+        "prior": analysis.prior == author.prior,
         "plausible ranges": same_ranges,
         "threshold": analysis.threshold == author.threshold,
     }
     return [name for name, equal in same.items() if not equal]
 
 
+def same_prior(analysis: Analysis, other: Analysis) -> bool:
+    """Whether the two have the same prior, for the same test of the same data."""
+    return not {"data", "test", "prior"}.intersection(changes(analysis, other))
+
+
 def is_readers(analysis: Analysis) -> bool:
     """Whether its Bayes factor is a reader's and not the author's, also in a surface that a reader saved."""
-    moved = analysis.author and {"data", "test", "prior"}.intersection(changes(analysis, analysis.author))
+    moved = analysis.author and not same_prior(analysis, analysis.author)
     return bool(moved) or SAVED_BY_READER in analysis.model.cautions
 
 

@@ -248,10 +248,8 @@ def _of_groups(picks: Picks) -> Mismatch:
     ways, limit = _ways_to(picks, "measurement", "Use “{}”", groups)
     certain = not (limit or counts) and len(found) <= 2 and all(found.values())
     if found and not (limit or certain):
-        choices = dict.fromkeys([groups, *((name,) for name in found)])
-        ways = [Way(f"Group by {join_words(each)}", ways[0].model, ways[0].settles, each) for each in choices][
-            :MOST_OFFERED
-        ]
+        choices = [*dict.fromkeys([groups, *((name,) for name in found)])][:MOST_OFFERED]
+        ways = [Way(f"Group by {join_words(each)}", ways[0].model, ways[0].settles, each) for each in choices]
     return Mismatch(evidence, counts + (limit or "Should the model allow for that?"), (*ways, *stay), certain)
 
 

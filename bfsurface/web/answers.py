@@ -22,28 +22,27 @@ def question(page: Page) -> list[Any]:
         return []
     replies = (Answered(question=asked.text, label=each.label, words=dict(each.words)) for each in asked.answers)
     buttons = [edit_button(reply.label, name="answer", value=reply.model_dump_json()) for reply in replies]
-    return [
-        html.H2("A question about your data"),
-        html.P(asked.text, className="asked"),
-        html.Div(buttons, className="answers", role="group", **aria(label="Answers")),
-        html.P("The result depends on it. You can change your answer later, under Data.", className="help"),
-    ]
+    hint = "The result depends on it. You can change your answer later, under Data."
+    return asking("A question about your data", asked.text, buttons, hint)
+
+
+def asking(title: str, text: str, buttons: list[Any], hint: str) -> list[Any]:
+    """A question as the page puts it, above the buttons that answer it."""
+    row = html.Div(buttons, className="answers", role="group", **aria(label="Answers"))
+    return [html.H2(title), html.P(text, className="asked"), row, html.P(hint, className="help")]
 
 
 def given(state: State) -> list[Any]:
     """The answers that still hold, each with a button that brings its question back."""
-    items = [
-        html.Li(
-            [
-                html.Small(answer.question),
-                html.B(answer.label),
-                edit_button("Change", "quiet small", group="unanswer", name=str(number)),
-            ]
-        )
-        for number, answer in enumerate(state.answers)
-        if _holds(state, answer)
-    ]
-    return [html.Ul(items, className="answered", **aria(label="Your answers"))] if items else []
+    holding = ((str(number), answer) for number, answer in enumerate(state.answers) if _holds(state, answer))
+    texts = {number: [html.Small(answer.question), html.B(answer.label)] for number, answer in holding}
+    return changeable("Your answers", "unanswer", texts)
+
+
+def changeable(label: str, group: str, texts: dict[str, list[Any]]) -> list[Any]:
+    """A list of what the user has said. Each item's Change button sends the edit of this group with the item's name."""
+    items = [html.Li([*texts[name], edit_button("Change", "quiet small", group=group, name=name)]) for name in texts]
+    return [html.Ul(items, className="answered", **aria(label=label))] if items else []
 
 
 def accept(state: State, answer: Answered) -> None:
@@ -53,7 +52,7 @@ def accept(state: State, answer: Answered) -> None:
     state.put(answer.words)
     state.answers = [*(earlier for earlier in state.answers if _holds(state, earlier)), answer]
     if answer.words.keys() - declared(state).keys():
-        kind, answer.source = models.find(state.request.model), state.source
+        kind, answer.source = state.kind, state.source
         names = state.words().keys() & models.input_names(kind)
         state.source = models.choose_source(kind, names, with_table=bool(source_of(state).reduce)).name
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bfsurface.analysis import Analysis, gallery, links
-from bfsurface.analysis.attribution import author_marker, changes, is_readers
+from bfsurface.analysis.attribution import author_marker, changes, is_readers, same_prior
 from bfsurface.analysis.settings import TEXTS
 from bfsurface.errors import InputError
 from bfsurface.web import opening
@@ -38,7 +38,7 @@ class AuthorComparison:
     @property
     def log_bf(self) -> float | None:
         """The author's log Bayes factor, if it is for the same data under another prior or test."""
-        if not self.author or _same_prior(self.analysis, self.author) or "data" in changes(self.analysis, self.author):
+        if not self.author or same_prior(self.analysis, self.author) or "data" in changes(self.analysis, self.author):
             return None
         return float(self.author.own.masked)
 
@@ -49,7 +49,7 @@ def compare(analysis: Analysis, state: State, pool: JobQueue) -> AuthorCompariso
     if gallery.is_replaced(analysis) or not (author := _linked(state.author, state, pool)):
         return AuthorComparison(analysis)
     reader = _linked(state.reader, state, pool)
-    whose = AUTHORS if _same_prior(analysis, author) else READERS if reader and _same_prior(analysis, reader) else YOURS
+    whose = AUTHORS if same_prior(analysis, author) else READERS if reader and same_prior(analysis, reader) else YOURS
     whose = READERS if whose == AUTHORS and is_readers(author) else whose
     texts = {item.name: getattr(author, item.name) for item in TEXTS}
     unchanged = replace(analysis, view=author.view, **texts).request == author.request
@@ -64,7 +64,3 @@ def _linked(link: str | None, state: State, pool: JobQueue) -> Analysis | None:
         if link:
             return resolve(opening.from_link(link).model_copy(update={"run": state.run}), pool).analysis
     return None
-
-
-def _same_prior(analysis: Analysis, other: Analysis) -> bool:
-    return not {"data", "test", "prior"}.intersection(changes(analysis, other))

@@ -3,18 +3,15 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bfsurface import models
 from bfsurface.analysis.request import Request
 from bfsurface.analysis.settings import SWITCHES, THRESHOLD
 from bfsurface.errors import InputError, quoted
 from bfsurface.models.base import Choice, Column, Model, Source
-from bfsurface.models.base.reading_inputs import ENCODING, READING_INPUTS
-from bfsurface.terms import TermParser
 from bfsurface.text.grammar import join_words
 from bfsurface.web import data, resets
 from bfsurface.web.answers import LIST
 from bfsurface.web.page import source_of
-from bfsurface.web.state import Reset, State
+from bfsurface.web.state import READING, Reset, State
 
 Roles = dict[str, list[str]]
 SAME_MEANING = ("formula", "test", "baseline", "success")
@@ -29,7 +26,7 @@ def carried(old: State, kind: type[Model], groups: Sequence[str] = (), tested: s
     sources, words = [source for source in kind.sources if source.reduce], old.words(source_of(old).inputs)
     source = next((own for own in sources if "formula" in words and "formula" in _names(own)), sources[0])
     state = State(request=Request(kind.name), source=source.name, uploads=old.uploads, sheet=old.sheet)
-    state.put(reading := old.words((ENCODING, *READING_INPUTS)))
+    state.put(reading := old.words(READING))
     state.put(old.words((THRESHOLD, *SWITCHES)))
     state.answers = [answer for answer in old.answers if answer.words.keys() <= reading.keys()]
     state.settled = old.settled
@@ -62,14 +59,14 @@ def _listed(names: Sequence[str]) -> str:
 def _roles(state: State, spell_out: bool) -> Roles:
     """The picked columns and those that wait. With `spell_out`, a formula's too."""
     words, roles = state.words(), dict(state.spare)
-    for role, item in _places(models.find(state.request.model), source_of(state)).items():
+    for role, item in _places(state.kind, source_of(state)).items():
         if (text := words.get(item.name)) and not (item.none and text == "none"):
             roles[role] = [*LIST.read(text)] if item.many else [text]
     if spell_out and "formula" in state.words(source_of(state).inputs):
         with suppress(InputError):
             key = data.TableKey.of(state)
             assert key
-            parser = TermParser(data.table(key).columns, data.table(key).find)
+            parser = data.parser(key)
             formula = parser.formula(words["formula"])
             roles |= {"outcome": [str(formula.outcome)], "predictors": [*map(parser.write, formula.terms)]}
             roles |= {"groups": [name for part in formula.random for name in part.groups]} if formula.random else {}
@@ -113,12 +110,12 @@ def _place(state: State, roles: Roles, kind: type[Model], source: Source) -> lis
 
 def _carry_test(old: State, state: State, kind: type[Model]) -> list[str]:
     """Among regressions the side keeps its meaning. The prior and the other options are each model's own."""
-    was = models.find(old.request.model)
-    if not (was.suits and kind.suits):
+    if not (old.kind.suits and kind.suits):
         return []
     side = old.words().get("side")
     if any(item.name == "side" and isinstance(item, Choice) and side in item.options for item in kind.options):
         state.put({"side": side})
-    chosen = {name for name, _ in old.request.words} & {*resets.prior_names(old), *(item.name for item in was.options)}
+    own = {*resets.prior_names(old), *(item.name for item in old.kind.options)}
+    chosen = {name for name, _ in old.request.words} & own
     lost = chosen - state.words().keys() - {"vary", *old.borrowed}
     return ["The prior and the test start from this model's defaults."] if lost else []

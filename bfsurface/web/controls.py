@@ -51,6 +51,22 @@ def problem_slot() -> html.P:
     return html.P(className="problem", role="alert")
 
 
+def top(*children: Any) -> html.Div:
+    """The first line of a panel: its heading, and any buttons beside it."""
+    return html.Div(list(children), className="top")
+
+
+def quotable(heading: Any, text: str, style: str = "prose", **properties: Any) -> list[Any]:
+    """A text under its heading and a button that copies it."""
+    return [top(heading, button("Copy", "copy", text=text)), html.P(text, className=style, **properties)]
+
+
+def dialog(name: str, title: str, *children: Any, **data: Any) -> html.Dialog:
+    """A dialog with its Close button and a place for a problem."""
+    body = [top(html.H2(title), button("Close", "close", "quiet")), *children, problem_slot()]
+    return html.Dialog(body, id=name, **aria(label=title), **data_attributes(**data))
+
+
 def drop_zone(title: str, hint: str) -> html.Div:
     """A button that picks files, with a place for an upload's problem."""
     drop = button([html.B(title), html.Small(hint)], "browse", "drop")
@@ -83,6 +99,13 @@ def _box(group: str, item: Input) -> html.Div:
 def text(group: str, item: Input) -> html.Div:
     """A text box."""
     return _field(group, item, "number" if isinstance(item, Number) else "text", _label(group, item), _box(group, item))
+
+
+def range_boxes(groups: Iterable[str], number: Number) -> html.Div:
+    """Boxes for the low and the high end of a range, each in its own group."""
+    ends = zip(groups, ("from", "to"), strict=True)
+    boxes = [text(group, Number(number.name, f"{number.sign} {end}")) for group, end in ends]
+    return html.Div(boxes, className="range", key=number.name)
 
 
 def counted(group: str, item: Text, rows: int = 1) -> html.Div:

@@ -14,6 +14,7 @@ from bfsurface.models.base import Model, Reduction
 from bfsurface.storage.stores import SHARED, UPLOADS
 from bfsurface.tables import MAX_BYTES, Table, parse_table, stack_tables
 from bfsurface.tables.limits import check_size
+from bfsurface.terms import TermParser
 from bfsurface.web.state import DataRef, State
 
 LARGE = 2**20  # bytes on disk
@@ -44,7 +45,7 @@ class TableKey:
             UPLOADS.find(key)  # An expired file is not served from memory either.
         if uploads:
             return cls("", uploads, None, state.sheet or None, state.words().get("encoding", "").strip() or None)
-        has_file = state.example and models.example(models.find(state.request.model), state.example).file
+        has_file = state.example and models.example(state.kind, state.example).file
         return cls(state.request.model, (), state.example, None) if has_file else None
 
 
@@ -68,6 +69,11 @@ def table(key: TableKey) -> Table:
     found = with_example(models.find(key.model), {"example": key.example})[1]
     assert found
     return found
+
+
+def parser(key: TableKey) -> TermParser:
+    """What reads and writes terms of the table's columns."""
+    return TermParser(table(key).columns, table(key).find)
 
 
 def _stacked(key: TableKey) -> Table:
@@ -137,21 +143,8 @@ def expired(state: State) -> bool:
         return True
 
 
-class ByIdentity:
-    """Makes a large object a cheap cache key, by its identity."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, ByIdentity) and other.value is self.value
-
-
 @_cached_by_size
-def build_model(ref: DataRef | None, model: str, inputs: str, reduced: ByIdentity, revision: Hashable) -> Model:
+def build_model(ref: DataRef | None, model: str, inputs: str, reduced: Reduction | None, revision: Hashable) -> Model:
     """The model for these inputs, given as JSON. Its set-up is slow, so it is cached for each `revision`."""
     given = {**(referenced_inputs(ref, model) if ref else {}), **json.loads(inputs)}
-    return models.build(models.find(model), given, reduced.value)
+    return models.build(models.find(model), given, reduced)

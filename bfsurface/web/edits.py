@@ -4,11 +4,10 @@ from pydantic import BaseModel
 
 from bfsurface.analysis.settings import READER_NOTE
 from bfsurface.models.base import DATA, FILE, Column
-from bfsurface.models.base.reading_inputs import ENCODING, READING_NAMES
 from bfsurface.web import answers, guide, jobs, plausible, resets, term_builder
 from bfsurface.web.answers import LIST
 from bfsurface.web.page import source_of
-from bfsurface.web.state import Answered, State, group_of
+from bfsurface.web.state import READING, Answered, State, group_of
 
 
 class Edit(BaseModel):
@@ -67,7 +66,7 @@ def apply(state: State, edit: Edit) -> None:
             state.term[edit.name] = edit.value
         case "column", name:
             _read_as(state, name, "numeric" if edit.value == "number" else "categorical")
-        case "reading", name if name in (ENCODING.name, *READING_NAMES):
+        case "reading", name if any(item.name == name for item in READING):
             state.put({name: edit.value})
             _set_run(state, None)
         case "page", "vary":

@@ -9,25 +9,23 @@ from dash import html
 from bfsurface import models
 from bfsurface.analysis.settings import SETTINGS, VIEW
 from bfsurface.models.base import Choice, Input, Model, Number
-from bfsurface.models.base.reading_inputs import ENCODING, READING_INPUTS
+from bfsurface.models.base.reading_inputs import ENCODING
 from bfsurface.tables import MAX_BYTES
 from bfsurface.text.numbers import format_exact
 from bfsurface.web import answers, controls, guide, plausible, term_builder
 from bfsurface.web.controls import button, data_attributes, edit_button, link
 from bfsurface.web.page import Incomplete, Page, tabs
-from bfsurface.web.state import State, group_of
+from bfsurface.web.state import READING, State, group_of
 from bfsurface.web.wording import by_label
 
-READING = (ENCODING, *READING_INPUTS)
 
-
-def picker(kind: type[Model] | None = None) -> html.Div:
+def picker(kind: type[Model]) -> html.Div:
     """The menu of models. One that cannot be picked is listed only while it is open."""
     groups: list[Any] = [
         html.Optgroup([html.Option(each.title, value=each.name) for each in kinds], label=question)
         for question, kinds in models.by_question().items()
     ]
-    if kind and not kind.question:
+    if not kind.question:
         groups.insert(0, html.Option(kind.title, value=kind.name))
     menu = [html.Label("Model", htmlFor="model"), html.Select(groups, id="model")]
     return html.Div(menu, className="field select", **data_attributes(group="page", name="model", kind="select"))
@@ -160,9 +158,7 @@ def _notes(page: Page) -> list[Any]:
     if page.source.hidden:
         notes.append(f"This analysis runs on {page.source.contains}.")
     if page.model and not page.model.variables:
-        notes += [
-            f"The tab that compares methods over many data sets is under “{label}”." for label in _simulated(page)
-        ]
+        notes += [f"The tab that compares methods over many data sets is under “{name}”." for name in _simulated(page)]
     current = page.state.example if page.model and not page.state.uploads else None
     notes += [f"Example: {example.credit}" for example in page.kind.examples if example.name == current]
     found = answers.given(page.state) + guide.settled(page.state)
@@ -193,14 +189,10 @@ def _axes(model: Model) -> list[Any]:
 
 
 def _ranges(model: Model, vary: list[str]) -> list[Any]:
-    def row(number: Number) -> html.Div:
-        low = controls.text("low", Number(number.name, f"{number.sign} from"))
-        high = controls.text("high", Number(number.name, f"{number.sign} to"))
-        return html.Div([low, high], className="range", key=number.name)
-
-    others = [row(number) for name, number in model.parameters.items() if name not in vary]
+    rows = {name: controls.range_boxes(("low", "high"), number) for name, number in model.parameters.items()}
+    others = [row for name, row in rows.items() if name not in vary]
     more = [html.Details([html.Summary("Ranges of the other sliders"), *others], key="others")] if others else []
-    return [row(model.parameters[name]) for name in vary if name in model.parameters] + more
+    return [rows[name] for name in vary if name in rows] + more
 
 
 def _shown(items: Iterable[Input], words: Mapping[str, str]) -> dict[str, str]:

@@ -10,9 +10,9 @@ from bfsurface.analysis.suitability import INDEPENDENT, Way
 from bfsurface.errors import InputError
 from bfsurface.models.base.sources import EXAMPLES
 from bfsurface.storage.stores import UPLOADS
-from bfsurface.web import resets
+from bfsurface.web import answers, resets
 from bfsurface.web.carrying import carried
-from bfsurface.web.controls import aria, edit_button
+from bfsurface.web.controls import edit_button
 from bfsurface.web.page import Page
 from bfsurface.web.state import Reset, State, Upload
 from bfsurface.web.suiting import Unsuited
@@ -29,8 +29,7 @@ def take(state: State, way: Way, reason: str = "") -> None:
         return
     if not any(source.reduce for source in kind.sources):
         raise InputError(f"{kind.title} takes no file.")
-    was = models.find(state.request.model)
-    if not state.uploads and state.example and (file := models.example(was, state.example).file):
+    if not state.uploads and state.example and (file := models.example(state.kind, state.example).file):
         state.uploads = [Upload(key=UPLOADS.put((EXAMPLES / file).read_bytes()), name=file)]
     new = carried(state, kind, way.groups, way.tested)
     sentences = [f"{reason} So the model is now “{kind.title}”."] if reason else []
@@ -56,27 +55,15 @@ def question(page: Page) -> list[Any]:
     """The open question about the model, with a button for each way on."""
     if not isinstance(page.problem, Unsuited):
         return []
-    found = page.problem.mismatch
-    return [
-        html.H2("Which model suits your data?"),
-        html.P(page.problem.text, className="asked"),
-        html.Div([*map(_button, found.ways)], className="answers", role="group", **aria(label="Answers")),
-        html.P("No result is shown until this is settled. You can also pick other columns.", className="help"),
-    ]
+    buttons = [*map(_button, page.problem.mismatch.ways)]
+    hint = "No result is shown until this is settled. You can also pick other columns."
+    return answers.asking("Which model suits your data?", page.problem.text, buttons, hint)
 
 
 def settled(state: State) -> list[Any]:
     """What the user has said of the outcome and the rows, each with a button that takes it back."""
-    items = [
-        html.Li(
-            [
-                html.B(f"{key.partition(':')[2]} {TAKEN_AS.get(value, value)}"),
-                edit_button("Change", "quiet small", group="unsettle", name=key),
-            ]
-        )
-        for key, value in state.settled.items()
-    ]
-    return [html.Ul(items, className="answered", **aria(label="What you have settled"))] if items else []
+    said = {key: f"{key.partition(':')[2]} {TAKEN_AS.get(value, value)}" for key, value in state.settled.items()}
+    return answers.changeable("What you have settled", "unsettle", {key: [html.B(text)] for key, text in said.items()})
 
 
 def invitations(page: Page) -> list[Any]:

@@ -155,9 +155,7 @@ def _age(path: Path) -> float:
 def _read_result(log: Path) -> Reduction:
     lines = log.read_text().split("\n")[:-1]
     message: Any = json.loads(lines[-1]) if lines else {"progress": [0, "Waiting for a worker"]}
-    understood = (
-        TypeAdapter(Understanding).validate_python(message["understood"]) if message.get("understood") else None
-    )
+    understood = message.get("understood") and TypeAdapter(Understanding).validate_python(message["understood"])
     if "error" in message:
         text, name = message["error"]
         answers = [Answer(**answer) for answer in message.get("answers", ())]

@@ -10,7 +10,7 @@ from bfsurface.report import FORMATS
 from bfsurface.tables import MAX_BYTES
 from bfsurface.version import VERSION
 from bfsurface.web import controls
-from bfsurface.web.controls import aria, button, data_attributes, link
+from bfsurface.web.controls import aria, button, data_attributes, dialog, link, top
 from bfsurface.web.studies import frame
 
 PASTE = Text("paste", "Or paste a result", limit=500)
@@ -29,7 +29,7 @@ def _figures(name: str) -> html.Div:
 
 
 def _top(title: str, *others: Any) -> html.Div:
-    return html.Div([html.H2(title), *others], className="top")
+    return top(html.H2(title), *others)
 
 
 def _row(title: str, *children: Any, **properties: Any) -> html.Section:
@@ -72,17 +72,11 @@ def _data_view() -> html.Section:
 
 def _results() -> html.Div:
     stage = [
-        html.Div(
-            [*_parts("tabs"), html.Span("Click to move your prior", className="hint"), *_parts("study-tools")],
-            className="top",
-        ),
+        top(*_parts("tabs"), html.Span("Click to move your prior", className="hint"), *_parts("study-tools")),
         *(_figures(f"stage-{view}") for view in VIEW.options),
     ]
     checks = [html.Summary(html.H2("Check and compare the methods")), *_parts("downloads"), _figures("checks")]
-    more = [
-        html.H2("More on the verdict"),
-        html.Small("tipping points, the long account, what matters most"),
-    ]
+    more = [html.H2("More on the verdict"), html.Small("tipping points, the long account, what matters most")]
     details = [html.Summary(more), *_parts("further"), _figures("influence")]
     findings = [html.Div(id="findings-top", className="top"), _figures("findings-charts")]
     credit = f"bfsurface {VERSION}. The method is that of Franck and Gramacy (2020), arXiv 1809.05580."
@@ -106,16 +100,12 @@ def _results() -> html.Div:
     return html.Div(sections, id="results")
 
 
-def _dialog(name: str, title: str, *children: Any) -> html.Dialog:
-    body = [_top(title, button("Close", "close", "quiet")), *children, controls.problem_slot()]
-    return html.Dialog(body, id=name, **aria(label=title), **data_attributes(callback=name))
-
-
 def layout() -> html.Div:
     """The header, the screens (workbench, gallery, failure, study) and the dialogs."""
     copy = [html.P(id="link", className="code", tabIndex=0), button("Copy link", "copy-link", "primary")]
     link_row = html.Div(copy, id="link-row")
     titles = [controls.counted("settings", item, rows) for item, rows in ((TITLE, 1), (NOTE, 3), (READER_NOTE, 3))]
+    sharing, recipes = (html.Div(id=name, className="fresh") for name in ("sharing", "recipes"))
     local = html.P(LOCAL, id="local", className="banner", hidden=True)
     formats = [button(label, "export", format=extension) for extension, (label, _) in FORMATS.items()]
     failure = [
@@ -129,7 +119,7 @@ def layout() -> html.Div:
         html.Main([*screens, frame.screen(), html.P("Loading…", id="loading")]),
         html.Div(id="reset", role="status"),
         *frame.overlays(),
-        _dialog("share", "Share this view", *titles, html.Div(id="sharing", className="fresh"), link_row, local),
-        _dialog("exports", "Export", html.Div(formats, className="formats"), html.Div(id="recipes", className="fresh")),
+        dialog("share", "Share this view", *titles, sharing, link_row, local, callback="share"),
+        dialog("exports", "Export", html.Div(formats, className="formats"), recipes, callback="exports"),
     ]
     return html.Div(children, id="page", **data_attributes(limit=MAX_BYTES))

@@ -69,16 +69,15 @@ def switched(name: str, old: State | None) -> State:
 
 def with_files(state: State, uploads: list[Upload]) -> State:
     """The same analysis of other files. A corrected file, one that still has the columns picked, keeps the most."""
-    kind, before = models.find(state.request.model), resets.snapshot(state)
+    kind, before = state.kind, resets.snapshot(state)
     if not (source := _table_source(kind, state.source)):
         raise InputError(f"{kind.title} takes no file.")
     state.reset = None
     if source.name != state.source:
         resets.switch_source(state, before, source.name)
     picks = {item.name: item for item in source.inputs if isinstance(item, Column) and item.name in state.words()}
-    columns = {name for key, item in picks.items() for name in _columns(item, state.words()[key])} or _all_columns(
-        state
-    )
+    columns = {name for key, item in picks.items() for name in _columns(item, state.words()[key])}
+    columns = columns or _all_columns(state)
     sheet, had_file = state.sheet, bool(state.uploads or state.example)
     state.uploads, state.sheet = uploads, ""
     if sheet and (key := data.TableKey.of(state)) and sheet in data.outline(key).sheets:
@@ -91,10 +90,9 @@ def with_files(state: State, uploads: list[Upload]) -> State:
     resets.clear(state, before, resets.stale(state, changed) | set(state.borrowed))
     _pick_namesakes(state, source)
     drafts = {name: draft for name, draft in state.drafts.items() if name not in _table_sources(kind)}
-    fresh = {"example": None, "data_ref": None, "stored": None, "author": None, "altered": False, "run": None}
-    return state.model_copy(
-        update=fresh | {"settled": {}, "spare": {}, "reader": None, "drafts": drafts, "running": False}
-    )
+    gone = dict.fromkeys(("example", "data_ref", "stored", "author", "reader", "run"))
+    fresh = {"settled": {}, "spare": {}, "drafts": drafts, "altered": False, "running": False}
+    return state.model_copy(update=gone | fresh)
 
 
 def _pick_namesakes(state: State, source: Source) -> None:
@@ -158,9 +156,8 @@ def _from_words(kind: type[Model], given: dict[str, Any], ref: DataRef | None = 
     lent = [name for name, value in settings.items() if given.get(name, value) == value]
     given = settings | given
     varied, others = (range_entries(name, given.pop(name, None)) for name in ("vary", "range"))
-    if (
-        kind.interpolated
-    ):  # A file may hold more than a page draws. Its other axes become sliders, and are still judged.
+    # A file may hold more than a page draws. Its other axes become sliders, and are still judged.
+    if kind.interpolated:
         varied, others = [*varied][:2], [*others, *[*varied][2:]]
         given |= {"points": min(POINTS.read(given["points"]), MOST_POINTS)} if given.get("points") else {}
     state.put({"plausible": [_plausible(*entry) for entry in range_entries("plausible", given.pop("plausible", None))]})

@@ -20,7 +20,7 @@ from bfsurface.plots import views
 from bfsurface.tables import Understanding
 from bfsurface.web import data
 from bfsurface.web.jobs import JobQueue, Unfinished
-from bfsurface.web.state import DataRef, State
+from bfsurface.web.state import READING, DataRef, State
 from bfsurface.web.suiting import check_suits
 from bfsurface.web.wording import relabelled
 
@@ -53,14 +53,14 @@ class Page:
     @property
     def controls(self) -> dict[str, Input]:
         """All that has a control on this page, by name."""
-        reading = (ENCODING, *READING_INPUTS) if self.source.reduce else ()
+        reading = READING if self.source.reduce else ()
         items = {item.name: item for item in (*SETTINGS, *reading, *self.kind.options, *self.source.inputs)}
         return items | (self.model.parameters if self.model else {})
 
 
 def resolve(state: State, pool: JobQueue) -> Page:
     """Builds the state's table, model and analysis, stopping at the first problem or unfinished fit."""
-    page = Page(state, models.find(state.request.model), source_of(state))
+    page = Page(state, state.kind, source_of(state))
     try:
         page.model = _build(page, pool)
         page.model = page.model.in_terms_of({*state.words(), *state.ranges(), *state.vary(), *state.plausible()}).framed
@@ -84,7 +84,7 @@ def problem(error: Exception) -> dict[str, Any]:
 
 def source_of(state: State) -> Source:
     """The source of data that the state names."""
-    for source in models.find(state.request.model).sources:
+    for source in state.kind.sources:
         if source.name == state.source:
             return source
     raise InputError(f"{state.request.model} has no source of data called {quoted(state.source)}.")
@@ -105,7 +105,7 @@ def _build(page: Page, pool: JobQueue) -> Model:
     page.understood = reduced.understood if reduced else None
     inputs = options if reduced else page.inputs | options
     words, revision = json.dumps(inputs, sort_keys=True), gallery.revision(page.kind.name)
-    model = data.build_model(ref, page.kind.name, words, data.ByIdentity(reduced), revision)
+    model = data.build_model(ref, page.kind.name, words, reduced, revision)
     if not model.prepared:
         page.slow = True
         pool.prepare(_run(state), model)

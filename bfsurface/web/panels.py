@@ -16,7 +16,7 @@ from bfsurface.verdict.compare import Comparison, compare_row, compare_table
 from bfsurface.verdict.outcome import Outcome
 from bfsurface.verdict.phrases import Phrases
 from bfsurface.web.authorship import AuthorComparison
-from bfsurface.web.controls import aria, button
+from bfsurface.web.controls import aria, button, quotable, top
 from bfsurface.web.jobs import Unfinished
 
 
@@ -45,9 +45,8 @@ def notice(comparison: AuthorComparison | None, altered: bool) -> list[Any]:
 
 
 def _swatch(log_bf: float, theme: Theme) -> html.Span:
-    return html.Span(
-        className="swatch", style={"background": theme.colour(log_bf) if math.isfinite(log_bf) else theme.masked}
-    )
+    colour = theme.colour(log_bf) if math.isfinite(log_bf) else theme.masked
+    return html.Span(className="swatch", style={"background": colour})
 
 
 def outcome(comparison: AuthorComparison, theme: Theme) -> list[Any]:
@@ -113,15 +112,13 @@ def facts(rows: Iterable[tuple[str, str]], whose: str) -> html.Dl:
 
 def long_account(verdict: Verdict) -> html.Div:
     """The account for a supplement, with a button that copies it."""
-    top = html.Div([html.H3("For a supplement"), button("Copy", "copy", text=verdict.details)], className="top")
-    return html.Div([top, html.P(verdict.details, className="prose")], className="quotable")
+    return html.Div(quotable(html.H3("For a supplement"), verdict.details), className="quotable")
 
 
 def paragraph(verdict: Verdict) -> list[Any]:
     """The paragraph for a paper, with buttons that copy it."""
     buttons = [button("Copy text", "copy", text=verdict.paragraph), button("Copy LaTeX", "copy", text=verdict.latex)]
-    top = html.Div([html.H3("To paste into your paper"), *buttons], className="top")
-    return [top, html.P(verdict.paragraph, className="prose")]
+    return [top(html.H3("To paste into your paper"), *buttons), html.P(verdict.paragraph, className="prose")]
 
 
 def about(analysis: Analysis) -> list[Any]:

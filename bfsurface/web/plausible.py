@@ -6,7 +6,6 @@ from typing import Any
 from dash import html
 
 from bfsurface.analysis.axis import split_axis
-from bfsurface.models.base import Number
 from bfsurface.text.numbers import format_exact
 from bfsurface.web import controls
 from bfsurface.web.page import Page
@@ -34,12 +33,7 @@ def boxes(page: Page) -> list[Any]:
     model, chosen = page.model, {name for name, word in page.state.plausible().items() if word != name}
     names = {*model.hyperparameters, *page.state.vary(), *chosen}
 
-    def row(number: Number) -> html.Div:
-        labels = (f"{number.sign} from", f"{number.sign} to")
-        ends = [controls.text(group, Number(number.name, label)) for group, label in zip(GROUPS, labels, strict=True)]
-        return html.Div(ends, className="range", key=number.name)
-
-    rows = [row(number) for name, number in model.parameters.items() if name in names]
+    rows = [controls.range_boxes(GROUPS, number) for name, number in model.parameters.items() if name in names]
     last: Any
     if chosen & model.parameters.keys():
         last = controls.edit_button("Back to the default rule", name="default-rule")

@@ -117,9 +117,8 @@ def beside(context: Context) -> Reply:
     if context.request.slices:
         affordable = max(9, math.ceil(model.cost.values_within(Budget.LIVE) / len(model.hyperparameters)))
         sliced = replace(analysis, points=min(analysis.points, affordable)) if context.request.moving else analysis
-        slices = zip(
-            context.draw(views.slice_charts(sliced, context.comparison.marker)), model.hyperparameters, strict=True
-        )
+        charts = views.slice_charts(sliced, context.comparison.marker)
+        slices = zip(context.draw(charts), model.hyperparameters, strict=True)
         figures["slices"] = [_clickable(context, figure, [name]) for figure, name in slices]
     if not context.request.moving:
         figures["findings-charts"], parts["findings-top"] = _findings(context)

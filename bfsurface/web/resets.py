@@ -3,22 +3,19 @@
 from collections.abc import Collection
 from contextlib import suppress
 
-from bfsurface import models
 from bfsurface.analysis.request import Request
 from bfsurface.analysis.settings import SETTINGS
 from bfsurface.errors import InputError
 from bfsurface.models.base import DATA, UNITS, Input
 from bfsurface.models.base.declarations import outdated
-from bfsurface.models.base.reading_inputs import ENCODING, READING_INPUTS
 from bfsurface.text.grammar import join_words
 from bfsurface.web.page import source_of
-from bfsurface.web.state import Draft, Reset, State
+from bfsurface.web.state import READING, Draft, Reset, State
 
 
 def declared(state: State) -> dict[str, Input]:
     """Everything that the state's words can name, apart from the prior."""
-    options = models.find(state.request.model).options
-    return {item.name: item for item in (*SETTINGS, ENCODING, *READING_INPUTS, *options, *source_of(state).inputs)}
+    return {item.name: item for item in (*SETTINGS, *READING, *state.kind.options, *source_of(state).inputs)}
 
 
 def prior_names(state: State) -> set[str]:
@@ -30,7 +27,7 @@ def stale(state: State, changed: set[str]) -> set[str]:
     """The names of the words that describe something which has changed."""
     items = [item for name, item in declared(state).items() if name in state.words()]
     found = outdated(items, changed)
-    if (changed | found).intersection(models.find(state.request.model).units_from):
+    if (changed | found).intersection(state.kind.units_from):
         found |= outdated(items, {UNITS}) | prior_names(state) | {"vary"}
     return found
 

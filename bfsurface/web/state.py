@@ -5,11 +5,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from bfsurface import models
 from bfsurface.analysis.axis import pair, split_axis
 from bfsurface.analysis.request import REPEATABLE, Request, Word
-from bfsurface.models.base import Input
+from bfsurface.models.base import Input, Model
+from bfsurface.models.base.reading_inputs import ENCODING, READING_INPUTS
 
 MOST_FILES = 16
+READING = (ENCODING, *READING_INPUTS)
 
 
 class Upload(BaseModel):
@@ -80,6 +83,11 @@ class State(BaseModel):
     altered: bool = False
     run: str | None = None  # Set, to a value of this visitor's own, once a slow fit is asked for.
     running: bool = False
+
+    @property
+    def kind(self) -> type[Model]:
+        """The model that the request names."""
+        return models.find(self.request.model)
 
     def words(self, items: Iterable[Input] | None = None) -> dict[str, str]:
         """The request's words by name, without repeatable ones: all of them, or those for these inputs."""

@@ -6,10 +6,9 @@ from typing import Any
 
 from dash import html
 
-from bfsurface import models
 from bfsurface.errors import InputError
-from bfsurface.models.base import Column, Input
-from bfsurface.terms import Formula, Term, TermParser, Variable
+from bfsurface.models.base import Column, Input, Model, Source
+from bfsurface.terms import Formula, Term, Variable
 from bfsurface.text.grammar import counted
 from bfsurface.web import controls, data
 from bfsurface.web.answers import LIST
@@ -63,7 +62,7 @@ def every_column(page: Page) -> list[Any]:
     """For a model that selects among predictors: a button that picks all the numbers that play no other part."""
     if not (page.table and page.kind.suits and page.kind.suits.selects) or _has_formula(page.state):
         return []
-    items = {page.kind.roles.get(item.name): item for item in page.source.inputs if isinstance(item, Column)}
+    items = _by_role(page.kind, page.source)
     picked = {role: _picked(item, page.inputs) for role, item in items.items()}
     used = {name for names in picked.values() for name in names}
     if not picked["outcome"] or not (others := [name for name in page.table.numeric if name not in used]):
@@ -71,6 +70,10 @@ def every_column(page: Page) -> list[Any]:
     item, label = items["predictors"], f"Add the {counted(len(others), 'other numeric column')} as candidates"
     edit = {"group": group_of(page.source.name), "name": item.name, "value": LIST.write(picked["predictors"] + others)}
     return [html.Div(controls.edit_button(label, "small", None, **edit), className="invitations", key="every-column")]
+
+
+def _by_role(kind: type[Model], source: Source) -> dict[str | None, Column]:
+    return {kind.roles.get(item.name): item for item in source.inputs if isinstance(item, Column)}
 
 
 def _has_formula(state: State) -> bool:
@@ -82,10 +85,10 @@ def words_with_term(state: State, use: str) -> dict[str, str]:
 
     An interaction or a square brings its parts into the model. A logarithm or a root stands in for its column.
     """
-    key, kind, words = data.TableKey.of(state), models.find(state.request.model), state.words()
+    key, kind, words = data.TableKey.of(state), state.kind, state.words()
     if not (key and kind.suits and (term := _term(state, data.outline(key)))):
         return {}
-    parser, replaces = TermParser(data.table(key).columns, data.table(key).find), bool(term.variables[0].function)
+    parser, replaces = data.parser(key), bool(term.variables[0].function)
     text, columns = parser.write(term), [variable.column for variable in term.variables]
     if _has_formula(state):
         if not words.get("formula"):
@@ -97,7 +100,7 @@ def words_with_term(state: State, use: str) -> dict[str, str]:
         terms = (*(own for own in formula.terms if not (replaces and own in plain)), *added)
         tested = {"test": LIST.write([text])} if use == "predictors" else {}
         return {"formula": parser.write_formula(replace(formula, terms=terms))} | tested
-    items = {kind.roles.get(item.name): item for item in source_of(state).inputs if isinstance(item, Column)}
+    items = _by_role(kind, source_of(state))
     if use == "outcome":
         return {items["outcome"].name: text}
     item = items["predictors"]
@@ -114,21 +117,19 @@ def words_with_term(state: State, use: str) -> dict[str, str]:
         predictors, covariates = [text], covariates + parts
     else:
         covariates += [*parts, text]
-    return {
-        item.name: LIST.write(predictors) if item.many else "".join(predictors),
-        "covariates": LIST.write(covariates),
-    }
+    tests = LIST.write(predictors) if item.many else "".join(predictors)
+    return {item.name: tests, "covariates": LIST.write(covariates)}
 
 
 def start_formula(state: State, before: State) -> None:
     """Fills an empty formula with the columns that were picked `before`, so that the analysis stays the same."""
-    kind, words, key = models.find(state.request.model), before.words(), data.TableKey.of(state)
+    kind, words, key = state.kind, before.words(), data.TableKey.of(state)
     if not (key and state.uploads and _has_formula(state)) or "formula" in state.words():
         return
-    items = {kind.roles.get(item.name): item for item in source_of(before).inputs if isinstance(item, Column)}
+    items = _by_role(kind, source_of(before))
     with suppress(InputError):
         if "predictors" in items and words.get(items["outcome"].name) and words.get(items["predictors"].name):
-            parser = TermParser(data.table(key).columns, data.table(key).find)
+            parser = data.parser(key)
             outcome = parser.variable(words[items["outcome"].name], "")
             formula = Formula(outcome, parser.terms(_picked(items["predictors"], words), ""))
             state.put(before.words(source_of(state).inputs) | {"formula": parser.write_formula(formula)})

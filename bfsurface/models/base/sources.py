@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # Hashed by identity, which makes a large one a cheap key for a cache.
 class Reduction:
     """What is left of a table: `statistics` are the inputs of another of the model's sources, and all a link carries.
 

@@ -110,10 +110,8 @@ def _test(surface: Surface, head: Part, saved_name: str, attach: bool) -> Part:
     analysis, verdict, checks = surface.analysis, judge(surface), diagnostics(surface)
     plane = surface if len(surface.grid) <= 2 else compute(replace(analysis, vary=analysis.vary[:2]))
     rest = [*_verdict(verdict), *_model(analysis), Heading("Numerical error"), Listing(list(_errors(surface)))]
-    errors = (
-        [replace(views.error_chart(plane), title="The error over the grid")] if views.error_is_visible(plane) else []
-    )
-    rest.append(_figures(analysis, [*errors, *checks]))
+    errors = [views.error_chart(plane)] if views.error_is_visible(plane) else []
+    rest.append(_figures(analysis, [*(replace(chart, title="The error over the grid") for chart in errors), *checks]))
     seeds = "; ".join(_seeds(verdict)) or "none to set, since the inputs determine every number"
     rest += [Heading("Reproducing this"), Paragraph(f"Seeds: {seeds}.")]
     if attach and surface.values.log_bf.size <= MOST_CELLS_ATTACHED:

@@ -108,10 +108,8 @@ def noun(analysis: Analysis) -> str:
 
 def _styles(analysis: Analysis) -> Json:
     """The visitor's curve and marker, without coordinates. A diamond may already stand for another's prior."""
-    layers = (
-        Line([], [], f"Through your {noun(analysis)}", "author"),
-        Points([], [], f"Your {noun(analysis)}", "author"),
-    )
+    yours = noun(analysis)
+    layers = (Line([], [], f"Through your {yours}", "author"), Points([], [], f"Your {yours}", "author"))
     frame = Scale(limits=(0, 1))
     line, marker = interactive.draw(Chart("", frame, frame, layers), analysis.display)["data"]
     if author_marker(analysis):

@@ -58,9 +58,7 @@ def _data(part: Part, size: int) -> str:
     blocks = (*part.opening, *part.explorer, *part.rest)
     groups = [block for block in blocks if isinstance(block, Figures) and block.charts]
     pool = Pool()
-    data: dict[str, Any] = {
-        "figures": [[live.drawn(chart, group.display) for chart in group.charts] for group in groups]
-    }
+    data: live.Json = {"figures": [[live.drawn(chart, group.display) for chart in group.charts] for group in groups]}
     if part.analysis:
         slices = [chart for group in groups if group.role == "slices" for chart in group.charts]
         data |= live.tables(live.Lattice(part.analysis, size), slices, pool)

@@ -12,16 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from bfsurface.plots import inset, lettering, printed
-from bfsurface.report.supplement.blocks import (
-    Block,
-    Code,
-    Figures,
-    Finding,
-    Heading,
-    Listing,
-    Paragraph,
-    Supplement,
-)
+from bfsurface.report.supplement.blocks import Block, Code, Figures, Finding, Heading, Listing, Paragraph, Supplement
 
 # In points.
 PAGE_WIDTH, PAGE_HEIGHT, MARGIN = 595.3, 841.9, 60
@@ -49,16 +40,11 @@ class Type:
 
     def lines(self, text: str, width: float) -> list[str]:
         """The text broken to fit a width."""
-        ems, given = (
-            width / self.size / (BOLD_EMS if self.bold else 1),
-            lettering.legible(text.expandtabs()).splitlines(),
-        )
+        ems = width / self.size / (BOLD_EMS if self.bold else 1)
+        given = lettering.legible(text.expandtabs()).splitlines()
         if self.mono:
-            return [
-                part
-                for line in given
-                for part in textwrap.wrap(line, int(ems / MONO_EMS), break_on_hyphens=False) or [""]
-            ]
+            letters = int(ems / MONO_EMS)
+            return [part for line in given for part in textwrap.wrap(line, letters, break_on_hyphens=False) or [""]]
         return [part.strip() for line in given for part in lettering.wrapped(line, ems, len(line) + 1).split("\n")]
 
 

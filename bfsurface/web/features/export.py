@@ -11,20 +11,16 @@ from bfsurface.analysis import surface as surfaces
 from bfsurface.errors import InputError, quoted
 from bfsurface.web.callbacks import message
 from bfsurface.web.context import Context, PageRequest
-from bfsurface.web.controls import button
+from bfsurface.web.controls import quotable
 from bfsurface.web.jobs import JobQueue
-
-
-def _quotable(label: str, text: str) -> html.Div:
-    top = html.Div([html.H3(label), button("Copy", "copy", text=text)], className="top")
-    return html.Div([top, html.P(text, className="code", tabIndex=0)], className="quotable")
 
 
 def recipes(context: Context) -> list[Any]:
     """The Python and the command line that repeat the analysis, each with a button that copies it."""
-    python, command = report.recipes(context.analysis)
+    code = zip(("Python", "Command line"), report.recipes(context.analysis), strict=True)
+    parts = (quotable(html.H3(label), text, "code", tabIndex=0) for label, text in code)
     holds = f"The supplement, the saved surface and this code hold {context.analysis.model.source.contains}."
-    return [html.P(holds, className="help"), _quotable("Python", python), _quotable("Command line", command)]
+    return [html.P(holds, className="help"), *(html.Div(part, className="quotable") for part in parts)]
 
 
 def register(app: Dash, pool: JobQueue) -> None:
@@ -46,4 +42,4 @@ def register(app: Dash, pool: JobQueue) -> None:
         else:
             content = report.export(surfaces.compute(analysis), extension)
         headers = {"Content-Disposition": f'attachment; filename="{analysis.model.name}.{extension}"'}
-        return flask.Response(content, headers=headers, content_type=report.FORMATS[extension][1])
+        return flask.Response(content, headers=headers, content_type=report.FORMATS[extension].media_type)

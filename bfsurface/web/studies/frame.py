@@ -6,7 +6,7 @@ from dash import html
 
 from bfsurface.manuscripts import MOST_BYTES
 from bfsurface.report.study import WRITERS
-from bfsurface.web.controls import aria, button, data_attributes, link, problem_slot
+from bfsurface.web.controls import aria, button, data_attributes, dialog, link
 
 MANUSCRIPT = "study?show=manuscript"
 FORMATS = {
@@ -85,11 +85,6 @@ def screen() -> html.Div:
     )
 
 
-def _dialog(name: str, title: str, *children: Any) -> html.Dialog:
-    top = html.Div([html.H2(title), button("Close", "close", "quiet")], className="top")
-    return html.Dialog([top, *children, problem_slot()], id=name, **aria(label=title))
-
-
 def overlays() -> list[Any]:
     """The Share and Export dialogs, and the notice that offers Undo."""
     copy = [html.P(id="study-link", className="code", tabIndex=0), button("Copy link", "copy", "primary")]
@@ -98,6 +93,7 @@ def overlays() -> list[Any]:
         "The supplement needs no server: put it on any static host, and its address is your reviewers' link. "
         "Drop the saved study on this page to open it again. Both hold what each test's link does."
     )
+    export = [html.Div(formats, className="formats"), html.P(advice, className="help")]
     notice = [
         html.P(),
         study_button("Undo", "undo"),
@@ -105,12 +101,7 @@ def overlays() -> list[Any]:
         study_button("Close", "dismiss", "quiet"),
     ]
     return [
-        _dialog("study-share", "Share this study", html.Div(id="study-sharing"), html.Div(copy, className="quotable")),
-        _dialog(
-            "study-export",
-            "Export this study",
-            html.Div(formats, className="formats"),
-            html.P(advice, className="help"),
-        ),
+        dialog("study-share", "Share this study", html.Div(id="study-sharing"), html.Div(copy, className="quotable")),
+        dialog("study-export", "Export this study", *export),
         html.Div(notice, id="study-notice", role="status", hidden=True),
     ]

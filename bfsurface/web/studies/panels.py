@@ -11,7 +11,7 @@ from bfsurface.studies import Study, StudyRow, overview
 from bfsurface.studies.records import LABEL
 from bfsurface.studies.results import RowResult
 from bfsurface.text.grammar import counted
-from bfsurface.web.controls import aria, button, data_attributes, drop_zone, link
+from bfsurface.web.controls import aria, button, data_attributes, drop_zone, link, quotable
 from bfsurface.web.studies.frame import MANUSCRIPT, study_button
 from bfsurface.web.studies.request import Origin
 
@@ -101,9 +101,8 @@ def _test(index: int, row: StudyRow, result: RowResult | None, texts: dict[str, 
 def _cell(heading: str, text: str, row: StudyRow, result: RowResult | None) -> html.Td:
     content: Any = text
     if heading == VERDICT:
-        content = html.Span(
-            text, className=f"status {result.verdict.badge[0] if result and result.verdict else 'none'}"
-        )
+        tone = result.verdict.badge[0] if result and result.verdict else "none"
+        content = html.Span(text, className=f"status {tone}")
     elif heading == ESTIMATE and result and result.estimate:
         content = [text, html.Small(result.estimate.label)]
     style = {FACTOR: "computed", REPORTED: AGREEMENT[row.agrees]}.get(heading, "")
@@ -120,9 +119,7 @@ def _notes(row: StudyRow, result: RowResult | None, answerable: bool) -> list[An
 
 def methods(results: Sequence[RowResult]) -> list[Any]:
     """The paragraph for a paper, with a button that copies it."""
-    text = overview.methods(results)
-    top = html.Div([html.H2("Methods paragraph"), button("Copy", "copy", text=text)], className="top")
-    return [top, html.P(text, className="prose")]
+    return quotable(html.H2("Methods paragraph"), overview.methods(results))
 
 
 def sharing(results: Sequence[RowResult], length: int | None, stored: bool, comfortable: int) -> list[Any]:

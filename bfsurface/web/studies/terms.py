@@ -5,7 +5,6 @@ import secrets
 import time
 from dataclasses import asdict
 from functools import lru_cache
-from typing import Any
 
 from bfsurface import models, progress
 from bfsurface.analysis.settings import TEXTS, TITLE
@@ -29,10 +28,6 @@ def has_terms(page: Page) -> bool:
     return bool(page.model and (_from_table(page) or len(page.model.choices().get("test", ())) > 1))
 
 
-def _given(page: Page) -> dict[str, Any]:
-    return page.inputs | page.options
-
-
 def study_of(page: Page, pool: JobQueue, run: str) -> Study:
     """The study, fitted at once if that is quick. Otherwise a job fits it, and this raises `Unfinished` meanwhile."""
     if not (page.model and page.analysis):
@@ -45,7 +40,7 @@ def study_of(page: Page, pool: JobQueue, run: str) -> Study:
         "model": page.kind.name,
         "words": page.model.words(),
         "table": key and asdict(key),
-        "given": _given(page),
+        "given": page.inputs | page.options,
         "settings": {name: value for name, value in settings.items() if name not in texts} | {"title": title},
     }
     text = json.dumps(asked)
@@ -75,7 +70,7 @@ def state_for(page: Page, row: StudyRow, index: int) -> State:
         state = old.model_copy(deep=True)
         state.put({"test": dict(row.request.words)["test"]} if row.request else {})
         return state
-    inputs = page.kind.term_tests(data.table(key), _given(page))[index].inputs
+    inputs = page.kind.term_tests(data.table(key), page.inputs | page.options)[index].inputs
     source = models.choose_source(page.kind, inputs, with_table=True)
     state = old.model_copy(deep=True, update={"source": source.name, "run": secrets.token_hex(16), "reset": None})
     if source.name != old.source:
