@@ -33,7 +33,9 @@ const sendDue = () => {
 };
 
 export const updatePanels = (message, panels = document.querySelectorAll("[data-callback]")) => {
-  for (const panel of panels) if (panel.open !== false && panel.checkVisibility()) due.set(panel, message);
+  for (const panel of panels) {
+    if (panel.dataset.callback && panel.open !== false && panel.checkVisibility()) due.set(panel, message);
+  }
   sendDue();
 };
 

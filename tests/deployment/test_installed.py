@@ -28,7 +28,7 @@ def assert_styled_page(address):
         assert visitor.page.evaluate("getComputedStyle(document.querySelector('header')).position") == "sticky"
         assert visitor.page.locator("#stage-surface .hm image").count() == 1
         with visitor.click("Export").page.expect_download():
-            visitor.page.click("[data-format=html]")
+            visitor.page.click("#exports [data-format=html]")
         assert visitor.click("Close").click("Gallery").page.locator("a.card").count() > 1
         assert visitor.faults == []
 

@@ -91,7 +91,7 @@ def test_under_a_prefix_behind_nginx_with_several_workers(image, data):
             reviewer = Visitor(browser, proxy.address).open(link)
             assert reviewer.text("#outcome b") == author.text("#outcome b")
             with reviewer.click("Export").page.expect_download():
-                reviewer.page.click("[data-format=pdf]")
+                reviewer.page.click("#exports [data-format=pdf]")
             reviewer.click("Close").click("Gallery").page.locator("a.card").first.click()
             assert "BF₁₀" in reviewer.settle().text("#outcome")
             assert author.faults + reviewer.faults == []

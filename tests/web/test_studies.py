@@ -180,6 +180,8 @@ def test_making_a_study_and_reading_anothers(visitor, tmp_path):
     assert len(own) == 3
     visitor.click("Share")
     assert links.read(visitor.clipboard()).title == "Teeth"
+    with visitor.click("Close").click("Export").page.expect_download():
+        page.click("#study-export [data-format=csv]")
 
     visitor.open(links.inline(THREE))
     assert "<b>Mood</b>" in visitor.text("#study-table")
