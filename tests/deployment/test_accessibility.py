@@ -34,6 +34,8 @@ def test_no_serious_finding(axe, data, theme, width, names):
             "file": lambda: visitor.upload(data / "slope.csv"),
             "altered": lambda: visitor.open("zellner-siow?format=1&check=0&example=cars"),
             "gallery": lambda: visitor.open("gallery"),
+            "manuscript": lambda: visitor.open("study?show=manuscript"),
+            "study": lambda: visitor.open("anova").click("Every term"),
             "failure": lambda: visitor.open("nothing"),
         }
         screens |= {name: partial(visitor.open, name) for name in names}

@@ -84,7 +84,8 @@ def test_under_a_prefix_behind_nginx_with_several_workers(image, data):
         with serving(["nginx", "-c", image / "nginx.conf"], port, prefix="/bf") as proxy, chromium() as browser:
             assert fetch(proxy.address + "/").headers["X-Frame-Options"] == "DENY"
             author = Visitor(browser, proxy.address).open().source("Your file").upload(image / "large.csv")
-            author.pick("data-table-y", "response").pick("data-table-x", "dose").type("prior-mu", 2)
+            author.pick("data-table-y", "response").pick("data-table-x", "dose")
+            author.click("Treat all rows as independent").type("prior-mu", 2)  # The file repeats its rows.
             assert "Used 3,750,000 of 3,750,000 rows" in author.text("#data-notes")
             link = author.click("Share").clipboard()
             assert link.startswith(proxy.address + "/view-regression?format=2&")

@@ -85,7 +85,7 @@ def _levels(page: Page, use: ColumnUse, picks: list[str]) -> html.Ol:
             for name, on in chosen.items()
         ]
         items.append(html.Li([html.Span(label[:LONGEST_TEXT]), *buttons, html.Data(f"{count:,}", value=str(count))]))
-    return html.Ol(items, className="levels")
+    return html.Ol(items, className="levels", tabIndex=0)  # A long list scrolls, also by keyboard.
 
 
 def _rows(table: Table, understood: Understanding, start: int, numbered: bool) -> list[Any]:
