@@ -22,7 +22,6 @@ DEFAULT_BASE = "http://127.0.0.1:8050"
 GALLERY, SHORT = "gallery", "short"
 WRITTEN = "view-"  # Begins the path of a link that the product writes, so that no cut of it is a typed link.
 AUTHOR = "author:"  # Begins the name of each word in which a reader's link keeps what its author had.
-LONGEST_INPUTS = 2500
 LONGEST_WRITTEN = 7800  # Common servers allow a request line of 8,190.
 LONGEST_LINK = 20_000
 LARGEST_STORED = 16 * 10**6
@@ -75,8 +74,7 @@ def typed(model: str, values: Mapping[str, object]) -> str:
 
 def fits(analysis: Analysis) -> bool:
     """Whether a URL can carry the model's inputs. Their plain length spares encoding those that are far too long."""
-    words = analysis.model.words()
-    short = sum(map(len, words.values())) <= LONGEST_INPUTS and len(_query(words.items())) <= LONGEST_INPUTS
+    short = sum(map(len, analysis.model.words().values())) <= LONGEST_WRITTEN
     return short and len(_query([*author_words(analysis), *analysis.request.words])) <= LONGEST_WRITTEN
 
 

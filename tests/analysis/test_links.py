@@ -85,7 +85,7 @@ def test_links_of_version_1_open_with_the_same_numbers(data, monkeypatch):
 @pytest.fixture
 def long(monkeypatch, tmp_path):
     monkeypatch.setenv("BFSURFACE_DATA", str(tmp_path))
-    studies = pd.DataFrame(np.random.default_rng(0).uniform(0.1, 0.5, (150, 2)), columns=["effect", "se"])
+    studies = pd.DataFrame(np.random.default_rng(0).uniform(0.1, 0.5, (225, 2)), columns=["effect", "se"])
     return bfsurface.model("meta", studies, effect="effect", se="se").surface(points=3)
 
 
@@ -97,7 +97,7 @@ def test_long_inputs_are_stored_under_an_id(long):
 
 def test_a_full_store_refuses_and_keeps_what_it_has(long, monkeypatch):
     link = long.link()
-    monkeypatch.setenv("BFSURFACE_SHARED_MB", "0.008")
+    monkeypatch.setenv("BFSURFACE_SHARED_MB", "0.012")
     with pytest.raises(InputError, match="is full"):
         long.link()
     np.testing.assert_array_equal(bfsurface.load(link).log_bf, long.log_bf)

@@ -101,7 +101,7 @@ def test_a_cut_link_is_never_shown_as_the_authors(visitor, address):
 
 
 def test_long_data_is_stored_only_when_the_author_agrees(visitors, tmp_path):
-    studies = pd.DataFrame({"effect": [0.1 + i / 701 for i in range(120)], "se": [0.3 + i / 907 for i in range(120)]})
+    studies = pd.DataFrame({"effect": [0.1 + i / 701 for i in range(240)], "se": [0.3 + i / 907 for i in range(240)]})
     studies.to_csv(tmp_path / "studies.csv", index=False)
     expected = factor(bfsurface.model("meta", studies, effect="effect", se="se"))
     author = visitors().open("meta").upload(tmp_path / "studies.csv")

@@ -174,7 +174,7 @@ def test_the_first_example_never_queues_and_its_hyperparameters_follow_its_colum
 
 
 def test_the_address_of_an_example_remembers_an_emptied_input(monkeypatch):
-    monkeypatch.setattr(links, "LONGEST_INPUTS", 0)
+    monkeypatch.setattr(links, "LONGEST_WRITTEN", 0)
     reply = changed(view(link="ttest?example=sleep"), "data-table", paired_with="")
     assert text(view(link=reply["address"]), "heading") == text(reply, "heading")
 

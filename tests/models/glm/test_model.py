@@ -9,7 +9,6 @@ from scipy import linalg, special
 
 import bfsurface
 from bfsurface import progress
-from bfsurface.analysis import links
 from bfsurface.errors import InputError, Question
 from tests.independent import glm as dense
 
@@ -106,7 +105,7 @@ def test_a_link_holds_the_curve_and_a_prior_beyond_it_is_masked():
     model = bfsurface.model("glm", TRIAL, **RECOVERY)
     link = model.surface(points=5).link()
     assert "curve=" in link
-    assert len(link) < links.LONGEST_INPUTS
+    assert len(link) < 2500
     assert not model.evaluate(location=100, scale=0.01).reliable
 
 
