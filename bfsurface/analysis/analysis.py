@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bfsurface.analysis.axis import Axis, range_entries, read_axis
+from bfsurface.analysis.framing import framed
 from bfsurface.analysis.plausible import default_range, range_word, read_range
 from bfsurface.analysis.request import REPEATABLE, Request, Word
 from bfsurface.analysis.settings import SETTINGS, SWITCHES, TEXTS, VIEW
@@ -109,7 +110,7 @@ def analyse(model: Model, given: Mapping[str, Any]) -> Analysis:
     entries = {setting: range_entries(setting, given.pop(setting, None)) for setting in REPEATABLE}
     model = model.in_terms_of({*given, *(name for listed in entries.values() for name, _ in listed)})
     if not entries["vary"] or any(ends is None for _, ends in entries["vary"]):
-        model = model.framed
+        model = framed(model)
     varied, others, judged = (_read_ranges(model, setting, listed) for setting, listed in entries.items())
     settings = read_all(SETTINGS, {setting.name: given.pop(setting.name, None) for setting in SETTINGS})
     prior = {name: model.parameters[name].read(value) for name, value in model.complete(given).items()}

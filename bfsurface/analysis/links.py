@@ -13,8 +13,8 @@ from bfsurface.analysis.migration import from_version_1, written_by_version_1
 from bfsurface.analysis.request import Request, Word
 from bfsurface.analysis.settings import READER_NOTE, TEXTS
 from bfsurface.errors import InputError, quoted
+from bfsurface.models._shared.axis_names import TRACKERS
 from bfsurface.models.base import Model
-from bfsurface.models.base.axis_names import TRACKERS
 from bfsurface.storage.stores import SHARED
 
 FORMAT, SHARED_FORMAT = "2", "1"

@@ -9,8 +9,8 @@ import numpy as np
 
 from bfsurface.analysis.axis import Axis, range_entries, read_axis
 from bfsurface.errors import InputError, quoted
+from bfsurface.models._shared.axis_names import name_problem
 from bfsurface.models.base import Choice, Number, whole
-from bfsurface.models.base.axis_names import name_problem
 from bfsurface.models.base.declarations import POSITIVE, REAL, read_all
 from bfsurface.models.runs.model import RESERVED
 from bfsurface.models.runs.table import MOST_AXES

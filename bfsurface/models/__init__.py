@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bfsurface.errors import InputError, Question, quoted
+from bfsurface.models._shared.directions import check_direction, note_alphabet
 from bfsurface.models.base import Example, Model, Reduction, Source
 from bfsurface.models.base.declarations import Column, is_given, read_all
-from bfsurface.models.base.directions import check_direction, note_alphabet
 from bfsurface.models.base.model import DEFINED
 from bfsurface.models.base.reading_inputs import READING_INPUTS, READING_NAMES
 

@@ -9,6 +9,7 @@ from typing import Any
 from bfsurface import models
 from bfsurface.analysis import Analysis, gallery, links
 from bfsurface.analysis.analysis import analyse
+from bfsurface.analysis.framing import framed
 from bfsurface.analysis.loading import split
 from bfsurface.analysis.request import Word
 from bfsurface.analysis.settings import SETTINGS, VIEW
@@ -63,7 +64,8 @@ def resolve(state: State, pool: JobQueue) -> Page:
     page = Page(state, state.kind, source_of(state))
     try:
         page.model = _build(page, pool)
-        page.model = page.model.in_terms_of({*state.words(), *state.ranges(), *state.vary(), *state.plausible()}).framed
+        named = {*state.words(), *state.ranges(), *state.vary(), *state.plausible()}
+        page.model = framed(page.model.in_terms_of(named))
         page.analysis = _analyse(page.model, state, page.table.columns if page.table else ())
     except InputError as error:
         page.problem, page.understood = relabelled(error, page.controls), page.understood or error.understood

@@ -9,10 +9,10 @@ from scipy import special
 
 from bfsurface.arrays import Floats
 from bfsurface.errors import Answer, InputError, Question, quoted
+from bfsurface.models._shared.directions import FAILURE_AND_SUCCESS
 from bfsurface.models._shared.groups import choose_label, rows_with, two_labels
 from bfsurface.models._shared.unused_columns import unused_columns
 from bfsurface.models.base import Column, Text
-from bfsurface.models.base.directions import FAILURE_AND_SUCCESS
 from bfsurface.text.grammar import short_name
 from bfsurface.text.numbers import format_exact
 

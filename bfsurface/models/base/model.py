@@ -11,10 +11,8 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.charts import Scale
 from bfsurface.errors import InputError, quoted
-from bfsurface.models.base.cost import Budget
 from bfsurface.models.base.declarations import Input, Number, is_given
 from bfsurface.models.base.evaluation import Evaluation
-from bfsurface.models.base.framing import POINTS, View, reach_a_turn, with_room
 from bfsurface.models.base.hooks import DisplayHooks, EvaluationHooks, InputHooks
 from bfsurface.models.base.kinds import with_kinds
 from bfsurface.models.base.roles import RoleHooks
@@ -50,7 +48,7 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks, RoleHooks, TermHooks, Ver
     `inputs` holds the values of `source` and of the options. It alone determines every Bayes factor, and is all
     that a link or an export reveals. `notes`, `rows` and `understood` come from the table's `Reduction`, if any.
     `swapped` names the declared hyperparameters whose `alternatives` stand in their place. `views` has those
-    that `framed` chose in place of the declared ones.
+    that stand in place of the declared ones.
     """
 
     inputs: Mapping[str, Any]
@@ -59,7 +57,7 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks, RoleHooks, TermHooks, Ver
     rows: Mapping[str, Any] = field(default_factory=dict)
     understood: "Understanding | None" = None
     swapped: frozenset[str] = frozenset()
-    views: Mapping[str, View] = field(default_factory=dict)
+    views: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     name: ClassVar[str]
     title: ClassVar[str]
@@ -116,24 +114,6 @@ class Model(InputHooks, EvaluationHooks, DisplayHooks, RoleHooks, TermHooks, Ver
         """The declared hyperparameters in their chosen forms, by name."""
         numbers = (self.alternatives()[each.name] if each.name in self.swapped else each for each in self.declare())
         return {each.name: replace(each, view=self.views.get(each.name, each.view)) for each in with_kinds(numbers)}
-
-    @property
-    def framed(self) -> "Model":
-        """The same model, with views that leave room around the default prior and show where the conclusion turns.
-
-        Estimates and interpolations hold only over what their model declares. A simulation's view stays put, since
-        its data move with the sliders.
-        """
-        return self if self.views or self.noisy or self.interpolated or self.variables else self._framed or self
-
-    @cached_property
-    def _framed(self) -> "Model | None":
-        numbers = self.hyperparameters
-        views, axes = {name: with_room(number) for name, number in numbers.items()}, [*numbers][:2]
-        quick = self.cost.grid_seconds(POINTS, axes) < Budget.LIVE
-        if quick and all(number.default is not None for number in numbers.values()):
-            views |= reach_a_turn([numbers[name] for name in axes], lambda at: self.evaluate(at).masked)
-        return None if all(views[name] == numbers[name].view for name in views) else replace(self, views=views)
 
     @cached_property
     def variables(self) -> dict[str, Number]:

@@ -8,10 +8,10 @@ import numpy as np
 from bfsurface.arrays import Floats, Integers
 from bfsurface.errors import Answer, InputError, Question, quoted
 from bfsurface.models._shared.curve import CURVE_INPUTS, curve_inputs
+from bfsurface.models._shared.directions import FAILURE_AND_SUCCESS
 from bfsurface.models._shared.groups import choose_label, rows_with, two_labels
 from bfsurface.models._shared.independence import ONE_ROW_EACH, check_one_row_each
 from bfsurface.models.base import Column, Domain, Number, Numbers, Reduction, Source, Text, whole
-from bfsurface.models.base.directions import FAILURE_AND_SUCCESS
 from bfsurface.models.mann_whitney import charts
 from bfsurface.models.mann_whitney.blocks import join_runs
 from bfsurface.numerics.effect.curve import MOST_PANELS

@@ -12,6 +12,7 @@ from bfsurface import progress
 from bfsurface.arrays import Floats, Mask, mesh
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError, quoted
+from bfsurface.models._shared.axis_names import name_problem
 from bfsurface.models.base import (
     DATA,
     POSITIVE,
@@ -29,7 +30,6 @@ from bfsurface.models.base import (
     Source,
     whole,
 )
-from bfsurface.models.base.axis_names import name_problem
 from bfsurface.models.runs import charts, fitted
 from bfsurface.models.runs.fitted import FITTED, HYPOTHESES, MOST_POINTS, AxisRange, spans_of, to_cube
 from bfsurface.models.runs.table import COLUMNS, MOST_AXES, read_runs

@@ -12,8 +12,8 @@ import numpy as np
 from bfsurface.arrays import Floats
 from bfsurface.charts import Chart
 from bfsurface.errors import InputError, quoted
+from bfsurface.models._shared.axis_names import name_problem
 from bfsurface.models.base import Cost, Description, Domain, Evaluation, Mark, Model, Number, Source, Text
-from bfsurface.models.base.axis_names import name_problem
 from bfsurface.models.base.verdict_hooks import Recorded
 from bfsurface.models.saved import folders
 from bfsurface.models.saved.document import MOST_BYTES, Document, Parameter, View, parse

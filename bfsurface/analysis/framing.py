@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from bfsurface.arrays import Floats
-from bfsurface.models.base.declarations import Number
+from bfsurface.models.base import Budget, Model, Number
 
 View = tuple[float, float]
 LogBayesFactor = Callable[[Mapping[str, Floats]], Floats]
@@ -15,6 +17,27 @@ CUT = math.log(3)  # The default threshold. A view that followed yours would jum
 ROOM = 4.0  # A view holds this factor either side of the default: twice the plausible range of a scale.
 POINTS = 9  # along each axis, when looking for a turn in a view
 STEPS = 10 ** (np.arange(1, 7) / 2)  # Beyond a view, a turn is looked for at these factors: up to 1,000.
+
+_FRAMED: WeakKeyDictionary[Model, Model | None] = WeakKeyDictionary()  # Each slider step asks for it again.
+
+
+def framed(model: Model) -> Model:
+    """The same model, with such views.
+
+    Estimates and interpolations hold only over what their model declares. A simulation's view stays put, since its
+    data move with the sliders.
+    """
+    if model.views or model.noisy or model.interpolated or model.variables:
+        return model
+    if model not in _FRAMED:
+        numbers = model.hyperparameters
+        views, axes = {name: with_room(number) for name, number in numbers.items()}, [*numbers][:2]
+        quick = model.cost.grid_seconds(POINTS, axes) < Budget.LIVE
+        if quick and all(number.default is not None for number in numbers.values()):
+            views |= reach_a_turn([numbers[name] for name in axes], lambda at: model.evaluate(at).masked)
+        unchanged = all(views[name] == numbers[name].view for name in views)
+        _FRAMED[model] = None if unchanged else replace(model, views=views)
+    return _FRAMED[model] or model
 
 
 def with_room(number: Number) -> View:
