@@ -11,7 +11,7 @@ import pytest
 
 from tests.serving import call, request, send_file, serving, table_state
 
-STUDIES = ("effect,se\n" + "".join(f"{0.1 + i / 701},{0.3 + i / 907}\n" for i in range(120))).encode()
+STUDIES = ("effect,se\n" + "".join(f"{0.1 + i / 701},{0.3 + i / 907}\n" for i in range(240))).encode()
 CACHED = "regression?points=401&a={}"
 
 
@@ -21,7 +21,7 @@ def folders(tmp_path):
 
 
 def author(address):
-    return table_state("meta", send_file(address, STUDIES), points="5")
+    return table_state("meta", send_file(address, STUDIES), effect="effect", se="se", points="5")
 
 
 def share(address, state):
