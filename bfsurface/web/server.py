@@ -67,14 +67,17 @@ def create_app() -> dash.Dash:
         importlib.import_module(f"{features.__name__}.{feature.name}").register(app, pool)
     blueprint = routes.blueprint(pool, " ".join(app.csp_hashes()))
     app.server.register_blueprint(blueprint, url_prefix=app.config.routes_pathname_prefix)
-    threading.Thread(target=_preload, daemon=True).start()
+    _preload()
     threading.Thread(target=_sweep, daemon=True).start()
     return app
 
 
 def _preload() -> None:
-    """Imports what the first verdict would otherwise wait for."""
-    for name in ("scipy.stats.qmc", "scipy.optimize", "matplotlib.ticker"):
+    """Imports the libraries that requests load on first use.
+
+    This ends before any request is served: threads that import parts of one package at once can find it half built.
+    """
+    for name in ("scipy.stats.qmc", "scipy.optimize", "scipy.ndimage", "matplotlib.ticker"):
         importlib.import_module(name)
 
 
