@@ -12,7 +12,7 @@ import bfsurface
 from bfsurface import InputError, models, progress
 from bfsurface.analysis import analysis
 from bfsurface.errors import Question
-from bfsurface.models.base import axis_names
+from bfsurface.models._shared import axis_names
 from bfsurface.models.runs import model as runs
 from bfsurface.models.runs.fitted import MOST_POINTS
 from bfsurface.plots import interactive
