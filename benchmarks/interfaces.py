@@ -109,7 +109,8 @@ def uploads(visitor, folder):
 def results(visitor, folder):
     surface = bfsurface.model("regression").surface()
     reply = best(partial(request, visitor.address, "verdict", link="regression"), 3)
-    yield row("verdict, with influence", best(surface.verdict, 3), ["surface", "regression"], reply)
+    whole = best(lambda: surface.verdict().to_dict(), 3)
+    yield row("verdict, with influence (in the browser, the essentials)", whole, ["surface", "regression"], reply)
     yield row("influence alone", best(surface.influence, 3))
     visitor.open().click("Export")
 
@@ -122,7 +123,8 @@ def results(visitor, folder):
         save = partial(surface.save, file, supplement=extension == SUPPLEMENT_PDF)
         python, browser = (best(job, 2) for job in (save, partial(download, extension)))
         job = f"export as {extension}, {file.stat().st_size / 1000:,.0f} kB"
-        yield row(job, python, ["surface", "regression", "--out", file], browser)
+        command = "report" if extension == SUPPLEMENT_PDF else "surface"
+        yield row(job, python, [command, "regression", "--out", file], browser)
 
 
 def run():
